@@ -1,0 +1,54 @@
+# PyBullet has no wheel for Python 3.12 or later, so 3.11 spares a long compile. A sourced ROS 2
+# brings its own Python and rclpy, and the [ros] extra must not be installed beside it.
+ifdef ROS_DISTRO
+PYTHON ?= python3
+VENV_FLAGS := --system-site-packages
+else
+PYTHON ?= $(shell python3.11 -c 'print("python3.11")' 2>/dev/null || echo python3)
+ROS_EXTRA := ,ros
+PINS := -c pins.txt
+endif
+
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python $(PINS)
+# setup.py makes an entry point of each behaviour's file, so a new file needs a new install.
+PACKAGING := setup.py pins.txt $(filter-out %/__pycache__,$(wildcard src/mr_sim_entities/*))
+
+.PHONY: setup demo test lint bench pins clean
+
+setup: .venv/installed
+
+$(BIN)/uv:
+	$(PYTHON) -m venv $(VENV_FLAGS) .venv
+	$(BIN)/python -m pip install --quiet $(shell grep '^uv==' pins.txt)
+
+.venv/installed: $(PACKAGING) | $(BIN)/uv
+	$(INSTALL) --editable '.[test$(ROS_EXTRA)]'
+	$(BIN)/python -m compileall -q src
+	touch $@
+
+.venv/installed-%: .venv/installed
+	$(INSTALL) --editable '.[$*]'
+	touch $@
+
+demo: setup
+	$(BIN)/mr-sim demo -o mr_sim_demo --force
+
+test: setup
+	$(BIN)/python -m pytest
+
+lint: .venv/installed-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/installed-bench
+	$(BIN)/python benchmarks/run.py $(ONLY)
+
+pins: | $(BIN)/uv
+	printf '%s\n' uv '.[ros,test,lint,bench,colcon]' | $(BIN)/uv pip compile --quiet --python-version 3.11 \
+		--no-header --no-annotate --no-emit-package mr-sim --output-file pins.txt -
+
+clean:
+	rm -rf .venv build dist install log mr_sim_demo src/*.egg-info

@@ -1,0 +1,79 @@
+"""Builds the pip distribution and the ROS 2 package: colcon needs the metadata here."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+ROOT = Path(__file__).parent
+
+
+def behaviours() -> list[str]:
+    """One entry point per plugin file: ``sensors/point_cloud.py`` holds ``PointCloud``."""
+    files = sorted(ROOT.glob("src/mr_sim_entities/[a-z]*/[a-z]*.py"))
+    return [
+        f"{file.stem} = mr_sim_entities.{file.parent.name}.{file.stem}:"
+        + file.stem.title().replace("_", "")
+        for file in files
+    ]
+
+
+def shared(*folders: str) -> list[tuple[str, list[str]]]:
+    """The folders' files, installed under ``share/mr_sim`` where ROS looks for them."""
+    files = [file.relative_to(ROOT) for name in folders for file in (ROOT / name).rglob("*.*")]
+    return [
+        (f"share/mr_sim/{file.parent}", [str(file)])
+        for file in sorted(files)
+        if file.suffix != ".pyc"
+    ]
+
+
+setup(
+    name="mr_sim",
+    version="0.1.0",
+    description="A mixed reality simulator for ROS 2: virtual things in a real robot's world",
+    license="Apache-2.0",
+    package_dir={"": "src"},
+    packages=find_packages("src"),
+    package_data={"": ["py.typed"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/mr_sim"]),
+        ("share/mr_sim", ["package.xml"]),
+        ("lib/mr_sim", ["scripts/mr-sim"]),
+        *shared("launch", "config"),
+    ],
+    install_requires=[
+        "lz4>=4",
+        "matplotlib>=3.6",
+        "mcap>=1.1",
+        "numba>=0.59",
+        "numpy>=1.26",
+        "opencv-python-headless>=4.6",
+        "pillow>=9",
+        "pybullet>=3.2.5",
+        "pycollada>=0.7",
+        "pydantic>=2.7,<3",
+        "pyyaml>=6",
+        "rosbags>=0.11",
+        "tqdm>=4.60",
+        "trimesh>=4",
+        "zstandard>=0.21",
+    ],
+    extras_require={
+        "ros": ["ros-rclpy[fastrtps]", "ros-common-interfaces"],
+        "test": ["pytest", "pytest-timeout", "hypothesis", "psutil", "scipy", "shapely"],
+        "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"],
+        "bench": ["embreex", "mujoco", "psutil"],
+        "colcon": [
+            "colcon-core",
+            "colcon-ros",
+            "colcon-python-setup-py",
+            "colcon-bash",
+            "setuptools<80",
+        ],
+    },
+    entry_points={
+        "console_scripts": ["mr-sim = mr_sim.cli:main"],
+        "mr_sim.behaviours": behaviours(),
+    },
+    zip_safe=False,
+)

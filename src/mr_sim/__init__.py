@@ -1,0 +1,1 @@
+"""A mixed reality simulator for ROS 2."""

@@ -1,0 +1,1 @@
+"""The hosts that drive the runtime. Private: import from ``mr_sim``."""

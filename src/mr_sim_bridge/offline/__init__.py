@@ -1,0 +1,1 @@
+"""The offline hosts: replay of bags, and lockstep simulation."""

@@ -1,0 +1,1 @@
+"""The live host: lifecycle nodes on rclpy."""

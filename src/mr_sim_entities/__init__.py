@@ -1,0 +1,1 @@
+"""The shipped behaviours, one file each. Private: scenes name them by type."""

@@ -1,0 +1,1 @@
+"""Behaviours that take or give commands."""

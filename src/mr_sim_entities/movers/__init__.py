@@ -1,0 +1,1 @@
+"""Behaviours that decide where an entity is."""
