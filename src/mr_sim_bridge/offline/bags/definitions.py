@@ -1,0 +1,77 @@
+"""Message definitions: the standard ones, and the ROS 2 form of those in a ROS 1 bag."""
+
+from functools import cache, lru_cache
+from typing import Any
+
+from rosbags.interfaces import Nodetype
+from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
+from rosbags.typesys.store import Typestore
+
+from .channel import ros2_type
+
+Field = tuple[str, Any]
+"""A name and a type, as rosbags describes them."""
+Layouts = dict[str, list[tuple[Any, bool]]]
+"""For each type, the types of its ROS 2 fields, and whether ROS 1 has each."""
+
+HEADER = "std_msgs/msg/Header"
+_PLACEHOLDER = "structure_needs_at_least_one_member"
+
+
+@cache
+def _jazzy() -> Typestore:
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+@lru_cache(maxsize=256)
+def standard_definition(msgtype: str) -> str | None:
+    """Jazzy's definition of the type and of all that it uses, if it is a standard type."""
+    store = _jazzy()
+    return store.generate_msgdef(msgtype, ros_version=2)[0] if msgtype in store.fielddefs else None
+
+
+def from_ros1(msgtype: str, text: str) -> tuple[str, Layouts]:
+    """The ROS 2 definition and layouts for a ROS 1 definition. Raises ValueError if it is unusable.
+
+    A standard type takes Jazzy's form, with the fields that it has gained since ROS 1.
+    """
+    store = get_typestore(Stores.EMPTY)
+    store.fielddefs.update(_jazzy().fielddefs)
+    layouts: Layouts = {}
+    try:
+        for name, (constants, fields) in _ros1_types(msgtype, text).items():
+            fields = [x for x in fields if x[0] != _PLACEHOLDER and (name, x[0]) != (HEADER, "seq")]
+            standard = _jazzy().fielddefs.get(name)
+            if standard and _extends(standard[1], fields):
+                old = {field.lower() for field, _ in fields}
+                store.fielddefs[name] = standard
+                layouts[name] = [(kind, field in old) for field, kind in standard[1]]
+            else:
+                store.fielddefs[name] = (constants, fields)
+                layouts[name] = [(kind, True) for _, kind in fields]
+        used: dict[str, tuple[str, str]] = {}
+        store.gendefhash(msgtype, used, ros_version=2)
+        for name in used.keys() - layouts.keys():
+            layouts[name] = [(kind, True) for _, kind in store.fielddefs[name][1]]
+        return store.generate_msgdef(msgtype, ros_version=2)[0], layouts
+    except (TypesysError, KeyError) as error:
+        raise ValueError("its definition is missing, incomplete or malformed") from error
+
+
+def _ros1_types(msgtype: str, text: str) -> dict[str, Any]:
+    if not text.strip() and msgtype != "std_msgs/msg/Empty":
+        # Relays and serial bridges record no definition.
+        noetic = get_typestore(Stores.ROS1_NOETIC)
+        if msgtype in noetic.fielddefs:
+            text = noetic.generate_msgdef(msgtype)[0]
+    return {ros2_type(name): x for name, x in get_types_from_msg(text, msgtype).items()}
+
+
+def _extends(new: list[Field], old: list[Field]) -> bool:
+    """Whether every old field is among the new ones, in order and of the same type."""
+    remaining = iter((name, _unbounded(kind)) for name, kind in new)
+    return all((name.lower(), _unbounded(kind)) in remaining for name, kind in old)
+
+
+def _unbounded(kind: Any) -> Any:
+    return (kind[0], kind[1][0]) if kind[0] == Nodetype.SEQUENCE else kind

@@ -1,0 +1,126 @@
+"""Writes a ROS 2 bag folder, whole or not at all."""
+
+import os
+import sqlite3
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from textwrap import indent
+from typing import Self
+
+from mr_sim_core.errors import InputError
+
+from . import metadata
+from .channel import Channel
+from .definitions import standard_definition
+from .mcap_sink import McapSink
+from .qos import offered
+from .sqlite_sink import SqliteSink
+from .staging import Staging
+
+_FAILURES = (OSError, sqlite3.OperationalError)
+_LATEST = 2**63 - 1
+_MOST_CHANNELS = 65_535
+
+
+class BagWriter:
+    """A context manager. The bag appears at ``path`` when its block ends without an exception.
+
+    Storage is MCAP, or sqlite3 with ``humble``. ``force`` replaces a bag that is already there.
+    """
+
+    def __init__(
+        self, path: str | os.PathLike[str], *, force: bool = False, humble: bool = False
+    ) -> None:
+        self.path = Path(path)
+        self._handles: dict[tuple[str, str], int] = {}
+        self._channels: dict[int, Channel] = {}
+        self._counts: dict[int, int] = {}
+        self._start, self._end = _LATEST, 0
+        self._failure: InputError | None = None
+        sink = SqliteSink if humble else McapSink
+        try:
+            self._staging = Staging(self.path, force)
+            self._file = f"{self._staging.target.name}_0{sink.suffix}"
+            try:
+                self._sink = sink(self._staging.folder / self._file)
+            except BaseException:
+                self._staging.discard()
+                raise
+        except _FAILURES as error:
+            raise self._failed(error) from error
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        try:
+            if kind is None:
+                self._finish()
+        except _FAILURES as error:
+            raise self._failed(error) from error
+        finally:
+            with suppress(*_FAILURES):
+                self._sink.close()
+            self._staging.discard()
+
+    def add(self, channel: Channel, topic: str | None = None) -> int:
+        """The handle for writing the channel, under another name if ``topic`` is given."""
+        if topic is not None:
+            channel = replace(channel, topic=topic)
+        if handle := self._handles.get((channel.topic, channel.msgtype)):
+            return handle
+        handle = len(self._handles) + 1
+        if handle > _MOST_CHANNELS:
+            raise InputError(f"The bag {self.path} cannot hold over {_MOST_CHANNELS} topics.")
+        channel = replace(_defined(channel), qos=offered(channel.qos, channel.latched))
+        try:
+            self._sink.add(handle, channel)
+        except _FAILURES as error:
+            raise self._failed(error) from error
+        self._handles[channel.topic, channel.msgtype] = handle
+        self._channels[handle] = channel
+        self._counts[handle] = 0
+        return handle
+
+    def write(self, handle: int, time: int, data: bytes | memoryview) -> None:
+        """Adds a CDR message received at ``time`` ns. Times need not come in order."""
+        if not 0 <= time <= _LATEST:
+            raise InputError(f"The bag {self.path} cannot hold a message at {time} ns.")
+        self._counts[handle] += 1
+        if time > self._end:
+            self._end = time
+        if time < self._start:
+            self._start = time
+        try:
+            self._sink.write(handle, time, data)
+        except _FAILURES as error:
+            raise self._failed(error) from error
+
+    def _finish(self) -> None:
+        if self._failure:
+            raise self._failure
+        sink, span = self._sink, (int(min(self._start, self._end)), int(self._end))
+        channels = [replace(x, count=self._counts[key]) for key, x in self._channels.items()]
+        about = metadata.describe(sink.version, sink.storage, self._file, channels, *span)
+        text = metadata.dump_yaml(about)
+        sink.finish(text, self._counts, *span)
+        whole = f"{metadata.ROOT_KEY}:\n{indent(text, '  ')}"
+        (self._staging.folder / metadata.NAME).write_text(whole, encoding="utf-8")
+        self._staging.commit()
+
+    def _failed(self, error: Exception) -> InputError:
+        """Remembers the failure, so that a caller who carries on does not get a bag with holes."""
+        cause = getattr(error, "strerror", None) or error
+        self._failure = InputError(f"Cannot write the bag {self.path}: {cause}.")
+        return self._failure
+
+
+def _defined(channel: Channel) -> Channel:
+    """The channel with its own definition, or else the standard one, or else plainly none."""
+    if channel.definition and channel.encoding:
+        return channel
+    definition = standard_definition(channel.msgtype)
+    if definition is None:
+        return replace(channel, definition="", encoding="", digest="")
+    return replace(channel, definition=definition, encoding="ros2msg", digest="")
