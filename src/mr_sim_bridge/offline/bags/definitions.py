@@ -1,5 +1,6 @@
 """Message definitions: the standard ones, and the ROS 2 form of those in a ROS 1 bag."""
 
+import re
 from functools import cache, lru_cache
 from typing import Any
 
@@ -15,6 +16,7 @@ Layouts = dict[str, list[tuple[Any, bool]]]
 """For each type, the types of its ROS 2 fields, and whether ROS 1 has each."""
 
 HEADER = "std_msgs/msg/Header"
+_RULE = "=" * 80 + "\n"
 _PLACEHOLDER = "structure_needs_at_least_one_member"
 
 
@@ -28,6 +30,23 @@ def standard_definition(msgtype: str) -> str | None:
     """Jazzy's definition of the type and of all that it uses, if it is a standard type."""
     store = _jazzy()
     return store.generate_msgdef(msgtype, ros_version=2)[0] if msgtype in store.fielddefs else None
+
+
+def event_definition(msgtype: str, text: str) -> str | None:
+    """The definition of a service's event message, for which rosbag2 records the service's."""
+    service, rule, used = text.partition(_RULE)
+    halves = re.split(r"^---\s*$", service, flags=re.MULTILINE)
+    if len(halves) != 2 or not msgtype.endswith("_Event"):
+        return None
+    name = msgtype.replace("/srv/", "/").removesuffix("_Event")
+    info = "service_msgs/ServiceEventInfo"
+    sections = [
+        f"{info} info\n{name}_Request[<=1] request\n{name}_Response[<=1] response\n",
+        f"MSG: {name}_Request\n{halves[0].strip()}\n",
+        f"MSG: {name}_Response\n{halves[1].strip()}\n",
+        f"MSG: {info}\n{standard_definition(ros2_type(info))}",
+    ]
+    return _RULE.join(sections) + rule + used
 
 
 def from_ros1(msgtype: str, text: str) -> tuple[str, Layouts]:

@@ -177,7 +177,10 @@ class BagReader:
             for key in sorted(storage.counts.keys() - storage.streams.keys()):
                 why = storage.refused.get(key, f"a topic that {storage.name} does not describe")
                 self._note(f"Left out {storage.counts[key]} messages on {why}.")
+        stored = {topic for topic, _ in parts}
         for channel in listed:
+            if channel.topic in stored and _key(channel) not in parts:
+                continue  # Where the two disagree about a type, the storage is right.
             parts.setdefault(_key(channel), []).append(channel)
             if (found := counts[_key(channel)]) < (channel.count or 0):
                 self._note(f"Found {found} of the {channel.count} messages on {channel.topic}.")

@@ -54,21 +54,26 @@ class SqliteStorage(Storage):
             types = {row["topic_type"]: row for row in _rows(database, "message_definitions")}
         for topic in _rows(database, "topics"):
             about = types.get(topic["type"], {})
+            if not isinstance(topic["name"], str) or not isinstance(topic["type"], str):
+                continue
             self._add_ros2(
                 topic["id"],
-                topic.get("serialization_format") or "",
+                str(topic.get("serialization_format") or ""),
                 topic["name"],
                 topic["type"],
-                definition=about.get("encoded_message_definition") or "",
-                encoding=about.get("encoding") or "",
-                digest=topic.get("type_description_hash") or "",
-                qos=topic.get("offered_qos_profiles") or "",
+                definition=str(about.get("encoded_message_definition") or ""),
+                encoding=str(about.get("encoding") or ""),
+                digest=str(topic.get("type_description_hash") or ""),
+                qos=str(topic.get("offered_qos_profiles") or ""),
             )
 
     def _count(self, database: sqlite3.Connection) -> None:
         rows = database.execute(
-            "SELECT topic_id, count(*), min(timestamp), max(timestamp) FROM messages GROUP BY 1"
+            "SELECT topic_id, count(*), min(timestamp), max(timestamp), "
+            "min(typeof(timestamp) = 'integer' AND typeof(data) = 'blob') FROM messages GROUP BY 1"
         ).fetchall()
+        if not all(isinstance(row[0], int) and row[4] for row in rows):
+            raise sqlite3.DatabaseError("a row is malformed")
         self.counts.update({row[0]: row[1] for row in rows})
         self.start = min((row[2] for row in rows), default=0)
         self.end = max((row[3] for row in rows), default=0)
@@ -82,6 +87,8 @@ class SqliteStorage(Storage):
             try:
                 span = max(start, self.start), min(stop - 1, self.end)
                 for key, time, data in database.execute(query, span):
+                    if key not in tags or type(time) is not int or type(data) is not bytes:
+                        raise sqlite3.DatabaseError("its index is damaged")
                     yield tags[key], time, data
             except sqlite3.DatabaseError as error:
                 self.note(f"{self.name} could not be read to its end: {error}.")

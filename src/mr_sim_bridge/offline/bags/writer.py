@@ -1,6 +1,7 @@
 """Writes a ROS 2 bag folder, whole or not at all."""
 
 import os
+import re
 import sqlite3
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from mr_sim_core.errors import InputError
 
 from . import metadata
 from .channel import Channel
-from .definitions import standard_definition
+from .definitions import event_definition, standard_definition
 from .mcap_sink import McapSink
 from .qos import offered
 from .sqlite_sink import SqliteSink
@@ -41,7 +42,8 @@ class BagWriter:
         sink = SqliteSink if humble else McapSink
         try:
             self._staging = Staging(self.path, force)
-            self._file = f"{self._staging.target.name}_0{sink.suffix}"
+            # Some readers put the file's name in a URI without quoting it.
+            self._file = re.sub(r"[^\w.-]", "_", self._staging.target.name) + f"_0{sink.suffix}"
             try:
                 self._sink = sink(self._staging.folder / self._file)
             except BaseException:
@@ -118,9 +120,13 @@ class BagWriter:
 
 def _defined(channel: Channel) -> Channel:
     """The channel with its own definition, or else the standard one, or else plainly none."""
-    if channel.definition and channel.encoding:
+    if not (channel.definition and channel.encoding in ("ros2msg", "ros2idl")):
+        definition = standard_definition(channel.msgtype)
+    elif channel.encoding == "ros2msg" and re.search(r"^---", channel.definition, re.MULTILINE):
+        # Message parsers refuse a service's or an action's text, and with it the whole bag.
+        definition = event_definition(channel.msgtype, channel.definition)
+    else:
         return channel
-    definition = standard_definition(channel.msgtype)
     if definition is None:
         return replace(channel, definition="", encoding="", digest="")
     return replace(channel, definition=definition, encoding="ros2msg", digest="")
