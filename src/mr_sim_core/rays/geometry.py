@@ -1,0 +1,108 @@
+"""The shapes of a world, ready for rays. Bodies move without a rebuild."""
+
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.rays.tables import pack
+from mr_sim_core.solids import Solid
+
+Hits = tuple[NDArray[np.float64], NDArray[np.int32]]
+
+
+class Geometry:
+    """Immutable, and safe to share between threads. Body i is ``bodies[i]``, a list of solids.
+
+    Each cast takes ``poses``, the (N, 7) world poses of the bodies as x y z qx qy qz qw, and
+    ``visible``, which says for each whether rays meet it. It gives each ray's distance to the
+    nearest surface short of its limit and that surface's body, or else infinity and -1. A ray that
+    starts inside a primitive has range 0. Meshes and planes have two sides and no inside.
+    """
+
+    def __init__(self, bodies: Sequence[Sequence[Solid]]) -> None:
+        self.bodies = tuple(tuple(solids) for solids in bodies)
+        self.tables = pack(self.bodies)
+
+    def fan(
+        self,
+        poses: NDArray[np.float64],
+        visible: NDArray[np.bool_],
+        origin: Pose,
+        angle_min: float,
+        angle_increment: float,
+        limits: ArrayLike,
+    ) -> Hits:
+        """A scan in the xy plane of ``origin``: beam i is at ``angle_min + i * angle_increment``."""
+        limits = np.ascontiguousarray(limits, np.float64)
+        first, step, count = float(angle_min), float(angle_increment), len(limits)
+        hits = np.empty(count), np.empty(count, np.int32)
+        if count and abs(first + step * count) < np.inf:
+            world, beams = self.state(poses, visible), _beams(first, step, count)
+            _kernels()[0](*self.tables, *world, floats(origin), first, step, beams, limits, *hits)
+        else:
+            hits[0][:], hits[1][:] = np.inf, -1
+        return hits
+
+    def cast(
+        self,
+        poses: NDArray[np.float64],
+        visible: NDArray[np.bool_],
+        origins: ArrayLike,
+        directions: ArrayLike,
+        limits: ArrayLike,
+    ) -> Hits:
+        """Any rays, as (R, 3) origins and unit directions in the world.
+
+        It is fastest when rays that are alike lie side by side, as a sensor's do.
+        """
+        rays = [np.ascontiguousarray(given, np.float64) for given in (origins, directions, limits)]
+        count, parts = len(rays[2]), len(self.tables.parts)
+        if [given.shape for given in rays] != [(count, 3), (count, 3), (count,)]:
+            shapes = ", ".join(str(given.shape) for given in rays)
+            raise ValueError(f"Rays need shapes (R, 3), (R, 3) and (R,), not {shapes}.")
+        hits = np.empty(count), np.empty(count, np.int32)
+        scratch = np.empty((parts, 4)), np.empty((3, parts), np.int32)
+        _kernels()[1](*self.tables, *self.state(poses, visible), *rays, *scratch, *hits)
+        return hits
+
+    def state(self, poses: ArrayLike, visible: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Poses and visibility as kernels take them. Kernels check no bounds, so this does."""
+        poses = np.ascontiguousarray(poses, np.float64)
+        visible = np.ascontiguousarray(visible, np.bool_)
+        count = len(self.bodies)
+        if poses.shape != (count, 7) or visible.shape != (count,):
+            raise ValueError(
+                f"{count} bodies need poses of shape ({count}, 7) and visible of shape ({count},), "
+                f"not {poses.shape} and {visible.shape}."
+            )
+        return poses, visible
+
+
+def floats(values: Sequence[float]) -> tuple[float, ...]:
+    """A pose or a vector as the plain tuple that a kernel takes."""
+    return tuple(map(float, values))
+
+
+def warm_up() -> None:
+    """Loads or compiles the kernels of ``fan`` and ``cast``, so that no later call has to."""
+    empty, world = Geometry([]), (np.empty((0, 7)), np.empty(0, np.bool_))
+    empty.fan(*world, IDENTITY, 0.0, 0.0, [1.0])
+    empty.cast(*world, [(0, 0, 0)], [(1, 0, 0)], [1.0])
+
+
+@cache
+def _kernels() -> tuple[Any, Any]:
+    from mr_sim_core.rays.fan import cast_fan
+    from mr_sim_core.rays.scatter import cast_scattered
+
+    return cast_fan.load(), cast_scattered.load()
+
+
+@lru_cache(maxsize=32)
+def _beams(first: float, step: float, count: int) -> NDArray[np.float64]:
+    angles = first + step * np.arange(count)
+    return np.array([np.cos(angles), np.sin(angles), np.zeros(count)])

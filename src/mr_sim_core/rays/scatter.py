@@ -1,0 +1,120 @@
+"""The kernel for rays that each have their own origin.
+
+Neighbouring rays tend to be alike, so parts are culled against a cone round each long run of rays,
+then round each short run within it.
+"""
+
+import math
+
+from mr_sim_core.rays.hits import hit_primitive, hit_tree
+from mr_sim_core.rays.jit import inlined, kernel, reads, routine, writes
+from mr_sim_core.rays.sweep import WORLD, begin, finish
+from mr_sim_core.rays.tables import MESH
+from mr_sim_core.rays.vectors import (
+    Array,
+    along,
+    body_frame,
+    dot,
+    inward,
+    least,
+    minus,
+    most,
+    outward,
+    part_frame,
+    point_in,
+    row_of,
+    triple,
+)
+
+_LONG, _SHORT = 128, 8
+
+
+@routine
+def _narrow(rays: Array, start: int, end: int, spheres: Array, given: Array, kept: Array) -> int:
+    """Lists in ``kept`` those of the ``given`` parts that the rays might meet, and counts them."""
+    origins, directions, limits = rays
+    apex, axis = row_of(origins, (start + end) // 2, 0), row_of(directions, (start + end) // 2, 0)
+    scatter, cosine, reach = 0.0, 1.0, 0.0
+    for i in range(start, end):
+        offset = minus(row_of(origins, i, 0), apex)
+        scatter = most(dot(offset, offset), scatter)
+        cosine = least(dot(row_of(directions, i, 0), axis), cosine)
+        reach = most(limits[i], reach)
+    cosine = most(cosine - 1e-6, -1.0)  # Directions may have been rounded to float32.
+    scatter, sine = math.sqrt(scatter), math.sqrt(1 - cosine * cosine)
+    count = 0
+    for k in range(len(given)):
+        offset, radius = minus(row_of(spheres, given[k], 0), apex), spheres[given[k], 3] + scatter
+        square, ahead = dot(offset, offset), dot(offset, axis)
+        aside = math.sqrt(most(square - ahead * ahead, 0.0)) * cosine - ahead * sine
+        behind = (cosine > 0) & (ahead < -radius)
+        kept[count] = given[k]
+        count += not ((aside > radius) | behind | (square > (reach + radius) * (reach + radius)))
+    return count
+
+
+@inlined
+def _enclose(parts: Array, poses: Array, visible: Array, spheres: Array, listed: Array) -> int:
+    """Lists the visible parts, and puts a sphere round each in the world."""
+    count = 0
+    for index in range(len(parts)):
+        part = parts[index]
+        if visible[part.body]:
+            own, body = part_frame(part), body_frame(poses, part.body)
+            centre = along(own[3], outward(own, triple(part.centre)), 1.0)
+            x, y, z = along(body[3], outward(body, centre), 1.0)
+            spheres[index, 0], spheres[index, 1], spheres[index, 2] = x, y, z
+            spheres[index, 3] = math.sqrt(dot(triple(part.half), triple(part.half)))
+            listed[count] = index
+            count += math.isfinite(x + y + z)
+    return count
+
+
+@inlined
+def _try(part: Array, trees: Array, poses: Array, rays: Array, run: range, bodies: Array) -> None:
+    origins, directions, ranges = rays
+    own, body = part_frame(part), body_frame(poses, part.body)
+    for i in run:
+        o = point_in(own, point_in(body, row_of(origins, i, 0)))
+        d = inward(own, inward(body, row_of(directions, i, 0)))
+        if not math.isfinite(dot(o, d)):
+            continue
+        if part.kind < MESH:
+            t = hit_primitive(part.kind, triple(part.half), o, d)
+        else:
+            t = hit_tree(part, trees, o, d, ranges[i])
+        if t < ranges[i]:
+            ranges[i], bodies[i] = t, part.body
+
+
+@kernel(
+    *WORLD,
+    *(reads("f8", 2), reads("f8", 2), reads("f8")),
+    *(writes("f8", 2), writes("i4", 2), writes("f8"), writes("i4")),
+)
+def cast_scattered(
+    parts: Array,
+    members: Array,
+    nodes: Array,
+    triangles: Array,
+    poses: Array,
+    visible: Array,
+    origins: Array,
+    directions: Array,
+    limits: Array,
+    spheres: Array,
+    lists: Array,
+    ranges: Array,
+    bodies: Array,
+) -> None:
+    begin(limits, ranges, bodies)
+    rays, trees = (origins, directions, ranges), (members, nodes, triangles)
+    shown = _enclose(parts, poses, visible, spheres, lists[0])
+    for first in range(0, len(ranges), _LONG):
+        last = min(first + _LONG, len(ranges))
+        some = _narrow(rays, first, last, spheres, lists[0][:shown], lists[1])
+        for start in range(first, last, _SHORT):
+            end = min(start + _SHORT, last)
+            for k in range(_narrow(rays, start, end, spheres, lists[1][:some], lists[2])):
+                _try(parts[lists[2, k]], trees, poses, rays, range(start, end), bodies)
+    finish(ranges, bodies)

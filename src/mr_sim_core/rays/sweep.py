@@ -1,0 +1,125 @@
+"""The inner loop of every sensor: a run of rays from one origin, against one part."""
+
+import math
+
+import numpy as np
+
+from mr_sim_core.pose import Vector
+from mr_sim_core.rays.hits import (
+    hit_box,
+    hit_capsule,
+    hit_cylinder,
+    hit_plane,
+    hit_sphere,
+    hit_tree,
+)
+from mr_sim_core.rays.jit import inlined, reads, routine
+from mr_sim_core.rays.tables import BOX, CAPSULE, CYLINDER, MESH, PART, SPHERE
+from mr_sim_core.rays.vectors import (
+    ANGLE_ERROR,
+    Array,
+    Frame,
+    extent,
+    outward,
+    point_in,
+    rough_angle,
+    triple,
+)
+
+# The first arguments of a kernel that casts: the four tables, the poses and what is visible.
+WORLD = (
+    *(reads(PART), reads(PART), reads("f8", 2), reads("f8", 2)),
+    *(reads("f8", 2), reads("?")),
+)
+
+
+@inlined
+def _ray(view: Frame, rays: Array, i: int) -> Vector:
+    return outward(view, (rays[0, i], rays[1, i], rays[2, i]))
+
+
+@inlined
+def _keep(t: float, label: int, best: Array, labels: Array, i: int) -> None:
+    if t < best[i]:
+        best[i], labels[i] = t, label
+
+
+@routine
+def sweep_primitive(
+    part: Array, view: Frame, rays: Array, start: int, end: int, label: int, found: Array
+) -> None:
+    """Shortens the rays from ``start`` to ``end`` that meet a primitive, and labels them.
+
+    ``view`` is the sensor's frame in the part's, ``rays`` holds (3, R) directions in the sensor's
+    frame, and ``found`` is the distances and the labels so far.
+    """
+    best, labels = found
+    half, o = triple(part.half), view[3]
+    run = range(np.uint64(start), np.uint64(end))  # Unsigned indices need no test for wrapping.
+    if part.kind == BOX:
+        for i in run:
+            _keep(hit_box(half, o, _ray(view, rays, i)), label, best, labels, i)
+    elif part.kind == SPHERE:
+        for i in run:
+            _keep(hit_sphere(half[0], o, _ray(view, rays, i)), label, best, labels, i)
+    elif part.kind == CYLINDER:
+        for i in run:
+            _keep(hit_cylinder(half[0], half[2], o, _ray(view, rays, i)), label, best, labels, i)
+    elif part.kind == CAPSULE:
+        for i in run:
+            _keep(hit_capsule(half, o, _ray(view, rays, i)), label, best, labels, i)
+    else:
+        for i in run:
+            _keep(hit_plane(o, _ray(view, rays, i)), label, best, labels, i)
+
+
+@inlined
+def sweep(
+    part: Array,
+    trees: Array,
+    view: Frame,
+    rays: Array,
+    start: int,
+    end: int,
+    near: float,
+    found: Array,
+) -> None:
+    """``sweep_primitive`` for any part, labelled by body. None of it is nearer than ``near``."""
+    best, labels = found
+    while start < end and not best[start] > near:
+        start += 1
+    if start >= end:
+        return
+    if part.kind < MESH:
+        sweep_primitive(part, view, rays, start, end, np.int64(part.body), found)
+        return
+    for i in range(start, end):
+        if best[i] > near:
+            t = hit_tree(part, trees, view[3], _ray(view, rays, i), best[i])
+            _keep(t, part.body, best, labels, i)
+
+
+@inlined
+def sector(part: Array, view: Frame) -> tuple[float, float, float, float]:
+    """Bounds a part as seen down the sensor's z axis: bearing, half angle, nearest, farthest."""
+    x, y, _ = point_in(view, triple(part.centre))
+    distance = math.sqrt(x * x + y * y)
+    c, s = (x / distance, y / distance) if distance > 1e-12 else (1.0, 0.0)
+    deep = extent(triple(part.half), outward(view, (c, s, 0.0))) + 1e-9
+    wide = extent(triple(part.half), outward(view, (-s, c, 0.0)))
+    if not distance > deep:
+        return 0.0, math.pi, 0.0, distance + deep + wide
+    spread = rough_angle(wide, distance - deep) + 3 * ANGLE_ERROR
+    return rough_angle(y, x), spread, distance - deep, distance + deep + wide
+
+
+@inlined
+def begin(limits: Array, best: Array, labels: Array) -> None:
+    for i in range(len(best)):
+        best[i], labels[i] = limits[i], -1
+
+
+@inlined
+def finish(best: Array, labels: Array) -> None:
+    for i in range(len(best)):
+        best[i] = best[i] if labels[i] >= 0 else math.inf

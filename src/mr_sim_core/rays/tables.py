@@ -1,0 +1,146 @@
+"""Packs solids into the flat, immutable arrays that kernels read."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mr_sim_core.rays.bvh import build_tree
+from mr_sim_core.solids import Mesh, Solid
+
+BOX, SPHERE, CYLINDER, CAPSULE, PLANE, MESH, GROUP = range(7)
+_KINDS = {"box": 0, "sphere": 1, "cylinder": 2, "capsule": 3, "plane": 4, "mesh": 5}
+_MOST_LOOSE = 64  # A body with more primitives than this gets a tree over them.
+_BOUNDLESS = 1e9
+
+PART = np.dtype(
+    [
+        ("axes", "f8", (3, 3)),  # The rotation from the part's frame to its body's.
+        ("position", "f8", 3),  # In the body's frame.
+        ("centre", "f8", 3),  # Of the enclosing box, in the part's frame.
+        ("half", "f8", 3),  # Of the enclosing box, which also gives a primitive's size.
+        ("kind", "i4"),
+        ("body", "i4"),
+        ("root", "i4"),  # For a mesh or a group: where its tree starts among the nodes,
+        ("leaves", "i4"),  # its shape,
+        ("per_leaf", "i4"),
+        ("first", "i4"),  # and where its items start among the triangles or the members.
+    ],
+    align=True,
+)
+
+
+class Tables(NamedTuple):
+    """A part is a primitive, a mesh, or a group of the primitives of one large body."""
+
+    parts: NDArray[np.void]
+    members: NDArray[np.void]  # The primitives of all groups, in the order of their leaves.
+    nodes: NDArray[np.float64]  # (M, 6)
+    triangles: NDArray[np.float64]  # (T, 9): a corner, and the two edges that leave it
+
+
+class _MeshTree(NamedTuple):
+    nodes: NDArray[np.float64]
+    triangles: NDArray[np.float64]
+
+
+_MESH_TREES: WeakKeyDictionary[Mesh, _MeshTree] = WeakKeyDictionary()
+_MESH_BOUNDS: WeakKeyDictionary[Mesh, tuple[float, ...]] = WeakKeyDictionary()
+
+
+def listed(bodies: Sequence[Sequence[Solid]]) -> tuple[list[Solid], NDArray[np.void]]:
+    """Every solid that has a surface, and a part for each, as yet without trees."""
+    owned = [
+        (body, solid)
+        for body, solids in enumerate(bodies)
+        for solid in solids
+        if solid.mesh is None or len(solid.mesh.faces)
+    ]
+    solids = [solid for _, solid in owned]
+    rows = np.array([(*solid.pose, *_bounds(solid)) for solid in solids]).reshape(-1, 13)
+    parts = np.zeros(len(solids), PART)
+    parts["position"], parts["axes"] = rows[:, :3], _rotations(rows[:, 3:7])
+    parts["centre"], parts["half"] = rows[:, 7:10], rows[:, 10:]
+    parts["kind"] = [_KINDS[solid.kind] for solid in solids]
+    parts["body"] = [body for body, _ in owned]
+    return solids, parts
+
+
+def pack(bodies: Sequence[Sequence[Solid]]) -> Tables:
+    """The tables for bodies, each a list of solids."""
+    solids, parts = listed(bodies)
+    meshes = tuple(dict.fromkeys(solid.mesh for solid in solids if solid.mesh is not None))
+    mesh_nodes, triangles, places = _pack_meshes(meshes)
+    trees = parts[["root", "leaves", "per_leaf", "first"]]
+    for index, solid in enumerate(solids):
+        if solid.mesh is not None:
+            trees[index] = places[solid.mesh]
+
+    bounded = parts["kind"] < PLANE
+    loose = np.ones(len(parts), bool)
+    nodes, members, groups = [mesh_nodes], [parts[:0]], []
+    for body in np.flatnonzero(np.bincount(parts["body"][bounded]) > _MOST_LOOSE):
+        chosen = bounded & (parts["body"] == body)
+        loose &= ~chosen
+        own = parts[chosen]
+        reach = np.einsum("nij,nj->ni", np.abs(own["axes"]), own["half"])
+        boxes, items = build_tree(own["position"] - reach, own["position"] + reach)
+        tree = sum(map(len, nodes)), *items.shape, sum(map(len, members))
+        groups.append((np.eye(3), (0, 0, 0), boxes[1, :3], boxes[1, 3:], GROUP, body, *tree))
+        nodes.append(boxes)
+        members.append(own[items.ravel()])
+    return Tables(
+        np.concatenate([parts[loose], np.array(groups, PART)], dtype=PART),
+        np.concatenate(members, dtype=PART),
+        np.concatenate(nodes) if groups else mesh_nodes,
+        triangles,
+    )
+
+
+@lru_cache(maxsize=1)  # Most edits leave the meshes as they were.
+def _pack_meshes(
+    meshes: tuple[Mesh, ...],
+) -> tuple[NDArray[np.float64], NDArray[np.float64], dict[Mesh, tuple[int, int, int, int]]]:
+    trees = [_mesh_tree(mesh) for mesh in meshes]
+    nodes = np.concatenate([np.empty((0, 6)), *(tree.nodes for tree in trees)])
+    triangles = np.concatenate([np.empty((0, 9)), *(tree.triangles for tree in trees)])
+    places, root, first = {}, 0, 0
+    for mesh, tree in zip(meshes, trees, strict=True):
+        leaves = len(tree.nodes) // 2
+        places[mesh] = root, leaves, len(tree.triangles) // leaves, first
+        end, last = root + len(tree.nodes), first + len(tree.triangles)
+        _MESH_TREES[mesh] = _MeshTree(nodes[root:end], triangles[first:last])  # One copy is kept.
+        root, first = end, last
+    return nodes, triangles, places
+
+
+def _mesh_tree(mesh: Mesh) -> _MeshTree:
+    if mesh in _MESH_TREES:
+        return _MESH_TREES[mesh]
+    corners = np.asarray(mesh.vertices, np.float64)[mesh.faces.T]
+    nodes, items = build_tree(corners.min(axis=0), corners.max(axis=0))
+    a, b, c = corners[:, items.ravel()]
+    return _MeshTree(nodes, np.hstack([a, b - a, c - a]))
+
+
+def _bounds(solid: Solid) -> tuple[float, ...]:
+    """``Solid.bounds`` as six floats, and quickly."""
+    if solid.mesh is not None:
+        if solid.mesh not in _MESH_BOUNDS:
+            _MESH_BOUNDS[solid.mesh] = tuple(np.concatenate(solid.bounds()))
+        return _MESH_BOUNDS[solid.mesh]
+    x, y, z = (_BOUNDLESS, _BOUNDLESS, 0.0) if solid.kind == "plane" else solid.half
+    return 0.0, 0.0, 0.0, x, y, z + x if solid.kind == "capsule" else z
+
+
+def _rotations(quaternions: NDArray[np.float64]) -> NDArray[np.float64]:
+    x, y, z, w = quaternions.T
+    rows = [
+        [1 - 2 * (y * y + z * z), 2 * (x * y - z * w), 2 * (x * z + y * w)],
+        [2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)],
+        [2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)],
+    ]
+    return np.array(rows).transpose(2, 0, 1)
