@@ -26,7 +26,7 @@ _TO_Z_UP = {
 
 
 def load_mesh(path: Path, scale: Vector = (1, 1, 1)) -> list[Solid]:
-    """One solid for each material of the file. ``scale`` applies after units and axes are converted.
+    """One solid for each material. ``scale`` applies after units and axes are converted.
 
     The same file and scale give the same ``Mesh`` objects until the file changes. A solid's colour
     multiplies its mesh's texture or vertex colours.
@@ -52,7 +52,7 @@ def _load(path: Path, scale: Vector, _version: tuple[int, int]) -> tuple[Solid, 
         count = sum(len(piece.faces) for piece, _ in pieces)
         if count > MOST_TRIANGLES:
             raise InputError(
-                f"{path}: {count:,} triangles are over the limit of {MOST_TRIANGLES:,}. Simplify it."
+                f"{path}: {count:,} triangles pass the limit of {MOST_TRIANGLES:,}. Simplify it."
             )
         materials: dict[Any, list[tuple[Any, Any]]] = {}
         for piece, transform in pieces:

@@ -1,22 +1,85 @@
-"""The kernel of a planar scan: each part is tried only on the beams within its angle."""
+"""The kernel of a planar scan.
+
+Each part is tried only on the beams within its angle. Near parts go first, so that most of those
+behind them are found to be hidden before any beam is tried.
+"""
 
 import math
 
-from mr_sim_core.rays.jit import FLOAT, POSE, kernel, reads, writes
-from mr_sim_core.rays.sweep import WORLD, begin, finish, sector, sweep
+import numpy as np
+
+from mr_sim_core.rays.jit import FLOAT, POSE, inlined, kernel, reads, routine, writes
+from mr_sim_core.rays.sweep import WORLD, begin, finish, sweep
 from mr_sim_core.rays.vectors import (
+    ANGLE_ERROR,
     Array,
+    Frame,
+    along,
+    body_frame,
+    dot,
     extent,
+    inward,
     least,
+    minus,
     most,
+    outward,
     point_in,
     pose_frame,
+    rough_angle,
     seen_from,
     triple,
 )
 
+# The rows of ``sectors``, which has a column for each part that the scan's plane cuts.
+_PART, _X, _Y, _RADIUS, _NEAR, _EDGE, _WIDTH, _BAND = range(8)
 
-@kernel(*WORLD, POSE, FLOAT, FLOAT, reads("f8", 2), reads("f8"), writes("f8"), writes("i4"))
+
+@routine
+def _list_cut(parts: Array, poses: Array, visible: Array, sensor: Frame, sectors: Array) -> int:
+    """Lists the parts whose spheres the plane cuts, with a circle round each, and counts them."""
+    count = 0
+    for index in range(len(parts)):
+        part = parts[index]
+        body = body_frame(poses, part.body)
+        x, y, z = point_in(sensor, along(body[3], outward(body, triple(part.middle)), 1.0))
+        k = np.uint64(count)
+        sectors[_PART, k], sectors[_X, k], sectors[_Y, k] = index, x, y
+        # A part that stands square to the plane, as most do, is narrower than its sphere.
+        up = inward(body, sensor[2])
+        lean = math.sqrt(most(1 - up[2] * up[2], 0.0))
+        sectors[_RADIUS, k] = least(part.girth + part.radius * lean, part.radius) + 1e-9
+        count += visible[np.uint64(part.body)] & (abs(z) <= part.radius + 1e-9)
+    return count
+
+
+@routine
+def _measure(sectors: Array, count: int, first: float, sign: float) -> None:
+    """Gives each circle its distance, its width, and its far edge as an angle past ``first``."""
+    for k in range(np.uint64(count)):
+        x, y, radius = sectors[_X, k], sectors[_Y, k], sectors[_RADIUS, k]
+        square = x * x + y * y
+        spread = rough_angle(radius, math.sqrt(most(square - radius * radius, 0.0)))
+        spread += 3 * ANGLE_ERROR
+        edge = (rough_angle(y, x) - first) * sign + spread
+        sectors[_NEAR, k] = math.sqrt(square) - radius
+        sectors[_EDGE, k] = edge - np.floor(edge * (1 / math.tau)) * math.tau
+        sectors[_WIDTH, k] = 2 * spread
+
+
+@inlined
+def _list_between(sectors: Array, count: int, low: float, high: float) -> int:
+    listed = 0
+    for k in range(np.uint64(count)):
+        sectors[_BAND, np.uint64(listed)] = k
+        listed += (low <= sectors[_NEAR, k]) & (sectors[_NEAR, k] < high)
+    return listed
+
+
+@kernel(
+    *WORLD,
+    *(POSE, FLOAT, FLOAT, reads("f8", 2), reads("f8")),
+    *(writes("f8", 2), writes("f8"), writes("i4")),
+)
 def cast_fan(
     parts: Array,
     members: Array,
@@ -29,32 +92,33 @@ def cast_fan(
     step: float,
     rays: Array,
     limits: Array,
+    sectors: Array,
     ranges: Array,
     bodies: Array,
 ) -> None:
     begin(limits, ranges, bodies)
-    sensor, count = pose_frame(origin), len(ranges)
-    sign, per_step = math.copysign(1.0, step), 1.0 / abs(step)
-    span = (count - 1) * abs(step)
+    sensor, trees, beams = pose_frame(origin), (members, nodes, triangles), float(len(ranges))
+    per_step, span = 1.0 / abs(step), (beams - 1) * abs(step)
     regular = 1e-12 < abs(step) < 1 and abs(first) < 1e6  # Else angles are no help in culling.
-    for index in range(len(parts)):
-        part = parts[index]
-        if not visible[part.body]:
-            continue
-        view = seen_from(part, poses, sensor)
-        height = point_in(view, triple(part.centre))[2]
-        if not abs(height) <= extent(triple(part.half), view[2]) + 1e-9:
-            continue
-        bearing, spread, near, _ = sector(part, view)
-        whole = spread >= math.pi or not regular
-        # The part's far edge, as an angle past the first beam. It comes round again each turn.
-        edge = 0.0 if whole else (bearing - first) * sign + spread
-        edge -= math.floor(edge / math.tau) * math.tau
-        while True:
-            start = 0 if whole else int(least(most((edge - 2 * spread) * per_step, 0.0), 1e15))
-            end = count if whole else int(least(edge * per_step + 1, float(count)))
-            sweep(part, (members, nodes, triangles), view, rays, start, end, near, (ranges, bodies))
-            edge += math.tau
-            if whole or not edge - 2 * spread <= span:
-                break
+    count = _list_cut(parts, poses, visible, sensor, sectors)
+    _measure(sectors, count, first, math.copysign(1.0, step))
+    low = -math.inf
+    for high in (2.0, 4.0, 8.0, 16.0, math.inf):
+        for listed in range(_list_between(sectors, count, low, high)):
+            k = np.uint64(sectors[_BAND, listed])
+            near, edge, width = sectors[_NEAR, k], sectors[_EDGE, k], sectors[_WIDTH, k]
+            whole = near <= 0 or not regular
+            while whole or edge - width <= span:  # The part comes round again in each turn.
+                start = 0 if whole else int(most((edge - width) * per_step + 1, 0.0))
+                end = int(beams if whole else least(edge * per_step + 1, beams))
+                while start < end and not ranges[np.uint64(start)] > near:
+                    start += 1
+                if start < end:
+                    part = parts[np.uint64(sectors[_PART, k])]
+                    view = seen_from(part, poses, sensor)
+                    height = dot(minus(triple(part.centre), view[3]), view[2])
+                    if abs(height) <= extent(triple(part.half), view[2]) + 1e-9:
+                        sweep(part, trees, view, rays, start, end, near, (ranges, bodies))
+                whole, edge = False, math.inf if whole else edge + math.tau
+        low = high
     finish(ranges, bodies)

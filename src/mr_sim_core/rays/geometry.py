@@ -36,13 +36,14 @@ class Geometry:
         angle_increment: float,
         limits: ArrayLike,
     ) -> Hits:
-        """A scan in the xy plane of ``origin``: beam i is at ``angle_min + i * angle_increment``."""
+        """A scan in the xy plane of ``origin``, beam i at ``angle_min + i * angle_increment``."""
         limits = np.ascontiguousarray(limits, np.float64)
         first, step, count = float(angle_min), float(angle_increment), len(limits)
         hits = np.empty(count), np.empty(count, np.int32)
         if count and abs(first + step * count) < np.inf:
             world, beams = self.state(poses, visible), _beams(first, step, count)
-            _kernels()[0](*self.tables, *world, floats(origin), first, step, beams, limits, *hits)
+            scan = floats(origin), first, step, beams, limits
+            _kernels()[0](*self.tables, *world, *scan, np.empty((8, len(self.tables.parts))), *hits)
         else:
             hits[0][:], hits[1][:] = np.inf, -1
         return hits

@@ -60,11 +60,10 @@ def _enclose(parts: Array, poses: Array, visible: Array, spheres: Array, listed:
     for index in range(len(parts)):
         part = parts[index]
         if visible[part.body]:
-            own, body = part_frame(part), body_frame(poses, part.body)
-            centre = along(own[3], outward(own, triple(part.centre)), 1.0)
-            x, y, z = along(body[3], outward(body, centre), 1.0)
+            body = body_frame(poses, part.body)
+            x, y, z = along(body[3], outward(body, triple(part.middle)), 1.0)
             spheres[index, 0], spheres[index, 1], spheres[index, 2] = x, y, z
-            spheres[index, 3] = math.sqrt(dot(triple(part.half), triple(part.half)))
+            spheres[index, 3] = part.radius + 1e-9
             listed[count] = index
             count += math.isfinite(x + y + z)
     return count

@@ -1,6 +1,7 @@
 """The inner loop of every sensor: a run of rays from one origin, against one part."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +17,9 @@ from mr_sim_core.rays.hits import (
 from mr_sim_core.rays.jit import inlined, reads, routine
 from mr_sim_core.rays.tables import BOX, CAPSULE, CYLINDER, MESH, PART, SPHERE
 from mr_sim_core.rays.vectors import (
-    ANGLE_ERROR,
     Array,
     Frame,
-    extent,
     outward,
-    point_in,
-    rough_angle,
     triple,
 )
 
@@ -34,12 +31,12 @@ WORLD = (
 
 
 @inlined
-def _ray(view: Frame, rays: Array, i: int) -> Vector:
+def _ray(view: Frame, rays: Array, i: Any) -> Vector:
     return outward(view, (rays[0, i], rays[1, i], rays[2, i]))
 
 
 @inlined
-def _keep(t: float, label: int, best: Array, labels: Array, i: int) -> None:
+def _keep(t: float, label: int, best: Array, labels: Array, i: Any) -> None:
     if t < best[i]:
         best[i], labels[i] = t, label
 
@@ -86,10 +83,6 @@ def sweep(
 ) -> None:
     """``sweep_primitive`` for any part, labelled by body. None of it is nearer than ``near``."""
     best, labels = found
-    while start < end and not best[start] > near:
-        start += 1
-    if start >= end:
-        return
     if part.kind < MESH:
         sweep_primitive(part, view, rays, start, end, np.int64(part.body), found)
         return
@@ -97,20 +90,6 @@ def sweep(
         if best[i] > near:
             t = hit_tree(part, trees, view[3], _ray(view, rays, i), best[i])
             _keep(t, part.body, best, labels, i)
-
-
-@inlined
-def sector(part: Array, view: Frame) -> tuple[float, float, float, float]:
-    """Bounds a part as seen down the sensor's z axis: bearing, half angle, nearest, farthest."""
-    x, y, _ = point_in(view, triple(part.centre))
-    distance = math.sqrt(x * x + y * y)
-    c, s = (x / distance, y / distance) if distance > 1e-12 else (1.0, 0.0)
-    deep = extent(triple(part.half), outward(view, (c, s, 0.0))) + 1e-9
-    wide = extent(triple(part.half), outward(view, (-s, c, 0.0)))
-    if not distance > deep:
-        return 0.0, math.pi, 0.0, distance + deep + wide
-    spread = rough_angle(wide, distance - deep) + 3 * ANGLE_ERROR
-    return rough_angle(y, x), spread, distance - deep, distance + deep + wide
 
 
 @inlined

@@ -22,6 +22,9 @@ PART = np.dtype(
         ("position", "f8", 3),  # In the body's frame.
         ("centre", "f8", 3),  # Of the enclosing box, in the part's frame.
         ("half", "f8", 3),  # Of the enclosing box, which also gives a primitive's size.
+        ("middle", "f8", 3),  # The same centre, in the body's frame.
+        ("radius", "f8"),  # Of the enclosing sphere.
+        ("girth", "f8"),  # The radius of the enclosing cylinder along the body's z axis.
         ("kind", "i4"),
         ("body", "i4"),
         ("root", "i4"),  # For a mesh or a group: where its tree starts among the nodes,
@@ -51,8 +54,7 @@ _MESH_TREES: WeakKeyDictionary[Mesh, _MeshTree] = WeakKeyDictionary()
 _MESH_BOUNDS: WeakKeyDictionary[Mesh, tuple[float, ...]] = WeakKeyDictionary()
 
 
-def listed(bodies: Sequence[Sequence[Solid]]) -> tuple[list[Solid], NDArray[np.void]]:
-    """Every solid that has a surface, and a part for each, as yet without trees."""
+def _listed(bodies: Sequence[Sequence[Solid]]) -> tuple[list[Solid], NDArray[np.void]]:
     owned = [
         (body, solid)
         for body, solids in enumerate(bodies)
@@ -66,19 +68,36 @@ def listed(bodies: Sequence[Sequence[Solid]]) -> tuple[list[Solid], NDArray[np.v
     parts["centre"], parts["half"] = rows[:, 7:10], rows[:, 10:]
     parts["kind"] = [_KINDS[solid.kind] for solid in solids]
     parts["body"] = [body for body, _ in owned]
-    return solids, parts
+    return solids, _enclosed(parts)
 
 
-def pack(bodies: Sequence[Sequence[Solid]]) -> Tables:
-    """The tables for bodies, each a list of solids."""
-    solids, parts = listed(bodies)
+def _enclosed(parts: NDArray[np.void]) -> NDArray[np.void]:
+    """Fills in each part's sphere and cylinder from its box."""
+    axes, half = parts["axes"], parts["half"]
+    parts["middle"] = parts["position"] + np.einsum("nij,nj->ni", axes, parts["centre"])
+    parts["radius"] = np.where(parts["kind"] == SPHERE, half[:, 0], np.linalg.norm(half, axis=1))
+    upright = np.abs(axes[:, 2, 2]) >= 1
+    round_ = np.isin(parts["kind"], (SPHERE, CYLINDER, CAPSULE))
+    across = np.where(round_, half[:, 0], np.hypot(half[:, 0], half[:, 1]))
+    parts["girth"] = np.where(upright, across + 1e-7 * parts["radius"], parts["radius"])
+    return parts
+
+
+def flatten(bodies: Sequence[Sequence[Solid]]) -> tuple[list[Solid], Tables]:
+    """Every solid that has a surface, and tables with one part for each."""
+    solids, parts = _listed(bodies)
     meshes = tuple(dict.fromkeys(solid.mesh for solid in solids if solid.mesh is not None))
     mesh_nodes, triangles, places = _pack_meshes(meshes)
     trees = parts[["root", "leaves", "per_leaf", "first"]]
     for index, solid in enumerate(solids):
         if solid.mesh is not None:
             trees[index] = places[solid.mesh]
+    return solids, Tables(parts, parts[:0], mesh_nodes, triangles)
 
+
+def pack(bodies: Sequence[Sequence[Solid]]) -> Tables:
+    """The tables for bodies, in which the primitives of a large body are one group."""
+    _, (parts, _, mesh_nodes, triangles) = flatten(bodies)
     bounded = parts["kind"] < PLANE
     loose = np.ones(len(parts), bool)
     nodes, members, groups = [mesh_nodes], [parts[:0]], []
@@ -89,11 +108,11 @@ def pack(bodies: Sequence[Sequence[Solid]]) -> Tables:
         reach = np.einsum("nij,nj->ni", np.abs(own["axes"]), own["half"])
         boxes, items = build_tree(own["position"] - reach, own["position"] + reach)
         tree = sum(map(len, nodes)), *items.shape, sum(map(len, members))
-        groups.append((np.eye(3), (0, 0, 0), boxes[1, :3], boxes[1, 3:], GROUP, body, *tree))
+        groups.append((np.eye(3), 0, boxes[1, :3], boxes[1, 3:], 0, 0, 0, GROUP, body, *tree))
         nodes.append(boxes)
         members.append(own[items.ravel()])
     return Tables(
-        np.concatenate([parts[loose], np.array(groups, PART)], dtype=PART),
+        np.concatenate([parts[loose], _enclosed(np.array(groups, PART))], dtype=PART),
         np.concatenate(members, dtype=PART),
         np.concatenate(nodes) if groups else mesh_nodes,
         triangles,

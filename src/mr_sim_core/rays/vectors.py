@@ -6,6 +6,8 @@ A frame is its x, y and z axes and its origin, all given in its parent.
 import math
 from typing import Any
 
+import numpy as np
+
 from mr_sim_core.pose import Vector
 from mr_sim_core.rays.jit import inlined
 
@@ -50,7 +52,8 @@ def triple(row: Array) -> Vector:
 
 @inlined
 def row_of(table: Array, row: int, column: int) -> Vector:
-    return table[row, column], table[row, column + 1], table[row, column + 2]
+    i = np.uint64(row)  # An unsigned index needs no test for wrapping.
+    return table[i, column], table[i, column + 1], table[i, column + 2]
 
 
 @inlined
@@ -96,8 +99,8 @@ def pose_frame(pose: tuple[float, ...]) -> Frame:
 
 @inlined
 def body_frame(poses: Array, body: int) -> Frame:
-    p = poses[body]
-    return pose_frame((p[0], p[1], p[2], p[3], p[4], p[5], p[6]))
+    p, q = row_of(poses, body, 0), row_of(poses, body, 3)
+    return pose_frame((p[0], p[1], p[2], q[0], q[1], q[2], poses[np.uint64(body), 6]))
 
 
 @inlined

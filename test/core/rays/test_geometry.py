@@ -4,6 +4,10 @@ import sys
 import numpy as np
 import pytest
 import trimesh
+
+from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.rays import Geometry, tables
+from mr_sim_core.solids import Mesh, Solid
 from support.geometry import (
     PRIMITIVES,
     random_pose,
@@ -12,10 +16,6 @@ from support.geometry import (
     reference_cast,
     turned,
 )
-
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.rays import Geometry, tables
-from mr_sim_core.solids import Mesh, Solid
 
 AT_ORIGIN = np.array([IDENTITY]), np.ones(1, bool)
 

@@ -1,0 +1,125 @@
+"""Finds the pixels of a mesh triangle by triangle, which for a camera beats a tree per ray.
+
+A triangle's place in the image only chooses which pixels to try. Whether one is hit is decided by
+its own ray, so the result is exact for any lens.
+"""
+
+import math
+
+import numpy as np
+
+from mr_sim_core.pose import Vector
+from mr_sim_core.rays.bundle import TILE
+from mr_sim_core.rays.cones import after
+from mr_sim_core.rays.jit import inlined, routine
+from mr_sim_core.rays.vectors import Array, Frame, cross, dot, least, minus, most, point_in, row_of
+
+_SMALL = 12.0  # Pixels. Up to this size, no lens bends an edge by more than a fiftieth of it.
+
+
+@inlined
+def slot_of(x: int, y: int, width: int) -> np.uint64:
+    """Where a pixel lies in buffers that are stored tile by tile."""
+    return np.uint64(((y >> 3) * ((width + 7) >> 3) + (x >> 3)) * TILE + (y & 7) * 8 + (x & 7))
+
+
+@inlined
+def ray_at(rays: Array, slot: np.uint64) -> Vector:
+    return rays[0, slot], rays[1, slot], rays[2, slot]
+
+
+@inlined
+def _project(lens: tuple[float, ...], point: Vector) -> tuple[float, float]:
+    """``Lens.project`` for one point."""
+    fx, fy, cx, cy, k1, k2, p1, p2, k3, k4, k5, k6, fisheye, widest = lens
+    if fisheye:
+        aside = math.sqrt(point[0] * point[0] + point[1] * point[1]) + 1e-300
+        angle = math.atan2(aside, point[2])
+        s = angle * angle
+        gain = angle / aside * (1 + s * (k1 + s * (k2 + s * (p1 + s * p2))))
+        x, y, seen = point[0] * gain, point[1] * gain, angle < widest
+    else:
+        a, b = point[0] / point[2], point[1] / point[2]
+        s = a * a + b * b
+        gain = (1 + s * (k1 + s * (k2 + s * k3))) / (1 + s * (k4 + s * (k5 + s * k6)))
+        x = a * gain + 2 * p1 * a * b + p2 * (s + 2 * a * a)
+        y = b * gain + 2 * p2 * a * b + p1 * (s + 2 * b * b)
+        seen = (point[2] > 0) & (s < widest * widest)
+    return (x * fx + cx, y * fy + cy) if seen else (math.nan, math.nan)
+
+
+@inlined
+def _sides(a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector, Vector, float]:
+    """The inward normals of the planes through the eye and each edge, and a . (b x c)."""
+    volume = dot(a, cross(b, c))
+    if volume < 0:
+        b, c = c, b
+    return cross(b, c), cross(c, a), cross(a, b), abs(volume)
+
+
+@inlined
+def _try(sides: Array, rays: Array, slot: np.uint64, label: int, face: int, found: Array) -> None:
+    best, labels, faces = found
+    ray = ray_at(rays, slot)
+    u, v, w = dot(sides[0], ray), dot(sides[1], ray), dot(sides[2], ray)
+    total = u + v + w
+    if (least(least(u, v), w) >= -1e-7 * total) & (total > 0) & (sides[3] < best[slot] * total):
+        best[slot], labels[slot], faces[slot] = sides[3] / total, label, face
+
+
+@routine
+def _draw_large(corners: Array, bundle: Array, label: int, face: int, found: Array) -> None:
+    """Walks the cones, for a triangle that is large or that leaves the lens's field."""
+    rays, _, cones, tiles = bundle
+    a, b, c = corners
+    sides = _sides(a, b, c)
+    p, q, r, volume = sides
+    lengths = math.sqrt(dot(p, p)), math.sqrt(dot(q, q)), math.sqrt(dot(r, r))
+    radius = math.sqrt(most(dot(minus(b, a), minus(b, a)), dot(minus(c, a), minus(c, a))))
+    node = 1 if volume > 0 else 0
+    while node:
+        axis, (_, cosine, sine) = row_of(cones, node, 0), row_of(cones, node, 2)
+        ahead = dot(a, axis)
+        apart = math.sqrt(most(dot(a, a) - ahead * ahead, 0.0)) * cosine - ahead * sine > radius
+        apart |= (dot(p, axis) < -sine * lengths[0]) | (dot(q, axis) < -sine * lengths[1])
+        apart |= (dot(r, axis) < -sine * lengths[2]) | (ahead < -radius)
+        if cosine > 1 or (cosine > 0 and apart):
+            node = after(node)
+        elif node < len(tiles):
+            node *= 2
+        else:
+            first = tiles[node - len(tiles)] * TILE
+            for slot in range(np.uint64(first), np.uint64(first + TILE)):
+                _try(sides, rays, np.uint64(slot), label, face, found)
+            node = after(node)
+
+
+@routine
+def draw_mesh(
+    look: Array, mesh: Array, view: Frame, camera: Array, label: int, points: Array, found: Array
+) -> None:
+    """Shortens and labels the rays that meet a mesh. ``points`` is room for its vertices."""
+    (vertices, faces), (lens, width, height, bundle) = mesh, camera
+    for i in range(np.uint64(look.vertices)):
+        point = point_in(view, row_of(vertices, look.first_vertex + np.int64(i), 0))
+        points[i, 0], points[i, 1], points[i, 2] = point
+        points[i, 3], points[i, 4] = _project(lens, point)
+    for face in range(look.first_face, look.first_face + look.faces):
+        i, j, k = row_of(faces, face, 0)
+        (_, ua, va), (_, ub, vb) = row_of(points, i, 2), row_of(points, j, 2)
+        _, uc, vc = row_of(points, k, 2)
+        left, right = least(least(ua, ub), uc), most(most(ua, ub), uc)
+        top, bottom = least(least(va, vb), vc), most(most(va, vb), vc)
+        size = most(right - left, bottom - top)
+        corners = row_of(points, i, 0), row_of(points, j, 0), row_of(points, k, 0)
+        if not (size < _SMALL and abs(ua + ub + uc + va + vb + vc) < 1e9):
+            _draw_large(corners, bundle, label, face, found)
+            continue
+        margin = 0.02 * size + 0.01
+        x0, x1 = max(math.ceil(left - margin), 0), min(math.floor(right + margin) + 1, width)
+        y0, y1 = max(math.ceil(top - margin), 0), min(math.floor(bottom + margin) + 1, height)
+        if (x0 < x1) & (y0 < y1):
+            sides = _sides(corners[0], corners[1], corners[2])
+            for y in range(y0, y1):
+                for x in range(x0, x1):
+                    _try(sides, bundle[0], slot_of(x, y, width), label, face, found)

@@ -1,0 +1,196 @@
+"""The kernel that colours traced pixels: a matt surface under one distant light.
+
+A colour is a 32-bit word of red, green, blue and opacity, with the opacity multiplied in.
+"""
+
+import math
+
+import numpy as np
+
+from mr_sim_core.pose import Vector
+from mr_sim_core.rays.bundle import TILE
+from mr_sim_core.rays.jit import FLOAT, POSE, floats, inlined, kernel, reads, writes
+from mr_sim_core.rays.tables import BOX, CAPSULE, CYLINDER, MESH, PART, SPHERE
+from mr_sim_core.rays.vectors import (
+    Array,
+    along,
+    body_frame,
+    cross,
+    dot,
+    inward,
+    least,
+    minus,
+    most,
+    outward,
+    part_frame,
+    pose_frame,
+    row_of,
+    seen_from,
+    triple,
+)
+from mr_sim_core.vision.raster import ray_at
+from mr_sim_core.vision.surfaces import LOOK
+from mr_sim_core.vision.trace import DRAWN
+
+
+@inlined
+def normal_at(kind: int, half: Vector, p: Vector) -> tuple[Vector, int]:
+    """A primitive's normal, of any length or sign, and which of its smooth facets has the point."""
+    if kind == BOX:
+        x, y, z = abs(p[0]) - half[0], abs(p[1]) - half[1], abs(p[2]) - half[2]
+        if x >= y and x >= z:
+            return (1.0, 0.0, 0.0), 0
+        return ((0.0, 1.0, 0.0), 1) if y >= z else ((0.0, 0.0, 1.0), 2)
+    if kind == SPHERE:
+        return p, 0
+    if kind == CAPSULE:
+        reach = half[2] - half[0]
+        return (p[0], p[1], p[2] - most(least(p[2], reach), -reach)), 0
+    if kind == CYLINDER and abs(p[2]) < half[2] - 1e-9:
+        return (p[0], p[1], 0.0), 0
+    return (0.0, 0.0, 1.0), 2
+
+
+@inlined
+def _mix(corners: Array, face: int, column: int, weights: Vector) -> Vector:
+    a, b = row_of(corners, face, column), row_of(corners, face, column + 8)
+    c = row_of(corners, face, column + 16)
+    x, y = dot((a[0], b[0], c[0]), weights), dot((a[1], b[1], c[1]), weights)
+    return x, y, dot((a[2], b[2], c[2]), weights)
+
+
+@inlined
+def _texel(texels: Array, index: int) -> Vector:
+    red, green, blue = row_of(texels, index, 0)
+    return np.float64(red), np.float64(green), np.float64(blue)
+
+
+@inlined
+def _sample(levels: Array, texels: Array, level: int, u: float, v: float) -> Vector:
+    """Interpolates between four texels of a texture that repeats, from 0 to 255."""
+    start, width, height = row_of(levels, level, 0)
+    x = most(u - np.floor(u), 0.0) * width + 0.5
+    y = most(np.ceil(v) - v, 0.0) * height + 0.5
+    right, below = int(x), int(y)
+    across, down = x - right, y - below
+    left, above = right - 1 if right else width - 1, below - 1 if below else height - 1
+    right, below = right if right < width else 0, below if below < height else 0
+    a, b = (
+        _texel(texels, start + above * width + left),
+        _texel(texels, start + above * width + right),
+    )
+    c, d = (
+        _texel(texels, start + below * width + left),
+        _texel(texels, start + below * width + right),
+    )
+    top, bottom = along(a, minus(b, a), across), along(c, minus(d, c), across)
+    return along(top, minus(bottom, top), down)
+
+
+@inlined
+def _on_mesh(
+    look: Array, skins: Array, face: int, point: Vector, ray: Vector, size: float
+) -> Array:
+    """The smooth normal, turned to the eye, and the colour where a pixel is ``size`` metres wide."""
+    vertices, faces, corners, levels, texels = skins
+    i, j, k = row_of(faces, face, 0)
+    a = row_of(vertices, look.first_vertex + i, 0)
+    first = minus(row_of(vertices, look.first_vertex + j, 0), a)
+    second = minus(row_of(vertices, look.first_vertex + k, 0), a)
+    flat, offset = cross(first, second), minus(point, a)
+    scale, facing = 1 / dot(flat, flat), dot(flat, ray)
+    v, w = dot(cross(offset, second), flat) * scale, dot(cross(first, offset), flat) * scale
+    weights = 1 - v - w, v, w
+    normal, tint = _mix(corners, face, 0, weights), _mix(corners, face, 3, weights)
+    if look.levels:
+        covered, level = size * corners[np.uint64(face), 24], 0
+        covered = (
+            covered * covered * covered * covered
+        )  # Compared in fourth powers, to spare roots.
+        slant = facing * facing * scale
+        while covered > 8 * slant and level < look.levels - 1:
+            slant, level = slant * 16, level + 1
+        _, u, v = _mix(corners, face, 5, weights)
+        red, green, blue = _sample(levels, texels, look.first_level + level, u, v)
+        tint = tint[0] * red * (1 / 255), tint[1] * green * (1 / 255), tint[2] * blue * (1 / 255)
+    return normal, -1.0 if facing > 0 else 1.0, tint
+
+
+@inlined
+def _byte(value: float) -> int:
+    return int(least(most(value, 0.0), 1.0) * 255 + 0.5)
+
+
+@inlined
+def _lit(
+    colour: Array, tint: Vector, normal: Vector, side: float, to_light: Vector, light: Array
+) -> int:
+    direct = most(side * dot(normal, to_light) / math.sqrt(dot(normal, normal)), 0.0)
+    red = least(colour[0] * tint[0] * (light[3] + light[6] * direct), 1.0) * colour[3]
+    green = least(colour[1] * tint[1] * (light[4] + light[7] * direct), 1.0) * colour[3]
+    blue = least(colour[2] * tint[2] * (light[5] + light[8] * direct), 1.0) * colour[3]
+    return _byte(red) | _byte(green) << 8 | _byte(blue) << 16 | _byte(colour[3]) << 24
+
+
+@kernel(
+    *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f4", 2), reads("i8", 2)),
+    *(reads("u1", 2), reads("f8", 2), reads("u1"), POSE, floats(9), FLOAT, reads("f8", 2)),
+    *(reads("?"), reads("f8"), reads("i4"), reads("i4"), writes("i4"), writes("u4")),
+)
+def shade(
+    parts: Array,
+    looks: Array,
+    vertices: Array,
+    triangles: Array,
+    corners: Array,
+    levels: Array,
+    texels: Array,
+    poses: Array,
+    roles: Array,
+    origin: tuple[float, ...],
+    light: tuple[float, ...],
+    pitch: float,
+    rays: Array,
+    opened: Array,
+    best: Array,
+    labels: Array,
+    faces: Array,
+    patches: Array,
+    colours: Array,
+) -> None:
+    """Fills ``colours``, and ``patches`` with 4 * part + facet, or -1 where there is no part.
+
+    ``light`` is the direction to it in the world, then the ambient and the direct colour.
+    ``pitch`` is the angle between pixels.
+    """
+    eye, skins = pose_frame(origin), (vertices, triangles, corners, levels, texels)
+    label, view, to_light = -1, eye, eye[0]
+    for tile in range(len(opened)):
+        start, end = tile * TILE, (tile + opened[tile]) * TILE
+        while start < end:
+            stop = start + 1
+            while stop < end and labels[np.uint64(stop)] == labels[np.uint64(start)]:
+                stop += 1
+            run, own, start = range(np.uint64(start), np.uint64(stop)), labels[start], stop
+            if own < 0 or roles[parts[own].body] != DRAWN:
+                for slot in run:
+                    patches[slot], colours[slot] = max(4 * own, -1), 0
+                continue
+            part, look = parts[own], looks[own]
+            if own != label:
+                label, view = own, seen_from(part, poses, eye)
+                in_body = inward(body_frame(poses, part.body), (light[0], light[1], light[2]))
+                to_light = inward(part_frame(part), in_body)
+            kind, half = part.kind, triple(part.half)
+            colour = look.colour[0], look.colour[1], look.colour[2], look.colour[3]
+            for slot in run:
+                ray = outward(view, ray_at(rays, slot))
+                point, facet = along(view[3], ray, best[slot]), 0
+                if kind == MESH:
+                    size = best[slot] * pitch
+                    normal, side, tint = _on_mesh(look, skins, faces[slot], point, ray, size)
+                else:
+                    normal, facet = normal_at(kind, half, point)
+                    side, tint = -1.0 if dot(normal, ray) > 0 else 1.0, (1.0, 1.0, 1.0)
+                patches[slot] = 4 * own + facet
+                colours[slot] = _lit(colour, tint, normal, side, to_light, light)

@@ -1,0 +1,123 @@
+"""What cameras need of a world beyond its shape: colours, normals and textures, as flat arrays."""
+
+import math
+from functools import lru_cache
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mr_sim_core.rays.geometry import Geometry
+from mr_sim_core.rays.tables import Tables, flatten
+from mr_sim_core.solids import Mesh
+
+CREASE = math.radians(40)  # Faces that meet more sharply than this keep their edge.
+_MOST_NEIGHBOURS = 24
+
+_SKIN = ("first_vertex", "vertices", "first_face", "faces", "first_level", "levels")
+LOOK = np.dtype([("colour", "f8", 4), *((name, "i8") for name in _SKIN)], align=True)
+
+
+class Skins(NamedTuple):
+    """One mesh, or several end to end. A ``LOOK`` says where each starts."""
+
+    vertices: NDArray[np.float64]  # (V, 3)
+    faces: NDArray[np.int32]  # (F, 3)
+    corners: NDArray[np.float32]  # (F, 25): normal, colour and uv of each; then texels per metre
+    levels: NDArray[np.int64]  # (L, 3): the start, width and height of each size of a texture
+    texels: NDArray[np.uint8]  # (T, 3)
+
+
+class Surfaces(NamedTuple):
+    tables: Tables  # With one part for each solid.
+    looks: NDArray[np.void]  # One for each part.
+    skins: Skins
+
+
+_SURFACES: WeakKeyDictionary[Geometry, Surfaces] = WeakKeyDictionary()
+_SKINS: WeakKeyDictionary[Mesh, Skins] = WeakKeyDictionary()
+_NO_SKIN = Skins(
+    np.empty((0, 3)),
+    np.empty((0, 3), np.int32),
+    np.empty((0, 25), np.float32),
+    np.empty((0, 3), np.int64),
+    np.empty((0, 3), np.uint8),
+)
+
+
+def surfaces_of(geometry: Geometry) -> Surfaces:
+    """Made at the first call for a geometry, and kept as long as it is."""
+    if (surfaces := _SURFACES.get(geometry)) is None:
+        solids, tables = flatten(geometry.bodies)
+        skins, places = _join(tuple(dict.fromkeys(s.mesh for s in solids if s.mesh is not None)))
+        looks = np.array([(s.colour, *places.get(s.mesh, (0,) * 6)) for s in solids], LOOK)
+        surfaces = _SURFACES[geometry] = Surfaces(tables, looks, skins)
+    return surfaces
+
+
+@lru_cache(maxsize=1)
+def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, tuple[int, ...]]]:
+    skins, places = [_NO_SKIN], {}
+    vertex = face = level = texel = 0
+    for mesh in meshes:
+        if (skin := _SKINS.get(mesh)) is None:
+            skin = _SKINS[mesh] = _skin(mesh)
+        places[mesh] = vertex, len(skin.vertices), face, len(skin.faces), level, len(skin.levels)
+        skins.append(skin._replace(levels=skin.levels + np.array([texel, 0, 0])))
+        vertex, face = vertex + len(skin.vertices), face + len(skin.faces)
+        level, texel = level + len(skin.levels), texel + len(skin.texels)
+    return Skins(
+        *(np.ascontiguousarray(np.concatenate(a)) for a in zip(*skins, strict=True))
+    ), places
+
+
+def _skin(mesh: Mesh) -> Skins:
+    given = np.asarray(mesh.vertices, np.float64) + 0.0
+    keys = np.ascontiguousarray(given).view("V24").ravel()
+    _, firsts, welded = np.unique(keys, return_index=True, return_inverse=True)
+    order = np.argsort(firsts)  # The file's own order keeps neighbours close in memory.
+    vertices, faces = given[firsts[order]], np.argsort(order)[welded][mesh.faces].astype(np.int32)
+    a, b, c = vertices[faces.T]
+    areas = np.cross(b - a, c - a)
+    corners, density = np.zeros((len(faces), 3, 8), np.float32), np.zeros(len(faces), np.float32)
+    corners[..., :3] = _corner_normals(faces, areas)
+    corners[..., 3:6] = 1 if mesh.colours is None else mesh.colours[mesh.faces]
+    levels, texels = _NO_SKIN.levels, _NO_SKIN.texels
+    if mesh.texture is not None and mesh.uv is not None:
+        levels, texels = _pyramid(mesh.texture)
+        corners[..., 6:] = uv = mesh.uv[mesh.faces]
+        p, q = uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]
+        covered = np.abs(p[:, 0] * q[:, 1] - p[:, 1] * q[:, 0]) * levels[0, 1] * levels[0, 2]
+        density[:] = np.sqrt(covered / np.maximum(np.linalg.norm(areas, axis=1), 1e-30))
+    return Skins(vertices, faces, np.c_[corners.reshape(-1, 24), density], levels, texels)
+
+
+def _corner_normals(faces: NDArray[np.int32], areas: NDArray[np.float64]) -> NDArray[np.float64]:
+    """For each corner, the mean normal of the faces at its vertex that lie within the crease."""
+    units = areas / np.maximum(np.linalg.norm(areas, axis=1, keepdims=True), 1e-300)
+    order = np.argsort(faces.ravel(), kind="stable")
+    vertex, own = faces.ravel()[order], units[order // 3]
+    sums, pairs = own.copy(), np.arange(len(order))
+    for gap in range(1, _MOST_NEIGHBOURS):
+        pairs = pairs[pairs + gap < len(order)]
+        pairs = pairs[vertex[pairs] == vertex[pairs + gap]]
+        smooth = pairs[np.einsum("ij,ij->i", own[pairs], own[pairs + gap]) > math.cos(CREASE)]
+        sums[smooth] += own[smooth + gap]
+        sums[smooth + gap] += own[smooth]
+    normals = np.empty_like(sums)
+    normals[order] = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-300)
+    return normals.reshape(-1, 3, 3)
+
+
+def _pyramid(texture: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+    """The texture at every half of its size, so that it does not shimmer from afar."""
+    from PIL import Image
+
+    images = [Image.fromarray(np.ascontiguousarray(texture))]
+    while max(size := images[-1].size) > 1:
+        half = max(size[0] // 2, 1), max(size[1] // 2, 1)
+        images.append(images[-1].resize(half, Image.Resampling.BOX))
+    starts = np.cumsum([0, *(image.width * image.height for image in images)])
+    levels = np.array([(starts[i], *image.size) for i, image in enumerate(images)], np.int64)
+    return levels, np.concatenate([np.asarray(image).reshape(-1, 3) for image in images])
