@@ -14,3 +14,19 @@ def data():
     if not folder.is_dir():
         pytest.skip("the real recordings are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def ros(tmp_path):
+    """A private ROS domain with a probe node. Every process that it starts ends with the test."""
+    pytest.importorskip("rclpy", reason="ROS 2 is not installed; the [ros] extra brings it")
+    from support.live import Ros
+
+    with Ros(tmp_path) as made:
+        yield made
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "ros" in item.fixturenames:
+            item.add_marker(pytest.mark.live)

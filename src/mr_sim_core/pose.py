@@ -47,6 +47,10 @@ class Pose(NamedTuple):
         x, y, z = xyz
         return cls(x, y, z, turn[0] * k, turn[1] * k, turn[2] * k, math.cos(angle / 2))
 
+    def moved_to(self, xyz: Sequence[float]) -> Pose:
+        """The same orientation at another position."""
+        return Pose(xyz[0], xyz[1], xyz[2], self[3], self[4], self[5], self[6])
+
     @property
     def xyz(self) -> Vector:
         return self[0], self[1], self[2]
@@ -151,6 +155,11 @@ class Velocity(NamedTuple):
         a, b, c = (after @ before.inverse()).rotation_vector
         x, y, z = after[0] - before[0], after[1] - before[1], after[2] - before[2]
         return cls((x / seconds, y / seconds, z / seconds), (a / seconds, b / seconds, c / seconds))
+
+    def at(self, offset: Sequence[float]) -> Velocity:
+        """The velocity of a point of the same body, ``offset`` away."""
+        (a, b, c), (p, q, r), (x, y, z) = self.linear, self.angular, offset
+        return Velocity((a + q * z - r * y, b + r * x - p * z, c + p * y - q * x), self.angular)
 
     def rotated(self, by: Pose) -> Velocity:
         return Velocity(by.rotate(self.linear), by.rotate(self.angular))

@@ -1,0 +1,89 @@
+"""Validates a scene, and describes what it would do."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from mr_sim_bridge.ros.graph import processes
+from mr_sim_core.names import Names
+from mr_sim_core.scene.entity import Entity
+from mr_sim_core.scene.tree import Scene, load_scene
+from mr_sim_core.wiring import Wiring
+
+
+def check(scene: str | os.PathLike[str] | Mapping[str, Any]) -> str:
+    """The entity tree, the wiring and a client's remappings. A bad scene raises ``InputError``."""
+    return describe(load_scene(scene), Names())
+
+
+def describe(scene: Scene, names: Names) -> str:
+    wiring = Wiring(scene, names)
+    if stand_in := scene.stand_in():
+        Wiring(stand_in, names)
+    sections = {
+        f"Entities (world frame: {scene.world.frame})": _tree(scene),
+        "Wiring": _wires(wiring),
+        "Processes": (
+            f"{name}: {', '.join(names.node(path) for path in paths)}"
+            for name, paths in processes(scene).items()
+        ),
+        "Remap a client with": _remaps(wiring),
+        "Warnings": _warnings(scene),
+    }
+    parts = [
+        "\n  ".join([f"{title}:", *rows])
+        for title, lines in sections.items()
+        if (rows := list(lines))
+    ]
+    return "\n\n".join([*parts, f"{scene.document.name} is valid."])
+
+
+def client_remaps(wiring: Wiring) -> dict[str, str]:
+    """The real topics that a client uses, and the ones that it should use instead."""
+    relays = {wire.like.topic: wire.topic for wire in wiring.outputs if wire.like}
+    remaps = {}
+    for first in (topic for topic in relays if topic not in relays.values()):
+        last = first
+        while last in relays:
+            last = relays[last]
+        remaps[first] = last
+    for wire in wiring.outputs:
+        if wire.guards:
+            remaps[wire.topic] = wire.guards.topic
+    return remaps
+
+
+def _tree(scene: Scene) -> Iterator[str]:
+    entities = scene.entities[:-1]
+    labels = ["  " * (len(entity.lineage) - 1) + entity.name for entity in entities]
+    width = max(map(len, labels), default=0)
+    for entity, label in zip(entities, labels, strict=True):
+        levels = f"physical {entity.physical:.2f}, functional {entity.functional:.2f}"
+        yield f"{label:<{width}}  {entity.reality:<9}  {levels}  {_body(entity)}".rstrip()
+
+
+def _body(entity: Entity) -> str:
+    kinds = ", ".join(dict.fromkeys(solid.kind for solid in entity.solids))
+    if not kinds:
+        return ""
+    moved = any(above.mobile_itself for above in entity.lineage)
+    motion = "dynamic" if entity.dynamic else "moving" if moved else "fixed"
+    return f"{motion} {'proxy' if entity.real else 'body'} ({kinds})"
+
+
+def _wires(wiring: Wiring) -> Iterator[str]:
+    for key, wires in wiring.by_owner.items():
+        reads = ", ".join(dict.fromkeys(wire.topic for wire in wires if wire.role != "output"))
+        writes = ", ".join(wire.topic for wire in wires if wire.role == "output")
+        yield " -> ".join(filter(None, (reads, f"[{key.replace(':', ' ')}]", writes)))
+
+
+def _remaps(wiring: Wiring) -> Iterator[str]:
+    if remaps := client_remaps(wiring):
+        yield "--ros-args " + " ".join(f"-r {old}:={new}" for old, new in remaps.items())
+
+
+def _warnings(scene: Scene) -> Iterator[str]:
+    for attached in scene.behaviours:
+        for warning in attached.kind(attached.params, attached.entity).warnings(scene):
+            yield f"{attached.entity.path} {attached.name}: {warning}"

@@ -1,0 +1,155 @@
+"""Replay and simulation, from Python. None of it needs ROS."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tqdm import tqdm
+
+from mr_sim.clients.loading import ControllerError, load_controller
+from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
+from mr_sim_bridge.offline.bus import Sent
+from mr_sim_bridge.offline.lockstep import Lockstep
+from mr_sim_bridge.offline.recorder import Recorder
+from mr_sim_bridge.offline.replay import Replay
+from mr_sim_bridge.offline.summary import Summary
+from mr_sim_core.errors import InputError, choices
+from mr_sim_core.messages import SECOND
+from mr_sim_core.names import Names
+from mr_sim_core.scene.tree import Scene, load_scene
+
+PathLike = str | os.PathLike[str]
+SceneLike = PathLike | Mapping[str, Any] | Scene
+
+
+class Record(NamedTuple):
+    """A message with ROS's fields and numpy arrays, and its receive time in nanoseconds."""
+
+    topic: str
+    time: int
+    message: Any
+
+
+def replay(
+    scene: SceneLike,
+    bag: PathLike,
+    output: PathLike,
+    *,
+    replace: bool = False,
+    start: float = 0.0,
+    duration: float | None = None,
+    topics: Sequence[str] | None = None,
+    remap: Mapping[str, str] | None = None,
+    namespace: str = "",
+    humble: bool = False,
+    force: bool = False,
+    progress: bool = False,
+) -> Summary:
+    """Writes the ROS 2 bag ``output``: the messages of ``bag``, and the scene's outputs.
+
+    ``scene`` is a file, or the data that one would hold. ``start`` and ``duration`` are seconds.
+    ``topics`` limits which recorded topics are copied; an empty list copies none. With
+    ``replace``, outputs take their inputs' names and the originals move under /raw.
+    """
+    source, target = Path(bag).resolve(), Path(output).resolve()
+    if source.is_relative_to(target) or (source.is_dir() and target.is_relative_to(source)):
+        raise InputError(f"The output {output} would overlap the input {bag}. Choose another.")
+    loaded = load_scene(scene)
+    with BagReader(bag) as reader:
+        run = Replay(loaded, reader, _names(namespace, remap), start, duration)
+        copied = _select(reader.channels, topics)
+        with BagWriter(output, force=force, humble=humble) as writer:
+            recorder = Recorder(writer, run.host.runtime.wiring, copied, replace=replace)
+            run.on_output = recorder.output
+            _follow(run.run(copied, recorder.original), run.first, run.last, progress)
+        return run.summary()
+
+
+def augment(
+    scene: SceneLike,
+    bag: PathLike,
+    *,
+    start: float = 0.0,
+    duration: float | None = None,
+    remap: Mapping[str, str] | None = None,
+    namespace: str = "",
+) -> Iterator[Record]:
+    """The outputs that ``replay`` would write, one at a time, without writing a bag."""
+    loaded = load_scene(scene)
+    with BagReader(bag) as reader:
+        run = Replay(loaded, reader, _names(namespace, remap), start, duration)
+        made: list[Sent] = []
+        run.on_output = made.append
+        for _ in run.run([], lambda *original: None):
+            yield from (Record(sent.topic, sent.time, sent.copy()) for sent in made)
+            made.clear()
+
+
+def simulate(
+    scene: SceneLike,
+    duration: float,
+    output: PathLike | None = None,
+    *,
+    seed: int | None = None,
+    on_message: Callable[[Record], None] | None = None,
+    humble: bool = False,
+    force: bool = False,
+    progress: bool = False,
+) -> Summary:
+    """Runs a scene in lockstep with its stand-in and clients, for ``duration`` seconds.
+
+    Every message goes into the bag ``output`` and to ``on_message``, where those are given.
+    """
+    loaded, recorder = load_scene(scene).with_seed(seed), None
+
+    def sink(sent: Sent) -> None:
+        if recorder:
+            recorder.output(sent)
+        if on_message:
+            on_message(Record(sent.topic, sent.time, sent.copy()))
+
+    run = Lockstep(loaded, controllers(loaded), sink, lambda topic: bool(output or on_message))
+    with ExitStack() as stack:
+        if output is not None:
+            recorder = Recorder(stack.enter_context(BagWriter(output, force=force, humble=humble)))
+        _follow(run.run(duration), 0, duration * SECOND, progress)
+        return run.finish()
+
+
+def controllers(scene: Scene) -> dict[str, Any]:
+    """A new instance of each of the scene's clients."""
+    made = {}
+    for name, client in scene.spec.clients.items():
+        try:
+            made[name] = load_controller(client.controller, client.params, scene.document.folder)
+        except ControllerError as error:
+            raise scene.document.error(("clients", name), str(error)) from error
+    return made
+
+
+def _names(namespace: str, remap: Mapping[str, str] | None) -> Names:
+    return Names(namespace, tuple(f"{old}:={new}" for old, new in (remap or {}).items()))
+
+
+def _select(channels: list[Channel], topics: Sequence[str] | None) -> list[Channel]:
+    if topics is None:
+        return channels
+    known, wanted = {c.topic for c in channels}, {"/" + topic.lstrip("/") for topic in topics}
+    for topic in sorted(wanted - known):
+        raise InputError(f"The bag has no topic {topic}. {choices(topic, known)}")
+    return [channel for channel in channels if channel.topic in wanted]
+
+
+def _follow(times: Iterator[int], first: int, last: float, progress: bool) -> None:
+    """Runs to the end, with a progress bar if that is wanted and there is a terminal."""
+    if not progress:
+        for _ in times:
+            pass
+        return
+    layout = "{l_bar}{bar}| {n:.0f}/{total:.0f} s [{elapsed}<{remaining}]"
+    with tqdm(total=(last - first) / SECOND, bar_format=layout, disable=None, leave=False) as bar:
+        for time in times:
+            if not bar.disable:
+                bar.update((min(time, last) - first) / SECOND - bar.n)

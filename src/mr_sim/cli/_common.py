@@ -1,0 +1,36 @@
+"""Arguments that several commands share."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mr_sim_core.scene.tree import Scene
+
+
+def add_scene(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("scene", metavar="SCENE", help="the scene file")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="PATH=VALUE",
+        help="change the scene for this run, as in barrel.pose.xyz=[2,0,0.5]",
+    )
+
+
+def scene_of(options: argparse.Namespace) -> "Scene":
+    from mr_sim_core.scene.document import Document
+    from mr_sim_core.scene.tree import Scene
+
+    return Scene(Document.read(Path(options.scene)).overridden(options.set))
+
+
+def add_ros_arguments(parser: argparse.ArgumentParser, what: str) -> None:
+    parser.add_argument("--ros-args", nargs=argparse.REMAINDER, default=[], help=what)
+
+
+def add_output_bag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the bag to write")
+    parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
+    parser.add_argument("--humble", action="store_true", help="write a bag that Humble can read")

@@ -1,0 +1,33 @@
+"""Run a scene live on ROS 2, until it is interrupted."""
+
+import argparse
+
+from mr_sim.cli._common import add_ros_arguments, add_scene, scene_of
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_scene(parser)
+    parser.add_argument("--process", metavar="NAME", help="run only this one of its processes")
+    parser.add_argument(
+        "--stand-in",
+        action="store_true",
+        help="add the scene's stand-in and clients, all under the namespace stand_in",
+    )
+    parser.add_argument(
+        "--no-autostart",
+        action="store_true",
+        help="leave the nodes unconfigured, for a lifecycle manager",
+    )
+    add_ros_arguments(parser, "remappings, a namespace (-r __ns:=/robot), parameters and logging")
+
+
+def run(options: argparse.Namespace) -> int:
+    from mr_sim.live.environment import require_ros
+    from mr_sim.live.layout import Graph
+    from mr_sim.live.running import run_graph
+    from mr_sim_bridge.ros.arguments import RosArguments
+
+    scene = scene_of(options)
+    require_ros()
+    graph = Graph(scene, options.stand_in, autostart=not options.no_autostart)
+    return run_graph(graph, options.process, RosArguments.parse(options.ros_args))

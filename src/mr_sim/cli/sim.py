@@ -1,0 +1,28 @@
+"""Simulate a scene in lockstep, without ROS, as fast as it goes and repeatably."""
+
+import argparse
+
+from mr_sim.cli._common import add_output_bag, add_scene, scene_of
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_scene(parser)
+    parser.add_argument("--duration", type=float, required=True, metavar="S", help="in seconds")
+    add_output_bag(parser)
+    parser.add_argument("--seed", type=int, metavar="N", help="in place of the scene's")
+
+
+def run(options: argparse.Namespace) -> int:
+    from mr_sim._offline import simulate
+
+    summary = simulate(
+        scene_of(options),
+        options.duration,
+        options.output,
+        seed=options.seed,
+        humble=options.humble,
+        force=options.force,
+        progress=True,
+    )
+    print(f"Wrote {options.output}: {summary}")
+    return 0 if summary.ok else 1

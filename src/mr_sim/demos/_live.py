@@ -1,0 +1,63 @@
+"""Runs a demo's graph as real processes, cut off from any real robot, and listens to it."""
+
+import os
+import time
+from functools import partial
+from pathlib import Path
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+
+from mr_sim.demos._demo import Demo
+from mr_sim.live.environment import isolated
+from mr_sim.live.layout import Graph, stand_in_namespace
+from mr_sim.live.supervisor import Supervisor
+from mr_sim_bridge.codec import decode
+from mr_sim_bridge.ros.arguments import RosArguments
+from mr_sim_bridge.ros.endpoints import qos, ros_class
+from mr_sim_core.errors import InputError
+from mr_sim_core.messages import type_name
+
+_START_UP = 120.0  # seconds; kernels are compiled at the first run
+
+
+def run_live(demo: Demo, log_file: Path) -> None:
+    environment = isolated(os.environ)
+    os.environ.clear()
+    os.environ.update(environment)
+    # Two demos at once may draw the same domain, but not the same namespace.
+    ros = RosArguments(f"/demo_{os.getpid()}")
+    commands = {c.name: c.line(ros) for c in Graph(demo.scene, stand_in=True).commands()}
+    heard: set[str] = set()
+
+    def listen(topic: str, raw: bytes) -> None:
+        heard.add(topic)
+        demo.see(topic, decode(raw, type_name(demo.topics[topic])))
+
+    context = rclpy.Context()
+    with log_file.open("w") as log, Supervisor(commands, log=log) as supervisor:
+        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+        node = rclpy.create_node(
+            "observer", namespace=stand_in_namespace(ros.namespace), context=context
+        )
+        for topic, kind in demo.topics.items():
+            name = type_name(kind)
+            node.create_subscription(
+                ros_class(name), topic, partial(listen, topic), qos(name), raw=True
+            )
+        executor = SingleThreadedExecutor(context=context)
+        executor.add_node(node)
+        deadline, running = time.monotonic() + _START_UP, False
+        try:
+            while time.monotonic() < deadline and not demo.finished():
+                executor.spin_once(timeout_sec=0.1)
+                if supervisor.tend():
+                    raise InputError(f"A process of the demo failed. See {log_file}.")
+                if not running and any(topic.startswith("mr/") for topic in heard):
+                    deadline, running = time.monotonic() + demo.limit, True
+        finally:
+            node.destroy_node()
+            rclpy.shutdown(context=context)
+    if not running:
+        raise InputError(f"The demo's graph published nothing. See {log_file}.")

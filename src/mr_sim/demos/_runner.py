@@ -1,0 +1,68 @@
+"""Runs a demo live or in lockstep, and leaves its picture and summary."""
+
+import importlib
+import itertools
+from pathlib import Path
+
+from mr_sim._offline import controllers
+from mr_sim.demos._demo import Demo
+from mr_sim.live.environment import has_ros
+from mr_sim_bridge.offline.bus import Sent
+from mr_sim_bridge.offline.lockstep import Lockstep
+from mr_sim_core.errors import InputError
+from mr_sim_core.scene.files import shipped
+from mr_sim_core.scene.tree import load_scene
+
+SUMMARY, LOG = "summary.txt", "graph.log"
+
+
+def load_demo(name: str, seed: int | None = None) -> Demo:
+    kind = importlib.import_module(f"mr_sim.demos.{name.replace('-', '_')}").DEMO
+    return kind(load_scene(shipped("config", "scenes", kind.scene_file)).with_seed(seed))
+
+
+def run_lockstep(demo: Demo) -> None:
+    def sink(sent: Sent) -> None:
+        if sent.topic[1:] in demo.topics:
+            demo.see(sent.topic[1:], sent.copy())
+
+    run = Lockstep(
+        demo.scene, controllers(demo.scene), sink, lambda topic: topic[1:] in demo.topics
+    )
+    for _ in run.run(demo.limit):
+        if demo.finished():
+            return
+
+
+def run_demo(name: str, folder: Path | None, force: bool, lockstep: bool, seed: int | None) -> int:
+    demo = load_demo(name, seed)
+    folder = _prepare(folder, (*demo.pictures, SUMMARY, LOG), force)
+    live = has_ros() and not lockstep
+    how = "live on ROS 2, over DDS on this machine" if live else "in lockstep, without ROS"
+    print(f"Running the {name} demo {how}. The robot is a stand-in.", flush=True)
+    if live:
+        from mr_sim.demos._live import run_live
+
+        run_live(demo, folder / LOG)
+    else:
+        run_lockstep(demo)
+    succeeded, lines = demo.judge()
+    demo.draw(folder)
+    report = "\n".join([*lines, "The demo succeeded." if succeeded else "The demo FAILED."])
+    (folder / SUMMARY).write_text(f"The {name} demo, {how}, with a stand-in robot.\n{report}\n")
+    print(f"{report}\nSee {', '.join(str(folder / picture) for picture in demo.pictures)}")
+    return 0 if succeeded else 1
+
+
+def _prepare(folder: Path | None, files: tuple[str, ...], force: bool) -> Path:
+    if folder is None:
+        names = itertools.chain(["mr_sim_demo"], (f"mr_sim_demo_{n}" for n in itertools.count(2)))
+        folder = next(Path(name) for name in names if force or not Path(name).exists())
+    for file in files:
+        if (folder / file).exists() and not force:
+            raise InputError(f"{folder / file} exists. Choose another folder, or add --force.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"The folder {folder} cannot be made: {error.strerror}.") from None
+    return folder

@@ -1,0 +1,32 @@
+"""Runs a live graph without the launch system."""
+
+import os
+import signal
+import threading
+
+from mr_sim.live.environment import dds_profile
+from mr_sim.live.layout import Graph
+from mr_sim.live.supervisor import Supervisor
+from mr_sim_bridge.ros.arguments import RosArguments
+from mr_sim_core.wiring import Wiring
+
+
+def run_graph(graph: Graph, process: str | None, ros: RosArguments) -> int:
+    """One process runs right here. Several are started, watched and stopped from here."""
+    os.environ.update(dds_profile(os.environ))
+    commands = graph.commands()
+    if process is not None or len(commands) == 1:
+        from mr_sim_bridge.ros.serve import serve
+
+        name = process or commands[0].name
+        serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart)
+        return 0
+    Wiring(graph.scene, graph.names("", ros))  # Refuse a bad wiring once, not in every process.
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    with Supervisor({command.name: command.line(ros) for command in commands}) as supervisor:
+        while not stop.wait(0.1):
+            if status := supervisor.tend():
+                return status
+    return 0

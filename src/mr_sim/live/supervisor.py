@@ -1,0 +1,90 @@
+"""Starts a graph's processes, restarts one that dies, and ends them all."""
+
+import ctypes
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from typing import IO, Any, Self
+
+_BAD_INPUT = 2
+_PAUSE = 1.0  # seconds before a restart
+_MOST_RESTARTS = 5  # in a minute
+_GRACE = 8.0  # seconds for a process to end by itself
+_SET_PARENT_DEATH_SIGNAL = 1
+
+
+def _end_with_parent() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+
+
+class Supervisor:
+    """Children are in sessions of their own, so that Ctrl-C reaches each of them just once."""
+
+    def __init__(
+        self,
+        commands: Mapping[str, Sequence[str]],
+        environment: Mapping[str, str] | None = None,
+        log: IO[Any] | None = None,
+    ) -> None:
+        self._commands, self._environment, self._log = commands, environment, log
+        self.children: dict[str, subprocess.Popen[bytes]] = {}
+        self._deaths: dict[str, list[float]] = {name: [] for name in commands}
+        self._restart_at: dict[str, float] = {}
+
+    def __enter__(self) -> Self:
+        for name in self._commands:
+            self._start(name)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for child in self.children.values():
+            child.terminate()
+        deadline = time.monotonic() + _GRACE
+        for child in self.children.values():
+            try:
+                child.wait(max(deadline - time.monotonic(), 0))
+            except subprocess.TimeoutExpired:
+                child.kill()
+                child.wait()
+
+    def tend(self) -> int:
+        """Call it often. Returns 0 while all is well, and else the status to exit with."""
+        now = time.monotonic()
+        for name, child in list(self.children.items()):
+            status = child.poll()
+            if status == _BAD_INPUT:
+                return _BAD_INPUT
+            if status is None:
+                continue
+            del self.children[name]
+            if status == 0:
+                continue
+            self._deaths[name] = [*(t for t in self._deaths[name] if t > now - 60), now]
+            cause = f"signal {-status}" if status < 0 else f"status {status}"
+            if len(self._deaths[name]) > _MOST_RESTARTS:
+                self._say(f"process {name} keeps ending, last with {cause}. Giving up.")
+                return 1
+            self._say(f"process {name} ended with {cause}. Restarting it.")
+            self._restart_at[name] = now + _PAUSE
+        for name in [name for name, when in self._restart_at.items() if when <= now]:
+            del self._restart_at[name]
+            self._start(name)
+        return 0
+
+    def _start(self, name: str) -> None:
+        self.children[name] = subprocess.Popen(
+            self._commands[name],
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stdout=self._log,
+            stderr=self._log,
+            start_new_session=True,
+            preexec_fn=_end_with_parent,
+        )
+        self._say(f"process {name} has pid {self.children[name].pid}.")
+
+    def _say(self, text: str) -> None:
+        print(f"mr-sim: {text}", file=self._log or sys.stderr, flush=True)

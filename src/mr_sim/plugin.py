@@ -1,0 +1,34 @@
+"""All that a behaviour plugin needs. Register its class under the entry point group
+``mr_sim.behaviours``; the entry point's name is its ``type`` in a scene."""
+
+from mr_sim_core import messages
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.errors import InputError
+from mr_sim_core.handle import WorldHandle
+from mr_sim_core.interaction import Contact, Failed, Outcome
+from mr_sim_core.parameters import Parameters, StreamParameters
+from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
+from mr_sim_core.pose import Pose, Velocity
+from mr_sim_core.scene.fields import File, Topic
+from mr_sim_core.view import WorldView
+
+__all__ = [
+    "UNCHANGED",
+    "Behaviour",
+    "Contact",
+    "Failed",
+    "File",
+    "Input",
+    "InputError",
+    "Outcome",
+    "Output",
+    "Parameters",
+    "Pose",
+    "Stimulus",
+    "StreamParameters",
+    "Topic",
+    "Velocity",
+    "WorldHandle",
+    "WorldView",
+    "messages",
+]

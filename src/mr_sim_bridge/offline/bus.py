@@ -1,0 +1,112 @@
+"""Carries messages between runtimes and controllers in one process, in order and repeatably."""
+
+from collections import deque
+from collections.abc import Callable
+
+from mr_sim_bridge.codec import Raw, decode, encode
+from mr_sim_core.host import Host
+from mr_sim_core.interaction import Interaction
+from mr_sim_core.messages import Message
+from mr_sim_core.names import Names
+from mr_sim_core.runtime import Runtime
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.wiring import Wire
+
+MOST_INTERACTIONS = 100_000
+
+
+class Sent:
+    """A message on its way. It is encoded only if something needs its bytes."""
+
+    __slots__ = ("_raw", "message", "time", "topic", "wire")
+
+    def __init__(
+        self, topic: str, time: int, message: Message, raw: Raw | None, wire: Wire | None
+    ) -> None:
+        self.topic, self.time, self.message, self._raw, self.wire = topic, time, message, raw, wire
+
+    @property
+    def raw(self) -> Raw:
+        if self._raw is None:
+            self._raw = encode(self.message)
+        return self._raw
+
+    def copy(self) -> Message:
+        """The message as a subscriber would get it."""
+        return decode(self.raw, self.message.__msgtype__)
+
+
+class OfflineHost(Host):
+    """A whole graph, active from the start, whose steady clock is the world's."""
+
+    def __init__(
+        self, scene: Scene, names: Names, bus: "Bus", *, looks_ahead: bool = False
+    ) -> None:
+        self.looks_ahead, self._bus = looks_ahead, bus
+        self.interactions: deque[Interaction] = deque(maxlen=MOST_INTERACTIONS)
+        self.runtime = Runtime(scene, self, names)
+        self.runtime.activate_all()
+        bus.hosts.append(self)
+
+    def steady(self) -> int:
+        return self.runtime.now
+
+    def publish(self, wire: Wire, message: Message, raw: Raw | None) -> None:
+        self._bus.queue.append((self, Sent(wire.topic, self.runtime.now, message, raw, wire)))
+
+    def wanted(self, wire: Wire) -> bool:
+        return self._bus.wanted(wire.topic)
+
+    def report(self, interaction: Interaction) -> None:
+        self.interactions.append(interaction)
+
+    def take(self, sent: Sent, sender: Host | None) -> None:
+        """Hands a message to the runtime, if it reads that topic."""
+        runtime, topic, now = self.runtime, sent.topic, sent.time
+        wiring = runtime.wiring
+        if topic in (wiring.tf, wiring.tf_static) and sender is not self:
+            runtime.add_frames(sent.message, topic == wiring.tf_static, now, now)
+        if topic in wiring.read:
+            message = sent.copy()
+            runtime.locate(topic, message, now, now)
+            runtime.advance(max(now, runtime.now))
+            runtime.deliver(topic, message, sent.raw)
+
+
+class Bus:
+    """``sink`` gets every message that is sent, and so do the ``listeners`` to its topic."""
+
+    def __init__(self, sink: Callable[[Sent], None], wants: Callable[[str], bool]) -> None:
+        self.hosts: list[OfflineHost] = []
+        self.listeners: dict[str, list[Callable[[Sent], None]]] = {}
+        self.queue: deque[tuple[Host | None, Sent]] = deque()
+        self._sink, self._wants = sink, wants
+
+    def wanted(self, topic: str) -> bool:
+        read = any(topic in host.runtime.wiring.read for host in self.hosts)
+        return read or topic in self.listeners or self._wants(topic)
+
+    def next_due(self) -> float:
+        runtimes = [host.runtime for host in self.hosts]
+        return min(min(each.next_due(), each.now + each.next_watch()) for each in runtimes)
+
+    def advance(self, now: int) -> None:
+        for host in self.hosts:
+            host.runtime.advance(now)
+            host.runtime.watch()
+            self.drain()
+
+    def drain(self) -> None:
+        while self.queue:
+            sender, sent = self.queue.popleft()
+            self._sink(sent)
+            for host in self.hosts:
+                host.take(sent, sender)
+            for listener in self.listeners.get(sent.topic, ()):
+                listener(sent)
+
+    def finish(self) -> None:
+        """Answers what still waits for a pose."""
+        for host in self.hosts:
+            host.runtime.flush()
+            self.drain()

@@ -1,0 +1,102 @@
+"""Runs a scene, its stand-in and its clients on one simulated clock, without ROS."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import Any
+
+from mr_sim_bridge.codec import build
+from mr_sim_bridge.offline.bus import Bus, OfflineHost, Sent
+from mr_sim_bridge.offline.summary import Summary, summarise
+from mr_sim_core.errors import InputError, choices
+from mr_sim_core.messages import SECOND, nanoseconds
+from mr_sim_core.names import Names
+from mr_sim_core.scene.tree import STAND_IN, Scene
+
+LONGEST = 1e7  # seconds
+
+
+class _Client:
+    """Joins a controller to the bus, as its rclpy wrapper would join it to DDS."""
+
+    def __init__(self, name: str, controller: Any, remap: Mapping[str, str], bus: Bus) -> None:
+        self._name, self._controller, self._bus = name, controller, bus
+        self._names = Names(remaps=tuple(f"{old}:={new}" for old, new in remap.items()))
+        self.writes = {self._names.topic(topic) for topic in controller.publishes}
+        rate = getattr(controller, "rate", None)
+        self.period = round(SECOND / rate) if rate else 0
+        self.due = 0 if rate else math.inf
+        for topic in controller.subscribes:
+            listeners = bus.listeners.setdefault(self._names.topic(topic), [])
+            listeners.append(partial(self._receive, topic))
+
+    def tick(self, now: int) -> None:
+        if now >= self.due:
+            self.due += self.period
+            self._send(self._controller.tick(now / SECOND), now)
+
+    def _receive(self, topic: str, sent: Sent) -> None:
+        self._send(self._controller.receive(topic, sent.copy()), sent.time)
+
+    def _send(self, messages: Mapping[str, Any] | None, now: int) -> None:
+        types = self._controller.publishes
+        for topic, values in (messages or {}).items():
+            if topic not in types:
+                raise InputError(
+                    f"The client '{self._name}' sent on '{topic}'. {choices(topic, types)}"
+                )
+            sent = Sent(self._names.topic(topic), now, build(types[topic], values), None, None)
+            self._bus.queue.append((None, sent))
+
+
+class Lockstep:
+    """Time starts at zero, and moves from one thing that is due to the next."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        controllers: Mapping[str, Any],
+        sink: Callable[[Sent], None],
+        wants: Callable[[str], bool] = lambda topic: True,
+    ) -> None:
+        self.bus = Bus(sink, wants)
+        stand_in = scene.stand_in()
+        self.stand_in = stand_in and OfflineHost(stand_in, Names(prefix=STAND_IN), self.bus)
+        self.host = OfflineHost(scene, Names(), self.bus)
+        self._clients = [
+            _Client(name, controller, scene.spec.clients[name].remap, self.bus)
+            for name, controller in controllers.items()
+        ]
+        self.now = 0
+        self._check_inputs(scene)
+
+    def run(self, duration: float) -> Iterator[int]:
+        """Runs on for so many seconds, and yields each time that it reaches."""
+        if not 0 < duration <= LONGEST:
+            raise InputError(
+                f"--duration must be above 0 and at most {LONGEST:g} s, not {duration:g}."
+            )
+        end = self.now + nanoseconds(duration)
+        while self.now < end:
+            self.bus.advance(self.now)
+            for client in self._clients:
+                client.tick(self.now)
+            self.bus.drain()
+            yield self.now
+            due = min(self.bus.next_due(), end, *(client.due for client in self._clients))
+            self.now = max(int(due), self.now + 1)
+
+    def finish(self) -> Summary:
+        self.bus.finish()
+        return summarise(self.host, self.now, [])
+
+    def _check_inputs(self, scene: Scene) -> None:
+        written = {wire.topic for host in self.bus.hosts for wire in host.runtime.wiring.outputs}
+        written = written.union(*(client.writes for client in self._clients))
+        for wire in self.host.runtime.wiring.inputs:
+            if wire.required and wire.topic not in written:
+                raise scene.document.error(
+                    wire.owner.place,
+                    f"nothing publishes {wire.topic} in a simulation. Give the scene a 'stand_in' "
+                    "that does, make the entity virtual, or replay a bag",
+                )

@@ -1,0 +1,163 @@
+"""Runs a recording through a scene, as a stream, looking ahead for poses."""
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from itertools import chain
+
+from mr_sim_bridge.codec import Raw, decode
+from mr_sim_bridge.offline.bags import BagReader, Channel
+from mr_sim_bridge.offline.bus import Bus, OfflineHost, Sent
+from mr_sim_bridge.offline.summary import Summary, summarise
+from mr_sim_core.errors import InputError, choices
+from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds, stamp_of, type_name
+from mr_sim_core.names import Names
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.track import REWIND
+
+_MOST_HELD = 512 * 2**20  # bytes of messages that wait while poses are read ahead
+_TF = type_name(TFMessage)
+
+Original = Callable[[Channel, int, Raw], None]
+_Held = tuple[Channel, int, Raw, Message]
+
+
+class Replay:
+    """Poses go to the runtime as they are read, and all else a couple of seconds later."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        reader: BagReader,
+        names: Names,
+        start: float = 0.0,
+        duration: float | None = None,
+    ) -> None:
+        length = (reader.end - reader.start) / SECOND
+        if not 0 <= start <= length:
+            raise InputError(f"--start is {start:g} s, but the bag is {length:.1f} s long.")
+        if duration is not None and not duration > 0:
+            raise InputError(f"--duration must be positive, not {duration:g}.")
+        self._reader, self._ahead = reader, nanoseconds(scene.world.max_gap) + SECOND
+        self.first = reader.start + nanoseconds(start)
+        self.last = min(reader.end, self.first + nanoseconds(min(duration or 1e9, 1e9)))
+        self.on_output: Callable[[Sent], None] = lambda sent: None
+        self._bus = Bus(lambda sent: self.on_output(sent), lambda topic: True)
+        self.host = OfflineHost(scene, names, self._bus, looks_ahead=True)
+        self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
+        self._check_inputs()
+        tf = [channel for channel in reader.channels if channel.msgtype == _TF]
+        self._static = {c for c in tf if c.topic == self._wiring.tf_static}
+        self._frames = self._static | {c for c in tf if c.topic == self._wiring.tf}
+        inputs = {c for c in reader.channels if self._wiring.accepts(c.topic, c.msgtype)}
+        self._poses = {channel for channel in inputs if channel.topic in self._runtime.locators}
+        self._stimuli = {channel for channel in inputs if channel.topic in self._runtime.readers}
+        self._chained = len(self._wiring.external) < len(self._wiring.inputs)
+        self._stamps: dict[object, int] = {}
+        self._corrupt: dict[str, int] = {}
+
+    def run(self, copied: list[Channel], on_original: Original) -> Iterator[int]:
+        """Replays the bag, and yields each time that it has reached."""
+        self._runtime.now = self.first
+        self._runtime.not_before = self.first if self.first > self._reader.start else 0
+        ahead = self._frames | self._poses
+        held: deque[_Held] = deque()
+        size = 0
+        for channel, time, raw in self._records({*copied, *ahead, *self._stimuli}):
+            message = self._decode(channel, raw) if channel in ahead else None
+            rewinds = message is not None and self._goes_back(channel, message)
+            while held and (rewinds or time - held[0][1] > self._ahead or size > _MOST_HELD):
+                size -= len(held[0][2])
+                yield self._release(*held.popleft(), on_original)
+            if message is not None:
+                if channel in self._frames:
+                    self._runtime.add_frames(message, channel in self._static, time, time)
+                self._runtime.locate(channel.topic, message, time, time)
+            if self.first <= time <= self.last:
+                held.append((channel, time, raw, message))
+                size += len(raw)
+        while held:
+            yield self._release(*held.popleft(), on_original)
+        self._bus.finish()
+        yield self.last
+
+    def summary(self) -> Summary:
+        corrupt = [f"{n} messages on {t} could not be decoded" for t, n in self._corrupt.items()]
+        return summarise(self.host, self.last - self.first, [*self._reader.notes, *corrupt])
+
+    def _records(self, channels: set[Channel]) -> Iterator[tuple[Channel, int, Raw]]:
+        """The span and its margins. What was latched before the start is moved up to it."""
+        reader = self._reader
+        statics = list(reader.messages(self._static)) if self._static else []
+        for channel, time, raw in reversed(statics):  # The earliest value wins, until it changes.
+            if message := self._decode(channel, raw):
+                self._runtime.add_frames(message, True, time, time)
+        if self.first == reader.start:
+            return reader.messages(channels, None, self.last + self._ahead)
+        sides = {wire.topic for wire in self._wiring.inputs if wire.role == "side"}
+        kept = {c for c in channels if c.latched or c.topic in sides}
+        early: dict[object, tuple[Channel, int, Raw]] = {}
+        for channel, time, raw in reader.messages(kept, None, self.first) if kept else ():
+            if time < self.first:
+                early[(channel, bytes(raw)) if channel.msgtype == _TF else channel] = (
+                    channel,
+                    self.first,
+                    raw,
+                )
+        margin = reader.messages(channels - kept, self.first - self._ahead, self.first)
+        before = (record for record in margin if record[1] < self.first)
+        span = reader.messages(channels, self.first, self.last + self._ahead)
+        return chain(before, early.values(), span)
+
+    def _release(
+        self, channel: Channel, time: int, raw: Raw, message: Message, keep: Original
+    ) -> int:
+        bus, runtime = self._bus, self._runtime
+        while self._chained and (due := bus.next_due()) < time:
+            bus.advance(int(due))
+        runtime.advance(time)
+        if bus.queue:
+            bus.drain()
+        keep(channel, time, raw)
+        if channel in self._stimuli:
+            if message is None and channel not in self._poses:
+                message = self._decode(channel, raw)
+            if message is not None:
+                runtime.deliver(channel.topic, message, raw)
+                bus.drain()
+        return time
+
+    def _decode(self, channel: Channel, raw: Raw) -> Message:
+        try:
+            return decode(raw, channel.msgtype)
+        except ValueError:
+            self._corrupt[channel.topic] = self._corrupt.get(channel.topic, 0) + 1
+            return None
+
+    def _goes_back(self, channel: Channel, message: Message) -> bool:
+        """Whether this pose would wipe a history that the held messages still need."""
+        if channel in self._static:
+            return False
+        back = False
+        for item in message.transforms if channel in self._frames else (message,):
+            key, stamp = (channel, getattr(item, "child_frame_id", "")), stamp_of(item)
+            back |= stamp < self._stamps.get(key, stamp) - REWIND
+            self._stamps[key] = stamp
+        return back
+
+    def _check_inputs(self) -> None:
+        channels = self._reader.channels
+        for wire in self._wiring.external:
+            found = {channel.msgtype for channel in channels if channel.topic == wire.topic}
+            if found & set(wire.types) or not (found or wire.required):
+                continue
+            fitting = {channel.topic for channel in channels if channel.msgtype in wire.types}
+            wanted = " or ".join(wire.types)
+            text = (
+                f"{wire.topic} is {found.pop()}, not {wanted}"
+                if found
+                else f"the bag has no {wire.topic}"
+            )
+            offer = (
+                choices(wire.topic, fitting) if fitting else f"It has no topic of type {wanted}."
+            )
+            raise self._runtime.scene.document.error(wire.owner.place, f"{text}. {offer}")

@@ -1,0 +1,48 @@
+"""Publishers and subscriptions that carry bytes, and cost an executor nothing."""
+
+import importlib
+from functools import cache
+from typing import Any
+
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+_LARGE = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/PointCloud2")
+
+
+@cache
+def ros_class(msgtype: str) -> Any:
+    package, _, name = msgtype.rpartition("/")
+    return getattr(importlib.import_module(package.replace("/", ".")), name)
+
+
+def qos(msgtype: str, reliable: bool = True, latched: bool = False) -> QoSProfile:
+    """Small messages queue deeply, so that a burst loses none. Large ones would only grow stale."""
+    return QoSProfile(
+        depth=10 if msgtype in _LARGE else 200,
+        reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
+    )
+
+
+def advertise(
+    node: Any, topic: str, msgtype: str, reliable: bool = True, latched: bool = False
+) -> Any:
+    profile = qos(msgtype, reliable, latched)
+    if latched:
+        profile.depth = 1
+    quiet = PublisherEventCallbacks(use_default_callbacks=False)
+    return node.create_publisher(ros_class(msgtype), topic, profile, event_callbacks=quiet)
+
+
+def subscribe(node: Any, topic: str, msgtype: str, profile: QoSProfile, group: Any) -> Any:
+    """A raw subscription, for the pump to serve."""
+    return node.create_subscription(
+        ros_class(msgtype),
+        topic,
+        lambda message: None,
+        profile,
+        callback_group=group,
+        event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        raw=True,
+    )

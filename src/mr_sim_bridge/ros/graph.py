@@ -1,0 +1,23 @@
+"""Which node runs in which process. ``mr-sim run`` and the launch files both start from this."""
+
+from mr_sim_core.scene.entity import GROUND, Entity
+from mr_sim_core.scene.tree import Scene
+
+MAIN = "main"
+
+
+def process_of(entity: Entity) -> str:
+    """The named process of the nearest of its lineage, unless it needs one to itself."""
+    if entity.spec.process is None and any(a.kind.own_process for a in entity.behaviours):
+        return entity.path.replace(".", "_")
+    return next((above.spec.process for above in entity.lineage if above.spec.process), MAIN)
+
+
+def processes(scene: Scene) -> dict[str, list[str]]:
+    """The paths of each process's nodes, in the order of activation. The world's comes first."""
+    heavy = any(entity.dynamic for entity in scene.entities)
+    layout = {scene.world.process or (GROUND if heavy else MAIN): [GROUND]}
+    for entity in scene.entities:
+        if entity.behaviours:
+            layout.setdefault(process_of(entity), []).append(entity.path)
+    return layout

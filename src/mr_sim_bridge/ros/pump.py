@@ -1,0 +1,119 @@
+"""The control loop's own thread, which waits on the data subscriptions and on nothing else.
+
+An rclpy executor rebuilds its wait set from every service of every node at each message, and takes
+one message per wake. This waits on the subscriptions alone, and drains them.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.context import Context
+from rclpy.guard_condition import GuardCondition
+from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
+
+_MOST_PER_WAKE = 200
+
+Taken = tuple[Any, dict[str, Any]]
+"""A message, or its bytes, and the middleware's information about it."""
+
+
+class PumpGroup(CallbackGroup):
+    """Keeps a node's subscription out of the executor that serves the node's services."""
+
+    def can_execute(self, entity: Any) -> bool:
+        return False
+
+    def beginning_execution(self, entity: Any) -> bool:
+        return False
+
+    def ending_execution(self, entity: Any) -> None:
+        return None
+
+
+class Pump:
+    """At each wake it hands messages to their handlers, then calls ``cycle``, holding ``lock``.
+
+    ``cycle`` returns the nanoseconds until it must be called again.
+    """
+
+    def __init__(
+        self, context: Context, before: Callable[[], None], cycle: Callable[[], int]
+    ) -> None:
+        self.lock = threading.RLock()
+        self.group = PumpGroup()
+        self.error: BaseException | None = None
+        self._context, self._before, self._cycle = context, before, cycle
+        self._waker = GuardCondition(None, self.group, context)
+        self._handlers: dict[Any, tuple[int, Callable[[Taken], None]]] = {}
+        self._retired: list[Callable[[], Any]] = []
+        self._changed, self._running = True, True
+        self._thread = threading.Thread(target=self._run, name="mr_sim_pump", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def stop(self) -> None:
+        self._running = False
+        self.wake()
+        if self._thread.is_alive():
+            self._thread.join(5)
+
+    def wake(self) -> None:
+        self._waker.trigger()
+
+    def add(self, subscription: Any, rank: int, handler: Callable[[Taken], None]) -> None:
+        """Subscriptions of lower rank are drained first."""
+        with self.lock:
+            subscription.callback_group = self.group
+            self._handlers[subscription] = rank, handler
+            self._changed = True
+        self.wake()
+
+    def remove(self, subscription: Any, node: Any) -> None:
+        """Destroys a subscription, once the thread is no longer waiting on it."""
+        with self.lock:
+            del self._handlers[subscription]
+            self._retired.append(lambda: node.destroy_subscription(subscription))
+            self._changed = True
+        self.wake()
+
+    def _run(self) -> None:
+        try:
+            timeout = 0
+            while self._running:
+                if self._changed:
+                    subscriptions, waiting = self._rebuild()
+                waiting.clear_entities()
+                for subscription in subscriptions:
+                    waiting.add_subscription(subscription.handle)
+                waiting.add_guard_condition(self._waker.handle)
+                waiting.wait(timeout)
+                ready = waiting.get_ready_entities("subscription")
+                with self.lock:
+                    self._before()
+                    for subscription in subscriptions:
+                        if subscription.handle.pointer in ready and subscription in self._handlers:
+                            self._drain(subscription)
+                    timeout = self._cycle()
+        except BaseException as error:
+            self.error = error
+
+    def _rebuild(self) -> tuple[list[Any], Any]:
+        with self.lock:
+            self._changed = False
+            while self._retired:
+                self._retired.pop()()
+            subscriptions = sorted(self._handlers, key=lambda s: self._handlers[s][0])
+        return subscriptions, _rclpy.WaitSet(
+            len(subscriptions), 1, 0, 0, 0, 0, self._context.handle
+        )
+
+    def _drain(self, subscription: Any) -> None:
+        handler = self._handlers[subscription][1]
+        for _ in range(_MOST_PER_WAKE):
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken is None:
+                return
+            handler(taken)

@@ -1,0 +1,119 @@
+"""Runs one process of the live graph, from start-up to an orderly end."""
+
+import gc
+import logging
+import signal
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.lifecycle import TransitionCallbackReturn
+from rclpy.logging import get_logger
+from rclpy.signals import SignalHandlerOptions
+
+from mr_sim_bridge.ros.live_host import LiveHost
+from mr_sim_bridge.ros.world_node import WorldNode
+from mr_sim_core.errors import InputError
+from mr_sim_core.names import Names
+from mr_sim_core.scene.entity import GROUND
+from mr_sim_core.scene.tree import Scene
+
+_SEEKING, _UPKEEP, _DIAGNOSIS = 0.03, 0.1, 1.0  # periods, in seconds
+
+
+class _RosLog(logging.Handler):
+    """Sends the core's log to ROS's, where a failure said once should be seen."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.ERROR:
+            get_logger("mr_sim").error(self.format(record))
+        else:
+            get_logger("mr_sim").warning(self.format(record))
+
+
+def serve(
+    scene: Scene, paths: Sequence[str], names: Names, arguments: Sequence[str], autostart: bool
+) -> None:
+    """Hosts the nodes at ``paths`` until SIGINT or SIGTERM. ``arguments`` are rcl's."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    sys.setswitchinterval(0.0005)  # The control loop waits no longer than this for upkeep.
+    context = rclpy.Context()
+    try:
+        words = ["--ros-args", *arguments]
+        rclpy.init(args=words, context=context, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"The ROS arguments are not valid: {error}") from None
+    log = logging.getLogger("mr_sim")
+    log.handlers, log.propagate = [_RosLog()], False
+    log.setLevel(logging.INFO)
+    host = LiveHost(scene, paths, names, context, arguments)
+    executor = SingleThreadedExecutor(context=context)
+    try:
+        for node in host.nodes.values():
+            executor.add_node(node)
+        host.pump.start()
+        if autostart:
+            _start(host, executor, stop)
+        _spin(host, executor, stop)
+    finally:
+        _shut_down(host)
+        executor.shutdown()
+        rclpy.shutdown(context=context)
+
+
+def _start(host: LiveHost, executor: Any, stop: threading.Event) -> None:
+    """Configures every node, then activates the world's and, once that runs, the entities'."""
+    for node in host.nodes.values():
+        if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+            raise node.refusal or RuntimeError(f"{node.get_name()} failed to configure.")
+    gc.freeze()  # A full collection of all that was imported would stall the loop for 100 ms.
+    if GROUND not in host.nodes:
+        get_logger("mr_sim").info(f"Waiting for {host.runtime.wiring.names.node(GROUND)}.")
+        while host.runtime.mirror.history.latest is None and not stop.is_set():
+            executor.spin_once(timeout_sec=_SEEKING)
+    if not stop.is_set():
+        for node in host.nodes.values():
+            node.trigger_activate()
+        names = ", ".join(node.get_fully_qualified_name() for node in host.nodes.values())
+        get_logger("mr_sim").info(f"Active: {names}")
+
+
+def _spin(host: LiveHost, executor: Any, stop: threading.Event) -> None:
+    matched = shown = diagnosed = 0.0
+    while not stop.is_set():
+        period = _UPKEEP if all(feed.publishers for feed in host.feeds.values()) else _SEEKING
+        executor.spin_once(timeout_sec=period)
+        if host.pump.error:
+            raise host.pump.error
+        now = time.monotonic()
+        if now - matched >= period:
+            matched = now
+            host.match()
+            host.follow_sim_time()
+        world = host.nodes.get(GROUND)
+        if isinstance(world, WorldNode) and now - shown >= _UPKEEP:
+            shown = now
+            world.show()
+        if now - diagnosed >= _DIAGNOSIS:
+            diagnosed = now
+            for node in host.nodes.values():
+                with host.pump.lock:
+                    node.diagnose()
+
+
+def _shut_down(host: LiveHost) -> None:
+    for node in reversed(host.nodes.values()):
+        if node.active:
+            node.trigger_deactivate()
+    host.pump.stop()
+    for node in reversed(host.nodes.values()):
+        if node.configured:
+            node.trigger_shutdown()
+    for node in host.nodes.values():
+        node.destroy_node()

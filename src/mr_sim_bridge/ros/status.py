@@ -1,0 +1,95 @@
+"""Interactions and health, as diagnostic messages."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mr_sim_bridge.codec import encode
+from mr_sim_bridge.ros.feed import Feed
+from mr_sim_core.interaction import Interaction
+from mr_sim_core.messages import SECOND, header, ros
+from mr_sim_core.runtime import Runtime
+from mr_sim_core.stages import Stages
+
+ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
+OK, WARN, ERROR, STALE = range(4)
+_LEVELS = {"full": OK, "partial": WARN, "failed": ERROR}
+
+Status = ros.diagnostic_msgs__msg__DiagnosticStatus
+
+
+def status(level: int, name: str, text: str, entity: str, values: Mapping[str, Any]) -> Status:
+    pairs = [ros.diagnostic_msgs__msg__KeyValue(key, str(value)) for key, value in values.items()]
+    return Status(level, name, text, entity, pairs)
+
+
+def array(now: int, statuses: list[Status]) -> bytes:
+    return bytes(encode(ros.diagnostic_msgs__msg__DiagnosticArray(header(now, ""), statuses)))
+
+
+def interaction_status(item: Interaction) -> Status:
+    level, reason, others = item.outcome
+    values = {"outcome": level, "entity": item.entity, "behaviour": item.behaviour}
+    values |= {"others": ",".join(others), "reason": reason, "detail": item.detail}
+    text = f"{level}: {reason}" if reason else level
+    return status(_LEVELS[level], f"{item.entity} {item.behaviour}", text, item.entity, values)
+
+
+class Health:
+    """One node's diagnostics. Rates are taken between one call and the next."""
+
+    def __init__(self, runtime: Runtime, node_name: str) -> None:
+        self._runtime, self._name = runtime, node_name
+        self._marks: dict[str, tuple[int, int]] = {}
+
+    def world(self) -> Status:
+        world = self._runtime.world
+        assert world
+        values = {
+            "rate_hz": f"{self._rate('steps', max(world.elapsed, 0) // world.dt):.1f}",
+            "scenario_time_s": f"{max(world.elapsed, 0) / SECOND:.2f}",
+            "entities": len(world.scene.entities) - 1,
+            "contacts": len(world.interactions.contacts),
+        }
+        if world.started:
+            return status(OK, self._name, "running", "world", values)
+        awaited = "every real robot's pose" if self._runtime.may_start else "the start service"
+        return status(WARN, self._name, f"waiting for {awaited}", "world", values)
+
+    def behaviour(self, stages: Stages, feeds: Sequence[Feed]) -> Status:
+        attached, counts = stages.attached, stages.reporter.counts
+        failed, latencies = counts.failures.total(), list(counts.latencies)
+        handled = counts.placed + failed
+        values = {
+            "rate_hz": f"{self._rate(attached.key, handled or sum(f.received for f in feeds)):.1f}",
+            "added_latency_ms": f"{statistics.median(latencies or [0]) / 1e6:.3f}",
+            "added_latency_max_ms": f"{max(latencies, default=0) / 1e6:.3f}",
+            "placed": counts.placed,
+            "augmented": counts.changed,
+            "not_placed": failed,
+            "dropped": counts.dropped + sum(feed.dropped for feed in feeds),
+        }
+        if offset := self._runtime.mirror.offset(attached.entity.clock):
+            values["clock_offset_s"] = f"{offset / SECOND:.3f}"
+        values |= {f"not_placed: {reason}": count for reason, count in counts.failures.items()}
+        failing = self._rate(f"{attached.key} failures", failed) > 0
+        level, text = self._verdict(stages, feeds, failing)
+        return status(level, f"{self._name}: {attached.name}", text, attached.entity.path, values)
+
+    def _verdict(self, stages: Stages, feeds: Sequence[Feed], failing: bool) -> tuple[int, str]:
+        last = stages.reporter.last
+        reason = ""
+        if last and last.outcome.level == "failed":
+            reason = f"{last.outcome.reason}: {last.detail}".removesuffix(": ")
+        problem = next((feed.problem for feed in feeds if feed.problem), "")
+        if stale := self._runtime.staleness(stages.attached):
+            return (ERROR, reason) if failing and reason else (STALE, problem or stale)
+        return (
+            (WARN, reason or "some messages were not placed") if failing else (OK, problem or "ok")
+        )
+
+    def _rate(self, key: str, count: int) -> float:
+        now = self._runtime.host.steady()
+        before, then = self._marks.get(key, (count, now - 1))
+        self._marks[key] = count, now
+        return max(count - before, 0) * SECOND / (now - then)

@@ -1,0 +1,58 @@
+"""Listens to and broadcasts frames through ``tf2_ros``, wherever it is installed."""
+
+import importlib.util
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.serialization import deserialize_message
+
+from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_core.messages import TFMessage
+
+AVAILABLE = importlib.util.find_spec("tf2_ros") is not None
+
+
+class Listener:
+    """A ``TransformListener`` on the pump, with the core's frame tree in place of its buffer."""
+
+    def __init__(self, node: Any, pump: Pump, add: Callable[[TFMessage, bool], None]) -> None:
+        from tf2_ros import TransformListener
+
+        self._add = add
+        self._heard: list[Any] = []
+        self._listener = TransformListener(self, node)
+        pump.add(self._listener.tf_static_sub, 0, self._take_static)
+        pump.add(self._listener.tf_sub, 0, self._take)
+
+    def set_transform(self, transform: Any, _authority: str) -> None:
+        self._heard.append(transform)
+
+    set_transform_static = set_transform
+
+    def _take(self, taken: Taken) -> None:
+        self._heard = []
+        self._listener.callback(taken[0])
+        self._add(TFMessage(self._heard), False)
+
+    def _take_static(self, taken: Taken) -> None:
+        self._heard = []
+        self._listener.static_callback(taken[0])
+        self._add(TFMessage(self._heard), True)
+
+
+class Broadcaster:
+    """A tf broadcaster that is used like a publisher of bytes."""
+
+    def __init__(self, node: Any, static: bool) -> None:
+        from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
+
+        self._broadcaster = (StaticTransformBroadcaster if static else TransformBroadcaster)(node)
+        self.publisher = self._broadcaster.pub_tf
+
+    def publish(self, raw: bytes) -> None:
+        self._broadcaster.sendTransform(
+            deserialize_message(raw, self.publisher.msg_type).transforms
+        )
+
+    def get_subscription_count(self) -> int:
+        return self.publisher.get_subscription_count()

@@ -1,0 +1,38 @@
+"""What the runtime needs from whatever drives it."""
+
+from typing import Any
+
+from mr_sim_core.interaction import Interaction
+from mr_sim_core.messages import Message
+from mr_sim_core.state import WorldState
+from mr_sim_core.wiring import Wire
+
+Note = list[Any]
+"""Plain data from one process of a graph to the others. The first item names its kind."""
+
+
+class Host:
+    """The defaults suit a host that has the whole graph in one process."""
+
+    live = False  # whether time runs on by itself
+    looks_ahead = False  # whether later poses arrive before the messages that need them
+
+    def steady(self) -> int:
+        """Nanoseconds on a clock that never jumps, by which staleness and waits are judged."""
+        raise NotImplementedError
+
+    def publish(self, wire: Wire, message: Message, raw: Any) -> None:
+        """Sends a message. If ``raw`` is not None, it holds the message's exact bytes."""
+        raise NotImplementedError
+
+    def wanted(self, wire: Wire) -> bool:
+        return True
+
+    def report(self, interaction: Interaction) -> None:
+        """Takes a change of outcome."""
+
+    def send_note(self, note: Note) -> None:
+        """Passes a note to ``Runtime.hear`` in the other processes."""
+
+    def send_state(self, state: WorldState) -> None:
+        """Passes a state to ``Runtime.accept`` in the other processes."""

@@ -1,0 +1,97 @@
+"""A process's own picture of the world, so that no query in the control loop needs a round trip."""
+
+from collections.abc import Collection
+from functools import cached_property
+
+from mr_sim_core.clocks import Clocks
+from mr_sim_core.frames import FrameTree
+from mr_sim_core.kinematics import Arrangement, Kinematics
+from mr_sim_core.messages import TFMessage, nanoseconds
+from mr_sim_core.physics.proximity import Proximity
+from mr_sim_core.pose import Pose
+from mr_sim_core.rays import Geometry, warm_up
+from mr_sim_core.scene.entity import Entity
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.sources import FrameSource, Source
+from mr_sim_core.state import History
+from mr_sim_core.track import Tolerances
+
+
+class Mirror:
+    """Followed poses come from their sources, and all other motion from the world's states."""
+
+    def __init__(self, scene: Scene, extrapolate: bool) -> None:
+        world = scene.world
+        self.scene = scene
+        self.tolerances = Tolerances(
+            gap=nanoseconds(world.max_gap),
+            extrapolation=nanoseconds(world.max_extrapolation) if extrapolate else 0,
+            jump=world.max_jump,
+        )
+        self.frames = FrameTree(self.tolerances)
+        self.clocks = Clocks()
+        self.history = History()
+        self.kinematics = Kinematics(scene, self.offset)
+        self.sources = self.kinematics.sources
+        self._followers: list[tuple[Entity, FrameSource]] = []
+        for entity in scene.entities:
+            if entity.followed:
+                self.follow(entity)
+
+    @cached_property
+    def geometry(self) -> Geometry:
+        warm_up()
+        return Geometry([entity.solids for entity in self.scene.entities])
+
+    @cached_property
+    def proximity(self) -> Proximity:
+        return Proximity(self.scene)
+
+    def offset(self, clock: str) -> int:
+        """World time minus the time on a robot's clock. The world's estimate is everyone's."""
+        state = self.history.latest
+        if state and clock in state.offsets:
+            return state.offsets[clock]
+        return self.clocks.offsets.get(clock, 0)
+
+    def follow(self, entity: Entity, frame: str | None = None) -> Source:
+        """Makes the entity's pose come from ``place`` or, given a ``frame``, from tf."""
+        anchor = None
+        if entity.followed and entity.spec.pose:
+            anchor = Pose(*self.kinematics.rest.poses[entity.index].tolist())
+        common = (self.frames, self.tolerances, self.scene.world.frame, anchor)
+        source = Source(*common) if frame is None else FrameSource(*common, frame)
+        if isinstance(source, FrameSource):
+            self._followers.append((entity, source))
+        self.sources[entity.index] = source
+        return source
+
+    def add_frames(self, message: TFMessage, static: bool, now: int, steady: int) -> list[Entity]:
+        """Takes in tf. Returns the followed entities whose time went back."""
+        rewound, restarted = self.frames.add(message, static, steady), []
+        for entity, source in self._followers:
+            source.refresh()
+            if rewound & source.edges.keys():
+                self.clocks.forget(entity.clock)
+                restarted.append(entity)
+            fresh = [t.stamps[-1] for t in source.tracks if t.stamps and t.received == steady]
+            if fresh and now:
+                self.clocks.observe(entity.clock, fresh[0], now)
+        return restarted
+
+    def forget_motion(self) -> None:
+        self.frames.forget_motion()
+        for row, source in self.sources.items():
+            source.track.clear()
+            self.clocks.forget(self.scene.entities[row].clock)
+
+    def arrange(
+        self, time: int, followed: Collection[int], instead: dict[int, Pose] | None = None
+    ) -> Arrangement:
+        """Where everything was at a world time. Of the sources, only ``followed`` are read."""
+        state = self.history.latest
+        if state is None or not state.rows:
+            return self.kinematics.arrange(time, followed, instead=instead)
+        before, after, fraction = self.history.around(time)
+        between = (before.motions, after.motions, fraction)
+        return self.kinematics.arrange(time, followed, state.rows, between, instead)

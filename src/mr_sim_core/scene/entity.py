@@ -1,0 +1,119 @@
+"""One node of the entity tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.scene.schema import EntitySpec
+from mr_sim_core.scene.yaml_text import Place
+from mr_sim_core.solids import Solid
+
+if TYPE_CHECKING:
+    from mr_sim_core.behaviour import Behaviour
+    from mr_sim_core.parameters import Parameters
+
+GROUND = "world"  # the path of the floor's proxy, which no entity of a scene may take
+
+
+@dataclass(eq=False)
+class Attached:
+    """A behaviour as the scene configures it. The runtime makes its instances."""
+
+    entity: Entity = field(repr=False)
+    name: str
+    kind: type[Behaviour]
+    params: Parameters
+    place: Place
+
+    @cached_property
+    def key(self) -> str:
+        return f"{self.entity.path}:{self.name}"
+
+
+@dataclass(eq=False)
+class Entity:
+    """``path`` joins the names from the top with dots, as in ``pioneer.laser``."""
+
+    path: str
+    real: bool
+    spec: EntitySpec = field(repr=False)
+    parent: Entity | None = field(default=None, repr=False)
+    place: Place = ()
+    pose: Pose = IDENTITY  # at rest, in the parent's frame
+    solids: list[Solid] = field(default_factory=list, repr=False)
+    region: list[Solid] = field(default_factory=list, repr=False)  # a zone's, in place of solids
+    behaviours: list[Attached] = field(default_factory=list, repr=False)
+    children: list[Entity] = field(default_factory=list, repr=False)
+    index: int = 0  # its row in arrays of poses, where parents come first
+    id: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+    @cached_property
+    def lineage(self) -> list[Entity]:
+        """This entity, then those that carry it, up to the top."""
+        return [self, *self.parent.lineage] if self.parent else [self]
+
+    def subtree(self) -> Iterator[Entity]:
+        yield self
+        for child in self.children:
+            yield from child.subtree()
+
+    @property
+    def physical(self) -> float:
+        """The level of physical virtualisation: the share of its subtree that is virtual."""
+        nodes = list(self.subtree())
+        return sum(not node.real for node in nodes) / len(nodes)
+
+    @property
+    def functional(self) -> float:
+        """The level of functional virtualisation."""
+        return float(not self.real) if self.spec.functional is None else self.spec.functional
+
+    @property
+    def reality(self) -> Literal["real", "virtual", "augmented"]:
+        """The class of reality of its subtree."""
+        level = self.physical
+        return "real" if level == 0 else "virtual" if level == 1 else "augmented"
+
+    @cached_property
+    def followed(self) -> bool:
+        """Whether its pose comes from outside, such as from odometry."""
+        return any(attached.kind.writes_pose == "follows" for attached in self.behaviours)
+
+    @cached_property
+    def dynamic(self) -> bool:
+        """Whether physics moves it."""
+        if self.real or self.spec.mass is None:
+            return False
+        if self.parent and any(above.mobile_itself for above in self.parent.lineage):
+            return False
+        return not any(attached.kind.writes_pose for attached in self.behaviours)
+
+    @cached_property
+    def mobile_itself(self) -> bool:
+        """Whether a behaviour or its mass moves it relative to its parent."""
+        weighs = self.spec.mass is not None and not self.real
+        return weighs or any(attached.kind.writes_pose for attached in self.behaviours)
+
+    @cached_property
+    def robot(self) -> Entity | None:
+        """The nearest of its lineage that is followed, whose clock stamps its messages."""
+        return next((entity for entity in self.lineage if entity.followed), None)
+
+    @cached_property
+    def clock(self) -> str:
+        """The name of the clock that stamps its messages."""
+        return (self.robot or self.lineage[-1]).path
+
+    @cached_property
+    def assembly(self) -> Entity:
+        """The robot or body that it is a part of. The parts of one assembly never collide."""
+        wholes = [entity for entity in self.lineage if entity.behaviours or entity.mobile_itself]
+        return wholes[-1] if wholes else self

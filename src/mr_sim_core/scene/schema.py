@@ -1,0 +1,132 @@
+"""The scene file, version 1. Each key's type, default, bounds and meaning are declared here."""
+
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from mr_sim_core.scene.fields import (
+    Colour,
+    Duration,
+    File,
+    Fraction,
+    Frame,
+    Length,
+    Name,
+    PoseSpec,
+    Section,
+    Topic,
+    Triple,
+)
+from mr_sim_core.scene.shapes import Shapes
+
+VERSION = 1
+
+
+class Geo(Section):
+    """The origin of an east-north-up world, on WGS 84."""
+
+    latitude: float = Field(ge=-90, le=90, description="Degrees north.")
+    longitude: float = Field(ge=-180, le=180, description="Degrees east.")
+    altitude: float = Field(0.0, ge=-2e4, le=1e6, description="Metres above the ellipsoid.")
+
+
+class Light(Section):
+    """The light that cameras shade virtual bodies with."""
+
+    direction: Triple = Field((-0.3, -0.2, -1), description="The way that it shines.")
+    colour: Colour = Field((1, 1, 1, 1), description="Red, green and blue, from 0 to 1.")
+    intensity: float = Field(0.6, ge=0, le=10, description="Of the directed light.")
+    ambient: float = Field(0.4, ge=0, le=10, description="Of the light from all sides.")
+
+
+class WorldSpec(Section):
+    frame: Frame = Field("odom", description="The frame that the virtual world is fixed in.")
+    ground: bool = Field(True, description="A proxy for the real floor at z = 0.")
+    seed: int = Field(0, ge=0, description="Seeds all noise.")
+    geo: Geo | None = None
+    light: Light = Field(default_factory=Light)
+    gravity: float = Field(9.80665, ge=0, le=1000, description="Downwards, in m/s².")
+    rate: float = Field(100, ge=1, le=2000, description="World steps per second.")
+    process: Name | None = Field(None, description="The process for the world's node.")
+    start: Literal["placed", "service"] = Field(
+        "placed",
+        description="Scenario time starts once every real robot is placed, or live on the "
+        "world's `start` service.",
+    )
+    stale_after: Duration = Field(
+        0.5, description="Seconds without a placed message after which a stream is stale."
+    )
+    pose_wait: float = Field(
+        0.02, ge=0, le=5, description="Seconds that a live message may wait for a later pose."
+    )
+    max_extrapolation: float = Field(
+        0.2, ge=0, le=5, description="Seconds past the newest pose that a live message is placed."
+    )
+    max_gap: float = Field(
+        1.0, gt=0, le=10, description="Seconds between two poses that are still interpolated."
+    )
+    max_jump: Length = Field(
+        0.3, description="Metres of unexplained motion between two poses that count as a jump."
+    )
+
+
+class EntitySpec(Section):
+    reality: Literal["real", "virtual"] | None = Field(
+        None, description="The parent's by default, and virtual at the top."
+    )
+    functional: Fraction | None = Field(
+        None, description="How much of its function is simulated: 0 if real, 1 if virtual."
+    )
+    surrogate: Topic | None = Field(
+        None, description="For a real child of a virtual parent: the topic for its wanted pose."
+    )
+    pose: PoseSpec | None = Field(
+        None, description="Relative to the parent. With `position`, it anchors the source's frame."
+    )
+    link: str | None = Field(None, description="The link of its parent's URDF that it is on.")
+    shape: Shapes = Field([], description="One shape or a list. A real entity's is its proxy.")
+    zone: bool = Field(False, description="Makes its shape a region that nothing sees or touches.")
+    colour: Colour | None = Field(None, description="Red, green, blue and alpha, from 0 to 1.")
+    texture: File | None = Field(None, description="A picture that cameras wrap round it.")
+    mass: float | None = Field(
+        None, gt=0, le=1e9, description="Kilograms. Without it a body stays where it is put."
+    )
+    friction: float = Field(0.6, ge=0, le=10, description="Coulomb coefficient.")
+    restitution: Fraction = Field(0.0, description="The share of its speed that a bounce keeps.")
+    reflectivity: Fraction = Field(0.5, description="Sets the intensity of a laser's return.")
+    label: str | None = Field(None, alias="class", description="Its class in ground truth.")
+    id: int | None = Field(
+        None, ge=1, le=65535, description="In ground truth. By default it comes from the path."
+    )
+    process: Name | None = Field(None, description="The process for its node and its children's.")
+    behaviours: list[dict[str, Any]] = Field([], description="Each has a `type`, and its keys.")
+    children: dict[Name, "EntitySpec"] = Field({}, description="Entities, by name.")
+
+
+class ClientSpec(Section):
+    """A controller that knows nothing of mr_sim, wired by remapping."""
+
+    controller: str = Field(
+        pattern=r"^[^:]+:\w+$", description="`module:Class`, or `file.py:Class` beside the scene."
+    )
+    remap: dict[Topic, Topic] = Field({}, description="Its own topic names, and the graph's.")
+    params: dict[str, Any] = Field({}, description="Keyword arguments of the class.")
+
+
+class SceneSpec(Section):
+    version: int = Field(VERSION, description="The version of this format.")
+    world: WorldSpec = Field(default_factory=WorldSpec)
+    entities: dict[Name, EntitySpec] = Field({}, description="Entities, by name.")
+    stand_in: File | None = Field(
+        None, description="A scene that stands in for the real robot and room, in `sim` and demos."
+    )
+    clients: dict[Name, ClientSpec] = Field(
+        {}, description="Controllers that run in `sim`, and live beside the stand-in."
+    )
+
+    @field_validator("version")
+    @classmethod
+    def _known_version(cls, version: int) -> int:
+        if version != VERSION:
+            raise ValueError(f"this mr_sim reads scenes of version {VERSION}, not {version}")
+        return version

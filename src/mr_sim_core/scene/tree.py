@@ -1,0 +1,134 @@
+"""The scene: a validated document, resolved into a tree of entities."""
+
+import hashlib
+import json
+import os
+import zlib
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from mr_sim_core.errors import InputError, choices
+from mr_sim_core.plugins import find_behaviour
+from mr_sim_core.scene.document import Document
+from mr_sim_core.scene.entity import GROUND, Attached, Entity
+from mr_sim_core.scene.rules import check_entity
+from mr_sim_core.scene.schema import EntitySpec, SceneSpec
+from mr_sim_core.scene.yaml_text import Place
+from mr_sim_core.solids import Solid
+
+MOST_ENTITIES = 20_000
+DEEPEST = 32
+STAND_IN = "driver"  # the stand-in's nodes are under this, as the scene's are under "mr"
+
+
+class Scene:
+    """Immutable once made. ``entities`` lists parents before children, and the ground last."""
+
+    def __init__(self, document: Document) -> None:
+        if document.data is None:
+            raise document.error((), "the scene is empty. Begin it with 'version: 1'")
+        self.document = document
+        self.spec = document.validate(SceneSpec, document.data)
+        self.world = self.spec.world
+        self.entities: list[Entity] = []
+        for name, spec in self.spec.entities.items():
+            self._add(name, spec, None, ("entities", name))
+        for entity in self.entities:
+            check_entity(entity, document)
+        floor = [Solid("plane")] if self.world.ground else []
+        ground = Entity(
+            GROUND, True, EntitySpec(friction=1), solids=floor, index=len(self.entities)
+        )
+        self._number()
+        self.entities.append(ground)
+        self._by_path = {entity.path: entity for entity in self.entities}
+
+    def __getitem__(self, path: str) -> Entity:
+        if path not in self._by_path:
+            raise InputError(f"There is no entity '{path}'. {choices(path, self._by_path)}")
+        return self._by_path[path]
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._by_path
+
+    @property
+    def behaviours(self) -> list[Attached]:
+        return [attached for entity in self.entities for attached in entity.behaviours]
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for scenes whose documents and meshes have the same content, on any machine."""
+        digest = hashlib.sha256(json.dumps(self.document.data, default=str).encode())
+        meshes = {id(s.mesh): s.mesh for entity in self.entities for s in entity.solids if s.mesh}
+        for mesh in meshes.values():
+            digest.update(mesh.vertices.astype("<f4").tobytes())
+        return digest.hexdigest()[:16]
+
+    def with_seed(self, seed: int | None) -> "Scene":
+        return self if seed is None else Scene(self.document.overridden([f"world.seed={seed}"]))
+
+    def stand_in(self) -> "Scene | None":
+        """The scene that stands in for the real world. This scene's seed varies its noise too."""
+        if self.spec.stand_in is None:
+            return None
+        scene = load_scene(self.spec.stand_in)
+        return scene.with_seed(scene.world.seed + self.world.seed + 1)
+
+    def _add(self, name: str, spec: EntitySpec, parent: Entity | None, place: Place) -> None:
+        if len(self.entities) >= MOST_ENTITIES:
+            raise self.document.error(place, f"more entities than the limit of {MOST_ENTITIES:,}")
+        if parent and len(parent.lineage) >= DEEPEST:
+            raise self.document.error(place, f"nested deeper than the limit of {DEEPEST} entities")
+        real = spec.reality == "real" if spec.reality else bool(parent and parent.real)
+        path = f"{parent.path}.{name}" if parent else name
+        entity = Entity(path, real, spec, parent, place, index=len(self.entities))
+        if spec.pose:
+            entity.pose = spec.pose.resolve()
+        for number, shape in enumerate(spec.shape):
+            try:
+                (entity.region if spec.zone else entity.solids).extend(shape.solids(spec.colour))
+            except InputError as error:
+                raise self.document.error((*place, "shape", number), str(error)) from None
+        for number, given in enumerate(spec.behaviours):
+            self._attach(entity, given, (*place, "behaviours", number))
+        if spec.surrogate:
+            given = {"type": "surrogate", "output": spec.surrogate}
+            self._attach(entity, given, (*place, "surrogate"))
+        self.entities.append(entity)
+        if parent:
+            parent.children.append(entity)
+        for child, child_spec in spec.children.items():
+            self._add(child, child_spec, entity, (*place, "children", child))
+
+    def _attach(self, entity: Entity, given: dict[str, Any], place: Place) -> None:
+        try:
+            kind = find_behaviour(given.get("type"))
+        except InputError as error:
+            raise self.document.error((*place, "type"), str(error)) from None
+        params = self.document.validate(kind.Params, given, place)
+        if params.when in (None, "real" if entity.real else "virtual"):
+            name = params.name or params.type
+            entity.behaviours.append(Attached(entity, name, kind, params, place))
+
+    def _number(self) -> None:
+        """Gives each entity an id that depends on its path alone, short of a collision."""
+        taken: dict[int, Entity] = {}
+        for entity in sorted(self.entities, key=lambda e: (e.spec.id is None, e.path)):
+            number = entity.spec.id or zlib.crc32(entity.path.encode()) % 65535 + 1
+            if entity.spec.id in taken:
+                text = f"id {number} is taken by '{taken[number].path}'"
+                raise self.document.error((*entity.place, "id"), text)
+            while number in taken:
+                number = number % 65535 + 1
+            entity.id, taken[number] = number, entity
+
+
+def load_scene(scene: Scene | Mapping[str, Any] | str | os.PathLike[str]) -> Scene:
+    """A scene from a file, or from the data that a file would hold."""
+    if isinstance(scene, Scene):
+        return scene
+    if isinstance(scene, Mapping):
+        return Scene(Document(dict(scene), Path.cwd()))
+    return Scene(Document.read(Path(scene)))

@@ -1,0 +1,137 @@
+"""Reads YAML as people write it, and remembers the line of every value.
+
+Scalars follow YAML 1.2, so ``1e-3`` is a number and ``on`` a word. Values are built from the
+parser's events, which lets a repeated key, deep nesting and an alias bomb be refused at once.
+"""
+
+import codecs
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from mr_sim_core.errors import InputError
+
+MOST_BYTES = 16 * 2**20
+MOST_VALUES = 1_000_000
+DEEPEST = 100
+
+Place = tuple[str | int, ...]
+
+_INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
+_FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
+_WORDS = {"": None, "~": None, "null": None, "true": True, "false": False, ".nan": float("nan")}
+_WORDS |= {".inf": float("inf"), "+.inf": float("inf"), "-.inf": float("-inf")}
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+
+
+def read_text(file: Path) -> str:
+    """A text file in UTF-8 or UTF-16, or failing those in Windows' code page."""
+    try:
+        with file.open("rb") as stream:
+            raw = stream.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
+    if len(raw) > MOST_BYTES:
+        raise InputError(f"{file}: is larger than the limit of {MOST_BYTES >> 20} MiB.")
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    if b"\0" in raw:
+        raise InputError(f"{file}: is not a text file.")
+    try:
+        return raw.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
+def parse(text: str, source: str) -> tuple[Any, dict[Place, int]]:
+    """The value of a YAML text, and the line of each place in it."""
+    builder = _Builder(source)
+    try:
+        return builder.document(yaml.parse(text, _LOADER)), builder.lines
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        rows = text.splitlines()
+        tab = line <= len(rows) and "\t" in rows[line - 1]
+        begun = error.context_mark.line + 1 if error.context_mark else line
+        hint = " Indent with spaces, not tabs." if tab else ""
+        hint += f" It is in what begins on line {begun}." if begun != line else ""
+        raise InputError(f"{source}:{line}: not valid YAML: {error.problem}.{hint}") from None
+    except (yaml.YAMLError, UnicodeError) as error:
+        raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+def _scalar(event: yaml.ScalarEvent) -> Any:
+    text = event.value
+    if event.style or event.tag:
+        return text
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    return float(text) if _FLOAT.fullmatch(text) else _WORDS.get(text.lower(), text)
+
+
+class _Builder:
+    def __init__(self, source: str) -> None:
+        self.lines: dict[Place, int] = {}
+        self._source = source
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._count = 0
+
+    def document(self, events: Iterator[Any]) -> Any:
+        self._events = events
+        values = []
+        for event in events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                values.append(self._value(next(events), ()))
+                if len(values) > 1 and values[-1] is not None:
+                    raise self._error(event, "a second YAML document begins. Remove the '---'")
+        return values[0] if values else None
+
+    def _error(self, event: Any, text: str) -> InputError:
+        return InputError(f"{self._source}:{event.start_mark.line + 1}: {text}.")
+
+    def _value(self, event: Any, place: Place) -> Any:
+        before = self._count
+        self.lines.setdefault(place, event.start_mark.line + 1)
+        if len(place) > DEEPEST:
+            raise self._error(event, f"nested deeper than the limit of {DEEPEST} levels")
+        value: Any
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(event, f"no anchor '&{event.anchor}' ends before this line")
+            value, size = self._anchors[event.anchor]
+            self._count += size
+        elif isinstance(event, yaml.ScalarEvent):
+            value = _scalar(event)
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = []
+            while not isinstance(item := next(self._events), yaml.SequenceEndEvent):
+                value.append(self._value(item, (*place, len(value))))
+        else:
+            value = self._mapping(place)
+        self._count += 1
+        if self._count > MOST_VALUES:
+            raise self._error(event, f"more values than the limit of {MOST_VALUES:,}")
+        if event.anchor and not isinstance(event, yaml.AliasEvent):
+            self._anchors[event.anchor] = value, self._count - before
+        return value
+
+    def _mapping(self, place: Place) -> dict[str, Any]:
+        mapping: dict[str, Any] = {}
+        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self._error(key, "a key must be a word")
+            inner = (*place, key.value)
+            if key.value in mapping:
+                text = f"the key '{key.value}' is repeated from line {self.lines[inner]}"
+                raise self._error(key, f"{text}. Rename or remove one")
+            self.lines[inner] = key.start_mark.line + 1
+            mapping[key.value] = self._value(next(self._events), inner)
+        merged = mapping.pop("<<", [])
+        for base in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(base, dict):
+                raise self._error(key, "'<<' merges only mappings")
+            mapping = base | mapping
+        return mapping

@@ -1,0 +1,100 @@
+"""The world's state at one time, packed as the world node streams it to mirrors."""
+
+import json
+import struct
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mr_sim_core.messages import SECOND
+from mr_sim_core.pose import Pose, Velocity
+
+_HEAD = struct.Struct("<qqqqII")
+_KEPT = 3 * SECOND
+_REACH = SECOND // 5  # how far past the newest state a body keeps moving
+
+Motion = tuple[Pose, Velocity]
+
+
+@dataclass(slots=True, eq=False)
+class WorldState:
+    """``motions`` has a pose and a velocity, 13 numbers, for each entity index in ``rows``.
+
+    They are relative to the entity's parent, and for a dynamic body to the world.
+    """
+
+    epoch: int  # changes when the world starts afresh
+    revision: int  # changes when the scene is edited
+    time: int
+    elapsed: int  # scenario time, or -1 before it starts
+    rows: tuple[int, ...]
+    motions: NDArray[np.float64]
+    shared: dict[str, Any] = field(default_factory=dict)  # from step parts, by behaviour
+    offsets: dict[str, int] = field(default_factory=dict)  # of the robots' clocks
+
+    def pack(self) -> bytes:
+        extra = json.dumps([self.shared, self.offsets]).encode()
+        head = (self.epoch, self.revision, self.time, self.elapsed, len(self.rows), len(extra))
+        rows = np.array(self.rows, "<i8").tobytes()
+        return _HEAD.pack(*head) + rows + self.motions.astype("<f8").tobytes() + extra
+
+    @classmethod
+    def unpack(cls, data: bytes | memoryview) -> "WorldState":
+        """Raises ValueError if the bytes are not a state."""
+        if len(data) < _HEAD.size:
+            raise ValueError("a world state is cut short")
+        epoch, revision, time, elapsed, count, extra = _HEAD.unpack_from(data)
+        if len(data) != _HEAD.size + count * 14 * 8 + extra:
+            raise ValueError("a world state has the wrong length")
+        rows = tuple(np.frombuffer(data, "<i8", count, _HEAD.size).tolist())
+        motions = np.frombuffer(data, "<f8", count * 13, _HEAD.size + count * 8).reshape(-1, 13)
+        shared, offsets = json.loads(bytes(data[len(data) - extra :]))
+        return cls(epoch, revision, time, elapsed, rows, motions.copy(), shared, offsets)
+
+
+class History:
+    """The last few seconds of states, to answer "what was where at my stamp?"."""
+
+    def __init__(self) -> None:
+        self._times: list[int] = []
+        self._states: list[WorldState] = []
+        self._columns: dict[int, int] = {}
+        self.latest: WorldState | None = None
+
+    def add(self, state: WorldState) -> None:
+        last = self.latest
+        same = last and (last.epoch, last.revision) == (state.epoch, state.revision)
+        if not (last and same and last.rows == state.rows and last.time <= state.time):
+            self._times, self._states = [], []
+            self._columns = {row: column for column, row in enumerate(state.rows)}
+        elif last.time == state.time or not (state.rows or state.shared):
+            del self._times[-1], self._states[-1]
+        self._times.append(state.time)
+        self._states.append(state)
+        self.latest = state
+        if state.time - self._times[0] > 2 * _KEPT:
+            old = bisect_left(self._times, state.time - _KEPT) - 1
+            del self._times[:old], self._states[:old]
+
+    def around(self, time: int) -> tuple[WorldState, WorldState, float]:
+        """Two neighbouring states, and the fraction of the way between them that ``time`` is."""
+        times = self._times
+        after = min(bisect_left(times, time), len(times) - 1)
+        if after == 0:
+            return self._states[0], self._states[0], 0.0
+        start, end = times[after - 1], times[after]
+        fraction = (min(time, end + _REACH) - start) / (end - start)
+        return self._states[after - 1], self._states[after], fraction
+
+    def motion(self, row: int, time: int) -> Motion | None:
+        """One entity's pose and velocity, or None if the world does not move it."""
+        column = self._columns.get(row)
+        if column is None:
+            return None
+        before, after, fraction = self.around(time)
+        first, second = before.motions[column].tolist(), after.motions[column].tolist()
+        pose = Pose(*first[:7]).towards(Pose(*second[:7]), fraction)
+        return pose, Velocity(tuple(second[7:10]), tuple(second[10:]))

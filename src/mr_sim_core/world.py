@@ -1,0 +1,146 @@
+"""The world, which owns the truth about everything virtual and steps it on a fixed grid."""
+
+import secrets
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from mr_sim_core.handle import WorldHandle
+from mr_sim_core.interaction import Contact, Failed, Interaction, Outcome
+from mr_sim_core.interaction_map import InteractionMap
+from mr_sim_core.kinematics import Arrangement
+from mr_sim_core.messages import SECOND
+from mr_sim_core.mirror import Mirror
+from mr_sim_core.physics.dynamics import Dynamics
+from mr_sim_core.physics.proximity import is_fixed
+from mr_sim_core.pose import AT_REST, Pose, Velocity
+from mr_sim_core.reporting import Reporter
+from mr_sim_core.scene.entity import Entity
+from mr_sim_core.state import Motion, WorldState
+from mr_sim_core.stepper import STEP_HOOKS, Stepper
+from mr_sim_core.track import checked
+from mr_sim_core.wiring import instantiate
+
+TOUCHING = 0.001  # metres
+_NO_MOTIONS = np.zeros((0, 13))
+
+
+class World:
+    """It runs up to one step ahead of the clock, so that a stamp lies between two of its states."""
+
+    def __init__(
+        self,
+        mirror: Mirror,
+        report: Callable[[Interaction], None],
+        emit: Callable[[WorldState], None],
+    ) -> None:
+        self.mirror, self.scene, self._emit = mirror, mirror.scene, emit
+        self.dt = round(SECOND / self.scene.world.rate)
+        self.epoch, self.revision = secrets.randbits(62), 0
+        self.time, self.elapsed = 0, -1
+        self.motions: dict[int, Motion] = {}
+        self.shared: dict[str, Any] = {}
+        self.interactions = InteractionMap(self.scene, report)
+        self.steppers: dict[str, Stepper] = {}
+        for attached in self.scene.behaviours:
+            if attached.kind._overrides(*STEP_HOOKS, "on_contact"):
+                behaviour = instantiate(attached, self.scene.world.seed, "step")
+                reporter = Reporter(attached, lambda: self.time, report)
+                handle = WorldHandle(self, attached)
+                self.steppers[attached.key] = Stepper(behaviour, handle, reporter)
+        self._stepping = [stepper for stepper in self.steppers.values() if stepper.steps]
+        self._kinematics = mirror.kinematics
+        self._packed: tuple[tuple[int, ...], np.ndarray] | None = None
+        entities, rest = self.scene.entities, self._kinematics.rest
+        self.dynamics = None
+        if dynamic := [entity for entity in entities if entity.dynamic]:
+            self.dynamics = Dynamics(self.scene, rest, self.dt / SECOND)
+            self.motions = {
+                e.index: (Pose(*rest.poses[e.index].tolist()), AT_REST) for e in dynamic
+            }
+        movers = [e for e in entities if e.solids and not is_fixed(e) and not e.assembly.dynamic]
+        self._movers = mirror.proximity.pieces(movers) if movers else None
+        for stepper in self._stepping:
+            stepper.begin()
+
+    @property
+    def started(self) -> bool:
+        return self.elapsed >= 0
+
+    @property
+    def busy(self) -> bool:
+        """Whether anything virtual can move. If not, steps are skipped and only contacts sought."""
+        return bool(self._stepping or self.dynamics)
+
+    def start(self, time: int) -> None:
+        self.time, self.elapsed = time, 0
+        self.publish()
+
+    def skip_to(self, time: int) -> None:
+        """Lets time pass in which nothing happens."""
+        self.time += max(-((self.time - time) // self.dt), 0) * self.dt
+
+    def advance(self, time: int) -> None:
+        """Steps until the world is at or just past ``time``."""
+        if not self.busy and time > self.time + self.dt:
+            before = self.time
+            self.skip_to(time - self.dt)
+            self.elapsed += self.time - before
+        while self.time < time:
+            self._step()
+
+    def publish(self) -> None:
+        rows, motions = self._pack()
+        when = (self.epoch, self.revision, self.time, self.elapsed)
+        self._emit(WorldState(*when, rows, motions, self.shared, self.mirror.clocks.offsets))
+
+    def pose(self, entity: Entity) -> Pose:
+        return self._kinematics.pose(entity, self.time, self._moved)
+
+    def velocity(self, entity: Entity) -> Velocity:
+        return self._kinematics.velocity(entity, self.time, self._moved)
+
+    def move(self, entity: Entity, pose: Pose, velocity: Velocity) -> None:
+        if (valid := checked(pose)) is None:
+            raise Failed("an invalid pose", str(pose))
+        self.motions[entity.index], self._packed = (valid, velocity), None
+        if self.dynamics and (entity.dynamic or is_fixed(entity)):
+            for part in [entity] if entity.dynamic else entity.subtree():
+                self.dynamics.put(part, self.pose(part), velocity if entity.dynamic else AT_REST)
+
+    def arrange(self, instead: dict[int, Pose] | None = None) -> Arrangement:
+        rows, motions = self._pack()
+        between = (motions, motions, 0.0)
+        return self._kinematics.arrange(self.time, self.mirror.sources, rows, between, instead)
+
+    def _step(self) -> None:
+        self.time += self.dt
+        self.elapsed += self.dt
+        for stepper in self._stepping:
+            stepper.model()
+        points: list[Contact] = []
+        if self.dynamics:
+            self.motions |= self.dynamics.step(self.arrange(), self.velocity)
+            self._packed = None
+            points = self.dynamics.contacts(TOUCHING)
+        if self._movers is not None:
+            points += self.mirror.proximity.near(self._movers, self.arrange(), TOUCHING)
+        if points or self.interactions.open:
+            self.interactions.update(points, self.time, self._respond)
+        for stepper in self._stepping:
+            stepper.verify()
+        self.publish()
+
+    def _respond(self, entity: Entity, contact: Contact) -> Outcome | None:
+        keys = [attached.key for attached in entity.behaviours if attached.key in self.steppers]
+        return next(filter(None, [self.steppers[key].touch(contact) for key in keys]), None)
+
+    def _moved(self, row: int, _time: int) -> Motion | None:
+        return self.motions.get(row)
+
+    def _pack(self) -> tuple[tuple[int, ...], np.ndarray]:
+        if self._packed is None:
+            flat = [pose + linear + angular for pose, (linear, angular) in self.motions.values()]
+            self._packed = tuple(self.motions), np.array(flat, np.float64) if flat else _NO_MOTIONS
+        return self._packed

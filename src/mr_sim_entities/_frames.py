@@ -1,0 +1,44 @@
+"""The tf frames of virtual devices, so that clients and RViz can place their data."""
+
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.messages import TFMessage, tf_message
+from mr_sim_core.ports import Output
+from mr_sim_core.pose import IDENTITY
+from mr_sim_core.scene.entity import Entity
+from mr_sim_core.wiring import TF, TF_STATIC
+
+
+def default_frame(entity: Entity) -> str:
+    """The frame of a virtual device's data, unless the scene names one."""
+    return entity.path.replace(".", "/")
+
+
+def mount_ports(entity: Entity) -> dict[str, Output]:
+    """The outputs that ``Mount`` needs. A real device's frame is its driver's business."""
+    if entity.real:
+        return {}
+    return {"tf": Output(TF, TFMessage), "tf_static": Output(TF_STATIC, TFMessage, latched=True)}
+
+
+class Mount:
+    """Broadcasts a virtual device's frame: once if it is rigid on a known frame, else each time."""
+
+    def __init__(self, behaviour: Behaviour, frame: str) -> None:
+        self._behaviour, self.frame = behaviour, frame
+        self._sent: str | None = None
+
+    def broadcast(self, stamp: int) -> None:
+        """Call it with the stamp of each message that the device makes."""
+        behaviour, offset = self._behaviour, IDENTITY
+        parent: str | None = behaviour.world.frame
+        for entity in behaviour.entity.lineage:
+            if entity.mobile_itself:
+                parent = behaviour.world.frame_of(entity.path)
+                break
+            offset = entity.pose @ offset
+        if parent is None:
+            pose = behaviour.world.pose(stamp, exact=False)
+            behaviour.publish("tf", tf_message(stamp, behaviour.world.frame, self.frame, pose))
+        elif parent not in (self._sent, self.frame):
+            self._sent = parent
+            behaviour.publish("tf_static", tf_message(stamp, parent, self.frame, offset))

@@ -1,0 +1,65 @@
+"""``route``: moves an entity through points at a steady speed."""
+
+import math
+from bisect import bisect_right
+from functools import cached_property
+from itertools import accumulate, pairwise
+from typing import Annotated
+
+from pydantic import Field
+
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.handle import WorldHandle
+from mr_sim_core.parameters import Parameters
+from mr_sim_core.pose import AT_REST, Pose, Velocity
+from mr_sim_core.scene.fields import Coordinate
+
+Point = Annotated[list[Coordinate], Field(min_length=2, max_length=3)]
+
+
+class Route(Behaviour):
+    """Moves its entity from the first point to the last, where it stops unless it loops."""
+
+    class Params(Parameters):
+        points: list[Point] = Field(
+            min_length=1,
+            description="[x, y] or [x, y, z] in the parent's frame. [x, y] keeps the entity's z.",
+        )
+        speed: float = Field(1.0, ge=0, le=1000, description="Metres per second.")
+        loop: bool = Field(False, description="Goes on from the last point to the first.")
+        turn: bool = Field(True, description="Turns the entity's x axis the way that it goes.")
+
+    params: Params
+    writes_pose = "moves"
+
+    @cached_property
+    def _legs(self) -> tuple[list[list[float]], list[float]]:
+        """The corners, and the distance along the route to each."""
+        points = [[*point, self.entity.pose.z][:3] for point in self.params.points]
+        points += points[:1] if self.params.loop else []
+        corners = points[:1] + [end for start, end in pairwise(points) if start != end]
+        return corners, [0.0, *accumulate(math.dist(*leg) for leg in pairwise(corners))]
+
+    def begin(self, world: WorldHandle) -> None:
+        world.move(self._at(self.state.get("distance", 0.0))[0], AT_REST)
+
+    def step(self, world: WorldHandle) -> None:
+        self.state["distance"] = self.state.get("distance", 0.0) + self.params.speed * world.dt
+        world.move(*self._at(self.state["distance"]))
+
+    def _at(self, distance: float) -> tuple[Pose, Velocity]:
+        corners, marks = self._legs
+        rest = self.entity.pose
+        if len(corners) == 1:
+            return rest.moved_to(corners[0]), AT_REST
+        along = distance % marks[-1] if self.params.loop else min(distance, marks[-1])
+        leg = min(bisect_right(marks, along), len(marks) - 1)
+        start, end, length = corners[leg - 1], corners[leg], marks[leg] - marks[leg - 1]
+        x, y, z = ((b - a) / length for a, b in zip(start, end, strict=True))
+        past = along - marks[leg - 1]
+        xyz = (start[0] + x * past, start[1] + y * past, start[2] + z * past)
+        pose = rest.moved_to(xyz)
+        if self.params.turn and (x or y):
+            pose = Pose.from_rpy(xyz, (*rest.rpy[:2], math.atan2(y, x)))
+        speed = self.params.speed if along < marks[-1] else 0.0
+        return pose, Velocity((x * speed, y * speed, z * speed))

@@ -1,0 +1,45 @@
+"""A rolling scan, in which each beam leaves from where the scanner is at that beam's time."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+
+from mr_sim_core.interaction import Failed
+from mr_sim_core.messages import LaserScan, nanoseconds
+from mr_sim_core.pose import Pose
+from mr_sim_core.sight import Hits
+from mr_sim_core.view import WorldView
+
+_LEG = 0.005  # seconds between the poses that are looked up; beams between them are interpolated
+_LONGEST = 1.0  # seconds
+
+
+def knots(scan: LaserScan, stamp: int) -> list[int]:
+    """Evenly spaced stamps from the first beam's to the last's."""
+    duration = scan.time_increment * max(len(scan.ranges) - 1, 0)
+    if not abs(duration) <= _LONGEST:
+        raise Failed("a rolling scan's time_increment is not plausible", f"{scan.time_increment} s")
+    legs = math.ceil(abs(duration) / _LEG)
+    return [stamp + nanoseconds(duration * k / legs) for k in range(legs + 1)] if legs else [stamp]
+
+
+def sweep(
+    world: WorldView, scan: LaserScan, stamps: list[int], poses: list[Pose], limits: np.ndarray
+) -> Hits:
+    """Casts the scan leg by leg. Moving bodies are where they were in the middle of each leg."""
+    beams = np.arange(len(limits))
+    along = beams / (len(beams) - 1) * (len(poses) - 1)
+    legs = np.minimum(along.astype(int), len(poses) - 2)
+    angles = scan.angle_min + beams * scan.angle_increment
+    flat = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(beams))])
+    ranges, bodies = np.empty(len(beams)), np.empty(len(beams), np.int32)
+    for leg, (start, end) in enumerate(pairwise(pose.matrix for pose in poses)):
+        mine = legs == leg
+        share = (along[mine] - leg)[:, None]
+        origins = start[:3, 3] + share * (end[:3, 3] - start[:3, 3])
+        ways = (1 - share) * (flat[mine] @ start[:3, :3].T) + share * (flat[mine] @ end[:3, :3].T)
+        ways /= np.linalg.norm(ways, axis=1, keepdims=True)
+        sight = world.sight((stamps[leg] + stamps[leg + 1]) // 2)
+        ranges[mine], bodies[mine] = sight.cast(origins, ways, limits[mine])
+    return ranges, bodies
