@@ -123,6 +123,16 @@ class SceneSpec(Section):
     clients: dict[Name, ClientSpec] = Field(
         {}, description="Controllers that run in `sim`, and live beside the stand-in."
     )
+    triggers: list[dict[str, Any]] = Field(
+        [], description="What happens when: see the triggers reference."
+    )
+    values: dict[str, Any] = Field(
+        {}, description="Shared memory: whatever clients keep in the tree."
+    )
+    snapshot: dict[str, Any] | None = Field(
+        None, description="The motion and memory that `world snapshot` saved."
+    )
+    expect: list[dict[str, Any]] = Field([], description="What must hold for a run to pass.")
 
     @field_validator("version")
     @classmethod
