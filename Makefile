@@ -35,7 +35,7 @@ demo: setup
 	$(BIN)/mr-sim demo -o mr_sim_demo --force
 
 test: setup
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

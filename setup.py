@@ -52,15 +52,17 @@ setup(
         "pybullet>=3.2.5",
         "pycollada>=0.7",
         "pydantic>=2.7,<3",
+        "pyproj>=3.4",
         "pyyaml>=6",
         "rosbags>=0.11",
         "tqdm>=4.60",
         "trimesh>=4",
+        "xacro>=1.13",
         "zstandard>=0.21",
     ],
     extras_require={
         "ros": ["ros-rclpy[fastrtps]", "ros-common-interfaces"],
-        "test": ["pytest", "pytest-timeout", "hypothesis", "psutil", "scipy", "shapely"],
+        "test": ["pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "psutil", "scipy", "shapely"],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"],
         "bench": ["embreex", "mujoco", "psutil"],
         "colcon": [

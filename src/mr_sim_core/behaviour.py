@@ -141,6 +141,10 @@ class Behaviour:
         """Whether anything listens to an output, so that work nobody reads can be skipped."""
         return self._stages.wanted(port)
 
+    def output_type(self, port: str) -> type | None:
+        """Of an output's several types, the one that its subscribers take, or None if unknown."""
+        return self._stages.output_type(port)
+
     def tell(self, data: Any) -> None:
         """Sends plain data to the step part's ``hear``."""
         self._stages.tell(data)

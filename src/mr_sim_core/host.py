@@ -28,6 +28,10 @@ class Host:
     def wanted(self, wire: Wire) -> bool:
         return True
 
+    def output_type(self, wire: Wire) -> str | None:
+        """The type that an output's subscribers take, if that is known."""
+        return None
+
     def report(self, interaction: Interaction) -> None:
         """Takes a change of outcome."""
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import FULL, Failed, NotYet
-from mr_sim_core.messages import SECOND, Message, nanoseconds, stamp_of
+from mr_sim_core.messages import SECOND, Message, message_class, nanoseconds, stamp_of
 from mr_sim_core.ports import UNCHANGED, Stimulus
 from mr_sim_core.reporting import Reporter
 from mr_sim_core.scene.entity import Attached
@@ -116,6 +116,10 @@ class Stages:
 
     def wanted(self, port: str) -> bool:
         return port in self._outputs and self._host.wanted(self._outputs[port])
+
+    def output_type(self, port: str) -> type | None:
+        name = self._host.output_type(self._outputs[port]) if port in self._outputs else None
+        return message_class(name) if name else None
 
     def tell(self, data: Any) -> None:
         self._runtime.announce(["tell", self.attached.key, data])

@@ -21,6 +21,7 @@ class EntityNode(GraphNode):
 
     def prepare(self) -> None:
         self._outlets: dict[str, Any] = {}
+        self.types: dict[str, str] = {}  # of the outputs, by topic
         self.runtime.configure(self.runtime.scene[self.path])
         for name in {name for stages in self.stages for name in stages.behaviour.services}:
             self.offer(name, partial(self._trigger, name))
@@ -32,27 +33,38 @@ class EntityNode(GraphNode):
         self.runtime.clean_up(self.path)
 
     def advertise_outputs(self) -> None:
-        """Makes each publisher whose type is known: some take their type from the graph."""
+        """Makes each publisher whose type is known, and follows a type that the graph changes."""
         for stages in self.stages:
             for wire in self.runtime.wiring.by_owner[stages.attached.key]:
-                if wire.role == "output" and wire.topic not in self._outlets:
-                    feed = self.host.feeds.get(wire.like.topic) if wire.like else None
-                    msgtype = wire.types[0] if len(wire.types) == 1 else feed and feed.msgtype
-                    if msgtype:
-                        self.outlet(wire, msgtype)
+                if wire.role == "output" and (msgtype := self._type_in_graph(wire)):
+                    self.outlet(wire, msgtype)
 
     def outlet(self, wire: Wire, msgtype: str | None) -> Any:
-        """The publisher of an output, or None. Given a type, it is made if need be."""
-        if msgtype and wire.topic not in self._outlets:
-            outlet = None
+        """The publisher of an output, or None. Given a type, it is made or remade if need be."""
+        topic = wire.topic
+        if msgtype and msgtype != self.types.get(topic):
+            if old := self._outlets.pop(topic, None):
+                self.disown(old)
+            self.types[topic] = msgtype
             if msgtype != type_name(TFMessage):
                 reliable = wire.owner.params.qos == "reliable"
-                outlet = self.own(advertise(self, wire.topic, msgtype, reliable, wire.latched))
+                made = advertise(self, topic, msgtype, reliable, wire.latched)
+                self._outlets[topic] = self.own(made)
             elif tf.AVAILABLE:
-                outlet = tf.Broadcaster(self, wire.latched)
-                self.own(outlet.publisher)
-            self._outlets[wire.topic] = outlet
-        return self._outlets.get(wire.topic)
+                self._outlets[topic] = tf.Broadcaster(self, wire.latched)
+                self.own(self._outlets[topic].publisher)
+        return self._outlets.get(topic)
+
+    def _type_in_graph(self, wire: Wire) -> str | None:
+        """Its only type, or its input's, or else what its subscribers take."""
+        if len(wire.types) == 1:
+            return wire.types[0]
+        if wire.like:
+            return feed.msgtype if (feed := self.host.feeds.get(wire.like.topic)) else None
+        taken = {info.topic_type for info in self.get_subscriptions_info_by_topic(wire.topic)}
+        if self.types.get(wire.topic) in taken:
+            return self.types[wire.topic]
+        return next((msgtype for msgtype in wire.types if msgtype in taken), None)
 
     def _trigger(self, name: str) -> str:
         offering = [s.behaviour for s in self.stages if name in s.behaviour.services]

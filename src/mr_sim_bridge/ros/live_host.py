@@ -69,6 +69,9 @@ class LiveHost(Host):
         outlet = self._entity_node(wire).outlet(wire, None)
         return outlet is None or outlet.get_subscription_count() > 0
 
+    def output_type(self, wire: Wire) -> str | None:
+        return self._entity_node(wire).types.get(wire.topic)
+
     def report(self, interaction: Interaction) -> None:
         own = None if interaction.behaviour == "contact" else self.nodes.get(interaction.entity)
         if node := own or self.nodes.get(GROUND):

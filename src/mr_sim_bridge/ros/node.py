@@ -71,6 +71,10 @@ class GraphNode(LifecycleNode):
         self._owned.append(publisher)
         return publisher
 
+    def disown(self, publisher: Any) -> None:
+        self._owned.remove(publisher)
+        self.destroy_publisher(publisher)
+
     def offer(self, name: str, action: Callable[[], str]) -> None:
         """Serves ``~/name`` as a Trigger until cleanup. ``action`` runs holding the pump's lock."""
 

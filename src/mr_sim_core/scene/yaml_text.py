@@ -63,6 +63,10 @@ def parse(text: str, source: str) -> tuple[Any, dict[Place, int]]:
         raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}.") from None
 
 
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
+
+
 def _scalar(event: yaml.ScalarEvent) -> Any:
     text = event.value
     if event.style or event.tag:
@@ -90,11 +94,11 @@ class _Builder:
         return values[0] if values else None
 
     def _error(self, event: Any, text: str) -> InputError:
-        return InputError(f"{self._source}:{event.start_mark.line + 1}: {text}.")
+        return InputError(f"{self._source}:{_line(event)}: {text}.")
 
     def _value(self, event: Any, place: Place) -> Any:
         before = self._count
-        self.lines.setdefault(place, event.start_mark.line + 1)
+        self.lines.setdefault(place, _line(event))
         if len(place) > DEEPEST:
             raise self._error(event, f"nested deeper than the limit of {DEEPEST} levels")
         value: Any
@@ -127,7 +131,7 @@ class _Builder:
             if key.value in mapping:
                 text = f"the key '{key.value}' is repeated from line {self.lines[inner]}"
                 raise self._error(key, f"{text}. Rename or remove one")
-            self.lines[inner] = key.start_mark.line + 1
+            self.lines[inner] = _line(key)
             mapping[key.value] = self._value(next(self._events), inner)
         merged = mapping.pop("<<", [])
         for base in merged if isinstance(merged, list) else [merged]:
