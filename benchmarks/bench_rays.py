@@ -30,7 +30,7 @@ def scanner(bodies, poses):
 
 def against(what, ours, peers):
     times = race({"ours": ours} | {name: cast for name, (cast, _) in peers.items()}, seconds=0.05)
-    for name, (cast, target) in peers.items():
+    for name, (_, target) in peers.items():
         detail = f"{times['ours'] * 1e6:.1f} us against {times[name] * 1e6:.0f} us"
         yield Result(
             f"{what}: faster than {name}", times[name] / times["ours"], "x", detail, target

@@ -1,6 +1,6 @@
 """One scene of boxes, cylinders and spheres, and the peers that cast rays into it.
 
-Each peer takes a sensor's pose and unit directions in the sensor's frame, and gives finished ranges.
+Each peer takes a sensor's pose and unit directions in the sensor's frame, and gives the ranges.
 Their scenes are built beforehand and stand still, while ours reads every body's pose in each call.
 """
 
@@ -107,6 +107,6 @@ def bullet(solids, poses):
 
 
 def agreement(ours, theirs):
-    """The percentage of rays that either hits on which they agree, allowing for the peers' facets."""
+    """The percentage of rays that either hits on which they agree, allowing for facets."""
     either = np.isfinite(ours) | np.isfinite(theirs)
     return 100 * float(np.mean(np.abs(ours[either] - theirs[either]) < 0.02))

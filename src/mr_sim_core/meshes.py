@@ -154,7 +154,7 @@ def _solid(path: Path, pieces: list[tuple[Any, Any]]) -> Solid:
         np.concatenate(vertices).view(np.ndarray),
         np.concatenate(faces).astype(np.int32, order="C"),
         np.concatenate(uv).astype(np.float32) if uv else None,
-        None if image is None else _texels(image),
+        None if image is None else texels_of(image),
         np.concatenate(colours).astype(np.float32) / 255 if colours else None,
     )
     if not np.abs(mesh.vertices).max() <= MOST_METRES:
@@ -162,7 +162,8 @@ def _solid(path: Path, pieces: list[tuple[Any, Any]]) -> Solid:
     return Solid("mesh", mesh=mesh, colour=colour)
 
 
-def _texels(image: Any) -> NDArray[np.uint8]:
+def texels_of(image: Any) -> NDArray[np.uint8]:
+    """A PIL image as (H, W, 3) red, green and blue, within the size limit."""
     image = image.convert("RGB")
     image.thumbnail((MOST_TEXELS, MOST_TEXELS))
     return np.array(image)

@@ -10,58 +10,58 @@ import numpy as np
 
 from mr_sim_core.pose import Vector
 from mr_sim_core.rays.bundle import TILE
-from mr_sim_core.rays.hits import hit_primitive, hit_tree
-from mr_sim_core.rays.jit import BOOL, INT, POSE, inlined, kernel, reads, routine, writes
+from mr_sim_core.rays.hits import hit_primitive
+from mr_sim_core.rays.jit import BOOL, INT, inlined, kernel, reads, writes
 from mr_sim_core.rays.tables import MESH, PART
-from mr_sim_core.rays.vectors import (
-    Array,
-    Frame,
-    along,
-    minus,
-    outward,
-    pose_frame,
-    seen_from,
-    triple,
-)
-from mr_sim_core.vision.raster import ray_at, slot_of
+from mr_sim_core.rays.vectors import Array, Frame, along, minus, outward, row_of, triple
+from mr_sim_core.vision.raster import ray_at, walk_to
 from mr_sim_core.vision.shade import normal_at
+from mr_sim_core.vision.surfaces import LOOK
 
 
 @inlined
-def _reach(world: Array, patch: int, view: Frame, ray: Vector) -> float:
+def _reach(world: Array, patch: int, face: int, view: Frame, ray: Vector) -> float:
     """How far along the ray a patch's part is met."""
     if patch < 0:
         return math.inf
-    part, trees, d = world[0][patch >> 2], world[1], outward(view, ray)
+    part, d = world[0][np.uint64(patch >> 2)], outward(view, ray)
     if part.kind == MESH:
-        return hit_tree(part, trees, view[3], d, math.inf)
+        return walk_to(world[1][np.uint64(patch >> 2)], world[2], face, view[3], d)
     return hit_primitive(part.kind, triple(part.half), view[3], d)
 
 
-@routine
-def _share(world: Array, own: int, other: int, ray: Vector, beside: Vector) -> int:
-    """How many 32nds of a pixel belong to the patch that its neighbour sees."""
-    parts, _, poses, eye = world
-    near = seen_from(parts[own >> 2], poses, eye) if own >= 0 else eye
-    far = (
-        seen_from(parts[other >> 2], poses, eye) if other >= 0 and other >> 2 != own >> 2 else near
-    )
-    step, at, stride = minus(beside, ray), 16, 16
-    while stride > 1:  # Tries the pixel's border, then halves the distance to the edge.
-        between = along(ray, step, at / 32)
-        mine = _reach(world, own, near, between)
+@inlined
+def _view(views: Array, patch: int) -> Frame:
+    i = max(patch >> 2, 0)
+    return row_of(views, i, 0), row_of(views, i, 3), row_of(views, i, 6), row_of(views, i, 9)
+
+
+@inlined
+def _share(world: Array, traced: Array, slot: np.uint64, beside: np.uint64) -> int:
+    """How many 16ths of a pixel belong to the patch that its neighbour sees."""
+    rays, patches, faces = traced
+    own, other, ray = np.int64(patches[slot]), np.int64(patches[beside]), ray_at(rays, slot)
+    near, far = _view(world[3], own), _view(world[3], other)
+    step, at, stride = minus(ray_at(rays, beside), ray), 8, 8
+    while stride:  # Tries the pixel's border, then halves the distance to the edge.
+        between = along(ray, step, at / 16)
+        mine = _reach(world, own, np.int64(faces[slot]), near, between)
         if own >> 2 == other >> 2:
-            part, point = parts[own >> 2], along(near[3], outward(near, between), mine)
+            part, point = world[0][own >> 2], along(near[3], outward(near, between), mine)
             kept = normal_at(part.kind, triple(part.half), point)[1] == own & 3
         else:
-            kept = mine <= _reach(world, other, far, between)
-        if kept and stride == 16:
+            kept = mine <= _reach(world, other, np.int64(faces[beside]), far, between)
+        if kept and stride == 8:
             return 0
-        stride //= 2
+        if at == 0:  # A real surface hides the part here, and its edge is known only to a pixel.
+            return 8 if kept or own >= 0 else 0
+        stride >>= 1
         at += stride if kept else -stride
-    if at == 1 and own < 0 and _reach(world, other, far, ray) < math.inf:
-        return 0  # A real surface hides the part here, and its edge is known only to a pixel.
-    return 16 - at
+        if stride == 1 and at == 1:
+            at = 0
+        elif stride == 1:
+            break
+    return 8 - at
 
 
 @inlined
@@ -70,84 +70,77 @@ def _spread(colour: int) -> int:
     return (colour & 0x00FF00FF) | (colour & 0xFF00FF00) << 24
 
 
-@routine
-def _smooth(world: Array, image: Array, x: int, y: int) -> int:
+@inlined
+def _smooth(world: Array, traced: Array, colours: Array, slot: np.uint64, sides: Array) -> int:
     """A pixel's colour, mixed along whichever of its row and its column the edge cuts deeper."""
-    width, height, rays, order, opened, patches, colours = image
-    slot = slot_of(x, y, width)
-    own, deepest, mixed = np.int64(patches[slot]), 0, 0
-    for dx, dy in ((1, 0), (0, 1)):
-        shares, total = 0, 0
-        for sign in (-1, 1):
-            u, v = x + sign * dx, y + sign * dy
-            beside = slot_of(u, v, width)
-            if 0 <= u < width and 0 <= v < height and opened[beside >> np.uint64(6)]:
-                other = np.int64(patches[beside])
-                if other != own and colours[beside] != colours[slot] and order[beside] >= 0:
-                    share = _share(world, own, other, ray_at(rays, slot), ray_at(rays, beside))
-                    shares, total = (
-                        shares + share,
-                        total + share * _spread(np.int64(colours[beside])),
-                    )
-        if shares > deepest:
-            deepest, mixed = shares, total
-    mixed = (mixed + (32 - deepest) * _spread(np.int64(colours[slot])) + 0x0010001000100010) >> 5
+    deepest, mixed, shares, total = 0, 0, 0, 0
+    for side in range(4):
+        beside = np.uint64(np.int64(slot) + sides[side])
+        if traced[1][beside] != traced[1][slot] and colours[beside] != colours[slot]:
+            share = _share(world, traced, slot, beside)
+            shares, total = shares + share, total + share * _spread(np.int64(colours[beside]))
+        if side & 1:
+            if shares > deepest:
+                deepest, mixed = shares, total
+            shares, total = 0, 0
+    mixed = (mixed + (16 - deepest) * _spread(np.int64(colours[slot])) + 0x0008000800080008) >> 4
     return (mixed & 0x00FF00FF) | (mixed >> 24 & 0xFF00FF00)
 
 
 @kernel(
-    *(reads(PART), reads(PART), reads("f8", 2), reads("f8", 2), reads("f8", 2), POSE, BOOL, INT),
-    *(INT, reads("f8", 2), reads("i4"), reads("?"), reads("i4"), reads("u4")),
+    *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f8", 2), BOOL, INT),
+    *(reads("f8", 2), reads("i4"), reads("?"), reads("i4"), reads("i4"), reads("u4")),
     *(writes("i4"), writes("u4")),
 )
 def list_colours(
     parts: Array,
-    members: Array,
-    nodes: Array,
+    looks: Array,
+    vertices: Array,
     triangles: Array,
-    poses: Array,
-    origin: tuple[float, ...],
+    views: Array,
     smooth: bool,
     width: int,
-    height: int,
     rays: Array,
     order: Array,
     opened: Array,
+    faces: Array,
     patches: Array,
     colours: Array,
     pixels: Array,
     listed: Array,
 ) -> int:
     """Lists the pixels that are not clear, with their colours, and counts them."""
-    world = parts, (members, nodes, triangles), poses, pose_frame(origin)
-    image, across, count = (
-        (width, height, rays, order, opened, patches, colours),
-        (width + 7) >> 3,
-        0,
-    )
+    world, traced = (parts, looks, (vertices, triangles), views), (rays, patches, faces)
+    across, count = (width + 7) >> 3, 0
     for tile in range(len(opened)):
         if not opened[tile]:
             continue
-        left, top = tile % across * 8, tile // across * 8
         # How far from a slot its neighbour in the next tile lies, or 0 if that tile is shut.
-        west = 7 - TILE if left and opened[tile - 1] else 0
-        east = TILE - 7 if left + 8 < width and opened[tile + 1] else 0
-        north = 56 - across * TILE if top and opened[tile - across] else 0
-        south = across * TILE - 56 if top + 8 < height and opened[tile + across] else 0
+        west = 7 - TILE if tile % across and opened[tile - 1] else 0
+        east = TILE - 7 if (tile + 1) % across and opened[tile + 1] else 0
+        north = 56 - across * TILE if tile >= across and opened[tile - across] else 0
+        south = across * TILE - 56 if tile + across < len(opened) and opened[tile + across] else 0
         for y in range(8):
             up, down = -8 if y else north, 8 if y < 7 else south
             for x in range(8):
                 i = tile * TILE + y * 8 + x
+                left, right = -1 if x else west, 1 if x < 7 else east
                 own, pixel = patches[np.uint64(i)], order[np.uint64(i)]
                 differs = patches[np.uint64(i + up)] ^ own | patches[np.uint64(i + down)] ^ own
-                differs |= patches[np.uint64(i + (-1 if x else west))] ^ own
-                differs |= patches[np.uint64(i + (1 if x < 7 else east))] ^ own
+                differs |= patches[np.uint64(i + left)] ^ own | patches[np.uint64(i + right)] ^ own
                 colour = np.int64(colours[np.uint64(i)])
                 if differs and smooth and pixel >= 0:
-                    colour = _smooth(world, image, left + x, top + y)
+                    left, right = _if_ray(order, i, left), _if_ray(order, i, right)
+                    sides = left, right, _if_ray(order, i, up), _if_ray(order, i, down)
+                    colour = _smooth(world, traced, colours, np.uint64(i), sides)
                 pixels[np.uint64(count)], listed[np.uint64(count)] = pixel, colour
                 count += colour != 0
     return count
+
+
+@inlined
+def _if_ray(order: Array, slot: int, step: int) -> int:
+    return step if order[np.uint64(slot + step)] >= 0 else 0
 
 
 @kernel(reads("i4"), reads("u1", 2), INT, INT, INT, BOOL, writes("u1"))
@@ -156,7 +149,7 @@ def blend(
 ) -> None:
     """Lays colours over 8-bit rows that are ``step`` bytes apart, of 1, 3 or 4 channels."""
     padding = step - width * channels
-    for k in range(len(pixels)):
+    for k in range(np.uint64(len(pixels))):
         at = pixels[k] * channels + (pixels[k] // width * padding if padding else 0)
         red, green, blue, clear = colours[k, 0], colours[k, 1], colours[k, 2], 255 - colours[k, 3]
         first, third = (blue, red) if bgr else (red, blue)
@@ -173,4 +166,5 @@ def blend(
 @inlined
 def _lay(data: Array, at: int, value: int, clear: int) -> None:
     i = np.uint64(at)
-    data[i] = min(np.int64(value) + (np.int64(data[i]) * np.int64(clear) * 257 + 32896 >> 16), 255)
+    under = np.int64(data[i]) * np.int64(clear) * 257 + 32896 >> 16 if clear else 0
+    data[i] = min(np.int64(value) + under, 255)

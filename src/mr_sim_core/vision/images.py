@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.messages import Image
 
 _NAMED = re.compile(r"(rgb|bgr|rgba|bgra|mono|bayer_(?:rggb|bggr|gbrg|grbg))(8|16)")
 _PLAIN = re.compile(r"(8|16|32|64)([usf])c([1-4])")
@@ -181,3 +182,9 @@ def _draw_packed(pixels: NDArray[Any], order: str, overlay: Overlay) -> None:
         added = np.bincount(overlay.pixels // 2, yuv[:, 1 + side])[pairs] / 2
         kept = pixels[y, x + side, 1 - luma] * (1 - shares[pairs])
         pixels[y, x + side, 1 - luma] = np.clip(added + kept + 0.5, 0, 255)
+
+
+def image_of(header: Any, pixels: NDArray[Any], encoding: str) -> Any:
+    """An Image that holds (H, W) or (H, W, channels) pixels."""
+    rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1).view(np.uint8)
+    return Image(header, *pixels.shape[:2], encoding, 0, rows.shape[1], rows.ravel())

@@ -106,9 +106,10 @@ class Lens:
         return (*map(float, self.distortion), *[0.0] * 8)[:8]
 
     @property
-    def widest(self) -> float:
-        """The angle from the axis beyond which the model folds back on itself, and is not used."""
-        return float(self._profile[0][-1] if self.fisheye else np.arctan(self._profile[0][-1]))
+    def packed(self) -> tuple[float, ...]:
+        """The model as kernels take it. It ends with the radius at which it would fold back."""
+        pinhole = self.fx, self.fy, self.cx, self.cy
+        return tuple(map(float, (*pinhole, *self.coefficients, self.fisheye, self._profile[0][-1])))
 
     def project(self, points: ArrayLike) -> NDArray[np.float64]:
         """The (..., 2) pixels of (..., 3) points, and NaN for those that the lens cannot see."""

@@ -29,7 +29,7 @@ def ray_at(rays: Array, slot: np.uint64) -> Vector:
 
 
 @inlined
-def _project(lens: tuple[float, ...], point: Vector) -> tuple[float, float]:
+def project(lens: tuple[float, ...], point: Vector) -> tuple[float, float]:
     """``Lens.project`` for one point."""
     fx, fy, cx, cy, k1, k2, p1, p2, k3, k4, k5, k6, fisheye, widest = lens
     if fisheye:
@@ -99,19 +99,21 @@ def draw_mesh(
     look: Array, mesh: Array, view: Frame, camera: Array, label: int, points: Array, found: Array
 ) -> None:
     """Shortens and labels the rays that meet a mesh. ``points`` is room for its vertices."""
-    (vertices, faces), (lens, width, height, bundle) = mesh, camera
+    (vertices, faces, fronts_only), (lens, width, height, bundle) = mesh, camera
     for i in range(np.uint64(look.vertices)):
         point = point_in(view, row_of(vertices, look.first_vertex + np.int64(i), 0))
         points[i, 0], points[i, 1], points[i, 2] = point
-        points[i, 3], points[i, 4] = _project(lens, point)
+        points[i, 3], points[i, 4] = project(lens, point)
     for face in range(look.first_face, look.first_face + look.faces):
         i, j, k = row_of(faces, face, 0)
+        corners = row_of(points, i, 0), row_of(points, j, 0), row_of(points, k, 0)
+        if fronts_only and dot(corners[0], cross(corners[1], corners[2])) >= 0:
+            continue
         (_, ua, va), (_, ub, vb) = row_of(points, i, 2), row_of(points, j, 2)
         _, uc, vc = row_of(points, k, 2)
         left, right = least(least(ua, ub), uc), most(most(ua, ub), uc)
         top, bottom = least(least(va, vb), vc), most(most(va, vb), vc)
         size = most(right - left, bottom - top)
-        corners = row_of(points, i, 0), row_of(points, j, 0), row_of(points, k, 0)
         if not (size < _SMALL and abs(ua + ub + uc + va + vb + vc) < 1e9):
             _draw_large(corners, bundle, label, face, found)
             continue
@@ -123,3 +125,30 @@ def draw_mesh(
             for y in range(y0, y1):
                 for x in range(x0, x1):
                     _try(sides, bundle[0], slot_of(x, y, width), label, face, found)
+
+
+@inlined
+def walk_to(look: Array, mesh: Array, face: int, o: Vector, d: Vector) -> float:
+    """How far a ray goes to a mesh, found by stepping from a face that a ray beside it met.
+
+    It is infinity once the steps pass the mesh's outline.
+    """
+    (vertices, faces), facing, distance = mesh, 0.0, math.inf
+    for _ in range(16):
+        i, j, k = row_of(faces, face, 0)
+        a = minus(row_of(vertices, look.first_vertex + i, 0), o)
+        b = minus(row_of(vertices, look.first_vertex + j, 0), o)
+        c = minus(row_of(vertices, look.first_vertex + k, 0), o)
+        volume = dot(a, cross(b, c))
+        if volume * facing < 0:
+            return math.inf
+        facing = math.copysign(1.0, volume)
+        u, v, w = dot(cross(b, c), d), dot(cross(c, a), d), dot(cross(a, b), d)
+        distance, u, v, w = abs(volume / (u + v + w)), u * facing, v * facing, w * facing
+        if least(least(u, v), w) >= 0:
+            break
+        across = faces[np.uint64(face), 3 if u < least(v, w) else 4 if v < w else 5]
+        if across < 0:
+            return math.inf
+        face = look.first_face + across
+    return distance

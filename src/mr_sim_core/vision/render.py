@@ -44,9 +44,7 @@ class Renderer:
         steps = (np.abs(np.diff(rays[:, ::4], axis=2)), np.abs(np.diff(rays[:, :, ::4], axis=1)))
         step = max(np.fmax.reduce(s, axis=None, initial=self._pitch) for s in steps)
         self._bundle = Bundle.grid(rays, 1.5 * min(step, 4 * self._pitch))
-        widest = lens.widest if lens.fisheye else math.tan(lens.widest)
-        model = lens.fx, lens.fy, lens.cx, lens.cy, *lens.coefficients, lens.fisheye, widest
-        self._camera = floats(model), lens.width, lens.height, *self._bundle
+        self._camera = lens.packed, lens.width, lens.height, *self._bundle
         slots = len(self._bundle.order)
         self._opened = np.zeros(slots // TILE, np.bool_)
         self._found = np.zeros(slots), np.zeros(slots, np.int32), np.zeros(slots, np.int32)
@@ -79,8 +77,14 @@ class Renderer:
         if len(self._points) < len(skins.vertices):
             self._points = np.empty((len(skins.vertices), 5))
         world = tables.parts, looks, skins.vertices, skins.faces, self._poses, self._roles
-        buffers = self._points, self._opened, *self._found
+        self._views = np.zeros((len(looks), 12))
+        buffers = self._points, self._views, self._opened, *self._found
         self._most = TILE * trace(*world, self._origin, *self._camera, limits, *buffers)
+
+    @property
+    def empty(self) -> bool:
+        """Whether no drawn body came near the picture."""
+        return not self._most
 
     def seen(self) -> Seen:
         most, (rays, order, _, _) = self._most, self._bundle
@@ -99,8 +103,9 @@ class Renderer:
         world = tables.parts, looks, *skins, self._poses, self._roles, self._origin
         shade(*world, lamp, self._pitch, rays, self._opened, *self._found, *self._shaded)
         pixels, colours = np.empty(self._most, np.int32), np.empty(self._most, np.uint32)
-        image = self.lens.width, self.lens.height, rays, order, self._opened, *self._shaded
-        count = list_colours(*tables, self._poses, self._origin, smooth, *image, pixels, colours)
+        shapes = tables.parts, looks, skins.vertices, skins.faces, self._views
+        image = self.lens.width, rays, order, self._opened, self._found[2], *self._shaded
+        count = list_colours(*shapes, smooth, *image, pixels, colours)
         return Overlay(pixels[:count], colours[:count].view(np.uint8).reshape(-1, 4))
 
 

@@ -91,7 +91,7 @@ def _sample(levels: Array, texels: Array, level: int, u: float, v: float) -> Vec
 def _on_mesh(
     look: Array, skins: Array, face: int, point: Vector, ray: Vector, size: float
 ) -> Array:
-    """The smooth normal, turned to the eye, and the colour where a pixel is ``size`` metres wide."""
+    """The smooth normal, turned to the eye, and the colour of a pixel ``size`` metres wide."""
     vertices, faces, corners, levels, texels = skins
     i, j, k = row_of(faces, face, 0)
     a = row_of(vertices, look.first_vertex + i, 0)
@@ -118,7 +118,7 @@ def _on_mesh(
 
 @inlined
 def _byte(value: float) -> int:
-    return int(least(most(value, 0.0), 1.0) * 255 + 0.5)
+    return int(value * 255 + 0.5)
 
 
 @inlined
@@ -183,14 +183,18 @@ def shade(
                 to_light = inward(part_frame(part), in_body)
             kind, half = part.kind, triple(part.half)
             colour = look.colour[0], look.colour[1], look.colour[2], look.colour[3]
+            if kind != MESH:
+                for slot in run:
+                    ray = outward(view, ray_at(rays, slot))
+                    normal, facet = normal_at(kind, half, along(view[3], ray, best[slot]))
+                    side, patches[slot] = -1.0 if dot(normal, ray) > 0 else 1.0, 4 * own + facet
+                    colours[slot] = _lit(colour, (1.0, 1.0, 1.0), normal, side, to_light, light)
+                continue
             for slot in run:
                 ray = outward(view, ray_at(rays, slot))
-                point, facet = along(view[3], ray, best[slot]), 0
-                if kind == MESH:
-                    size = best[slot] * pitch
-                    normal, side, tint = _on_mesh(look, skins, faces[slot], point, ray, size)
-                else:
-                    normal, facet = normal_at(kind, half, point)
-                    side, tint = -1.0 if dot(normal, ray) > 0 else 1.0, (1.0, 1.0, 1.0)
-                patches[slot] = 4 * own + facet
-                colours[slot] = _lit(colour, tint, normal, side, to_light, light)
+                point, size = along(view[3], ray, best[slot]), best[slot] * pitch
+                normal, side, tint = _on_mesh(look, skins, faces[slot], point, ray, size)
+                patches[slot], colours[slot] = (
+                    4 * own,
+                    _lit(colour, tint, normal, side, to_light, light),
+                )

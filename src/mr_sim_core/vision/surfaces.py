@@ -1,6 +1,5 @@
 """What cameras need of a world beyond its shape: colours, normals and textures, as flat arrays."""
 
-import math
 from functools import lru_cache
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -11,11 +10,9 @@ from numpy.typing import NDArray
 from mr_sim_core.rays.geometry import Geometry
 from mr_sim_core.rays.tables import Tables, flatten
 from mr_sim_core.solids import Mesh
+from mr_sim_core.vision.topology import corner_normals, is_closed, neighbours, weld
 
-CREASE = math.radians(40)  # Faces that meet more sharply than this keep their edge.
-_MOST_NEIGHBOURS = 24
-
-_SKIN = ("first_vertex", "vertices", "first_face", "faces", "first_level", "levels")
+_SKIN = ("first_vertex", "vertices", "first_face", "faces", "first_level", "levels", "closed")
 LOOK = np.dtype([("colour", "f8", 4), *((name, "i8") for name in _SKIN)], align=True)
 
 
@@ -23,7 +20,7 @@ class Skins(NamedTuple):
     """One mesh, or several end to end. A ``LOOK`` says where each starts."""
 
     vertices: NDArray[np.float64]  # (V, 3)
-    faces: NDArray[np.int32]  # (F, 3)
+    faces: NDArray[np.int32]  # (F, 6): three vertices, then the face opposite each, or -1
     corners: NDArray[np.float32]  # (F, 25): normal, colour and uv of each; then texels per metre
     levels: NDArray[np.int64]  # (L, 3): the start, width and height of each size of a texture
     texels: NDArray[np.uint8]  # (T, 3)
@@ -36,10 +33,10 @@ class Surfaces(NamedTuple):
 
 
 _SURFACES: WeakKeyDictionary[Geometry, Surfaces] = WeakKeyDictionary()
-_SKINS: WeakKeyDictionary[Mesh, Skins] = WeakKeyDictionary()
+_SKINS: WeakKeyDictionary[Mesh, tuple[Skins, bool]] = WeakKeyDictionary()
 _NO_SKIN = Skins(
     np.empty((0, 3)),
-    np.empty((0, 3), np.int32),
+    np.empty((0, 6), np.int32),
     np.empty((0, 25), np.float32),
     np.empty((0, 3), np.int64),
     np.empty((0, 3), np.uint8),
@@ -51,7 +48,7 @@ def surfaces_of(geometry: Geometry) -> Surfaces:
     if (surfaces := _SURFACES.get(geometry)) is None:
         solids, tables = flatten(geometry.bodies)
         skins, places = _join(tuple(dict.fromkeys(s.mesh for s in solids if s.mesh is not None)))
-        looks = np.array([(s.colour, *places.get(s.mesh, (0,) * 6)) for s in solids], LOOK)
+        looks = np.array([(s.colour, *places.get(s.mesh, (0,) * 7)) for s in solids], LOOK)
         surfaces = _SURFACES[geometry] = Surfaces(tables, looks, skins)
     return surfaces
 
@@ -61,9 +58,11 @@ def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, tuple[int, ...]]]:
     skins, places = [_NO_SKIN], {}
     vertex = face = level = texel = 0
     for mesh in meshes:
-        if (skin := _SKINS.get(mesh)) is None:
-            skin = _SKINS[mesh] = _skin(mesh)
-        places[mesh] = vertex, len(skin.vertices), face, len(skin.faces), level, len(skin.levels)
+        if mesh not in _SKINS:
+            _SKINS[mesh] = _skin(mesh)
+        skin, closed = _SKINS[mesh]
+        sizes = vertex, len(skin.vertices), face, len(skin.faces), level, len(skin.levels)
+        places[mesh] = *sizes, closed
         skins.append(skin._replace(levels=skin.levels + np.array([texel, 0, 0])))
         vertex, face = vertex + len(skin.vertices), face + len(skin.faces)
         level, texel = level + len(skin.levels), texel + len(skin.texels)
@@ -72,16 +71,12 @@ def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, tuple[int, ...]]]:
     ), places
 
 
-def _skin(mesh: Mesh) -> Skins:
-    given = np.asarray(mesh.vertices, np.float64) + 0.0
-    keys = np.ascontiguousarray(given).view("V24").ravel()
-    _, firsts, welded = np.unique(keys, return_index=True, return_inverse=True)
-    order = np.argsort(firsts)  # The file's own order keeps neighbours close in memory.
-    vertices, faces = given[firsts[order]], np.argsort(order)[welded][mesh.faces].astype(np.int32)
+def _skin(mesh: Mesh) -> tuple[Skins, bool]:
+    vertices, faces = weld(mesh.vertices, mesh.faces)
     a, b, c = vertices[faces.T]
     areas = np.cross(b - a, c - a)
     corners, density = np.zeros((len(faces), 3, 8), np.float32), np.zeros(len(faces), np.float32)
-    corners[..., :3] = _corner_normals(faces, areas)
+    corners[..., :3] = corner_normals(faces, areas)
     corners[..., 3:6] = 1 if mesh.colours is None else mesh.colours[mesh.faces]
     levels, texels = _NO_SKIN.levels, _NO_SKIN.texels
     if mesh.texture is not None and mesh.uv is not None:
@@ -90,24 +85,9 @@ def _skin(mesh: Mesh) -> Skins:
         p, q = uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]
         covered = np.abs(p[:, 0] * q[:, 1] - p[:, 1] * q[:, 0]) * levels[0, 1] * levels[0, 2]
         density[:] = np.sqrt(covered / np.maximum(np.linalg.norm(areas, axis=1), 1e-30))
-    return Skins(vertices, faces, np.c_[corners.reshape(-1, 24), density], levels, texels)
-
-
-def _corner_normals(faces: NDArray[np.int32], areas: NDArray[np.float64]) -> NDArray[np.float64]:
-    """For each corner, the mean normal of the faces at its vertex that lie within the crease."""
-    units = areas / np.maximum(np.linalg.norm(areas, axis=1, keepdims=True), 1e-300)
-    order = np.argsort(faces.ravel(), kind="stable")
-    vertex, own = faces.ravel()[order], units[order // 3]
-    sums, pairs = own.copy(), np.arange(len(order))
-    for gap in range(1, _MOST_NEIGHBOURS):
-        pairs = pairs[pairs + gap < len(order)]
-        pairs = pairs[vertex[pairs] == vertex[pairs + gap]]
-        smooth = pairs[np.einsum("ij,ij->i", own[pairs], own[pairs + gap]) > math.cos(CREASE)]
-        sums[smooth] += own[smooth + gap]
-        sums[smooth + gap] += own[smooth]
-    normals = np.empty_like(sums)
-    normals[order] = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-300)
-    return normals.reshape(-1, 3, 3)
+    beside = neighbours(faces)
+    tables = np.c_[faces, beside], np.c_[corners.reshape(-1, 24), density]
+    return Skins(vertices, *tables, levels, texels), is_closed(vertices, faces, beside)
 
 
 def _pyramid(texture: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:

@@ -12,7 +12,7 @@ from mr_sim_core.rays.cones import BUNDLE, after, next_leaf, placed
 from mr_sim_core.rays.jit import INT, POSE, floats, inlined, kernel, reads, writes
 from mr_sim_core.rays.sweep import sweep_primitive
 from mr_sim_core.rays.tables import MESH, PART
-from mr_sim_core.rays.vectors import Array, pose_frame, seen_from
+from mr_sim_core.rays.vectors import Array, dot, minus, pose_frame, seen_from, triple
 from mr_sim_core.vision.raster import draw_mesh
 from mr_sim_core.vision.surfaces import LOOK
 
@@ -34,7 +34,7 @@ def _open(tile: int, bundle: Array, depths: Array, found: Array) -> None:
 
 @kernel(
     *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f8", 2), reads("u1")),
-    *(POSE, floats(14), INT, INT, *BUNDLE, reads("f4"), writes("f8", 2)),
+    *(POSE, floats(14), INT, INT, *BUNDLE, reads("f4"), writes("f8", 2), writes("f8", 2)),
     *(writes("?"), writes("f8"), writes("i4"), writes("i4")),
 )
 def trace(
@@ -54,12 +54,16 @@ def trace(
     tiles: Array,
     depths: Array,
     points: Array,
+    views: Array,
     opened: Array,
     best: Array,
     labels: Array,
     faces: Array,
 ) -> int:
-    """Labels pixels with their part, and gives the number of tiles opened."""
+    """Labels pixels with their part, and gives the number of tiles opened.
+
+    ``views`` gets the camera's frame in each part's.
+    """
     eye, bundle, found = pose_frame(origin), (rays, order, cones, tiles), (best, labels, faces)
     opened[:], count = False, 0
     for role in (DRAWN, HIDING):
@@ -68,6 +72,10 @@ def trace(
             if roles[part.body] != role or (role == DRAWN and looks[index].colour[3] == 0):
                 continue
             view, reached = seen_from(part, poses, eye), False
+            for row in range(4):
+                views[index, 3 * row], views[index, 3 * row + 1], views[index, 3 * row + 2] = view[
+                    row
+                ]
             leaf = next_leaf(cones, 1, part, view) if placed(view) else 0
             while leaf:
                 tile = tiles[leaf - len(tiles)]
@@ -81,7 +89,10 @@ def trace(
                 leaf = next_leaf(cones, after(leaf), part, view)
             if reached and part.kind == MESH:
                 camera = lens, width, height, bundle
-                draw_mesh(looks[index], (vertices, triangles), view, camera, index, points, found)
+                offset = minus(view[3], triple(part.centre))
+                outside = dot(offset, offset) > part.radius * part.radius
+                mesh = vertices, triangles, outside and looks[index].closed != 0
+                draw_mesh(looks[index], mesh, view, camera, index, points, found)
     return count
 
 

@@ -167,7 +167,8 @@ with event.install_recorder("numba:compile") as compiles:
         world = np.frombuffer(np.array(pose.IDENTITY).tobytes()).reshape(1, 7), np.ones(1, bool)
         limits = np.frombuffer(np.full(2, 9, dtype).tobytes(), dtype)
         assert geometry.fan(*world, pose.Pose(0, 0), 0, np.float32(0), limits)[0][0] == 2
-        assert geometry.cast(*world, np.zeros((3, 2)).T, np.eye(3, dtype=dtype)[:2], limits)[0][0] == 2
+        axes = np.eye(3, dtype=dtype)[:2]
+        assert geometry.cast(*world, np.zeros((3, 2)).T, axes, limits)[0][0] == 2
 assert not compiles.buffer
 assert not [name for name in sys.modules if "vision" in name or "bundle" in name]
 """

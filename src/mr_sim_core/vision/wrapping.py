@@ -1,0 +1,69 @@
+"""Wraps a picture round solids, as meshes for cameras to draw."""
+
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mr_sim_core.errors import InputError
+from mr_sim_core.meshes import texels_of
+from mr_sim_core.solids import Mesh, Solid
+
+_AROUND, _ARC = 96, 24
+# Each face of a box as the directions of the picture's right and top, seen from outside.
+_SIDES = ("+y+z", "-y+z", "-x+z", "+x+z", "+x+y", "-x+y")
+
+
+def load_texture(path: Path) -> NDArray[np.uint8]:
+    """A picture file as (H, W, 3) red, green and blue."""
+    from PIL import Image
+
+    try:
+        with Image.open(path) as image:
+            return texels_of(image)
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"the texture {path} cannot be read: {error}") from None
+
+
+def wrapped(solid: Solid, texture: NDArray[np.uint8]) -> Solid:
+    """A box shows the whole picture on each face; round solids wear it once round their z axis."""
+    if solid.kind == "plane":
+        return solid
+    mesh = solid.mesh or _primitive(solid.kind, solid.half)
+    if mesh.uv is None:
+        raise InputError("a texture needs a mesh with texture coordinates, and this one has none")
+    return replace(solid, kind="mesh", mesh=replace(mesh, texture=texture, colours=None))
+
+
+@lru_cache(maxsize=64)
+def _primitive(kind: str, half: tuple[float, float, float]) -> Mesh:
+    if kind == "box":
+        uv = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
+        corners = []
+        for side in _SIDES:
+            right, up = (np.eye(3)["xyz".index(a)] * int(s + "1") for s, a in (side[:2], side[2:]))
+            corners.append(np.cross(right, up) + (2 * uv - 1) @ np.array([right, up]))
+        faces = np.arange(0, 24, 4)[:, None] + np.array([0, 1, 2, 0, 2, 3])
+        return Mesh(
+            np.vstack(corners) * half, faces.reshape(-1, 3).astype("i4"), np.tile(uv, (6, 1))
+        )
+    radius, reach = half[0], 0.0 if kind == "sphere" else half[2]
+    if kind == "cylinder":
+        out, z = np.array([0, radius, radius, 0]), np.array([-reach, -reach, reach, reach])
+        v = np.array([0.0, 0, 1, 1])
+    else:
+        arc = np.linspace(0, np.pi / 2, _ARC)
+        out = radius * np.r_[np.sin(arc), np.cos(arc)]
+        z = np.r_[-reach - radius * np.cos(arc), reach + radius * np.sin(arc)]
+        v = np.r_[0, np.cumsum(np.hypot(np.diff(out), np.diff(z)))]
+    u = np.linspace(0, 1, _AROUND + 1)
+    x, y = np.outer(out, -np.cos(2 * np.pi * u)), np.outer(out, -np.sin(2 * np.pi * u))
+    vertices = np.stack(np.broadcast_arrays(x, y, z[:, None]), axis=-1).reshape(-1, 3)
+    first = np.arange(x.size).reshape(x.shape)[:-1, :-1].reshape(-1, 1)
+    faces = (first + np.array([0, 1, _AROUND + 2, 0, _AROUND + 2, _AROUND + 1])).reshape(-1, 3)
+    a, b, c = vertices[faces.T]
+    solid = np.linalg.norm(np.cross(b - a, c - a), axis=1) > 1e-12 * radius * radius
+    uv = np.stack(np.meshgrid(u, v / v[-1]), axis=-1).reshape(-1, 2).astype(np.float32)
+    return Mesh(vertices, faces[solid].astype(np.int32), uv)

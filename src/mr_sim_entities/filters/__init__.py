@@ -1,0 +1,1 @@
+"""Image filters, which chain by topic."""

@@ -1,0 +1,67 @@
+"""The base of the image filters."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.messages import CameraInfo, Message
+from mr_sim_core.parameters import Parameters
+from mr_sim_core.ports import Input, Output, Stimulus
+from mr_sim_core.scene.fields import Topic
+from mr_sim_core.vision.compressed import repack, unpack
+from mr_sim_core.vision.foreign import as_before, as_picture
+from mr_sim_core.vision.images import to_rgb, with_rgb
+from mr_sim_entities._imaging import IMAGES, info_beside, reading
+
+Rgb = NDArray[np.uint8]
+
+
+class FilterParameters(Parameters):
+    input: Topic = Field(description="Image or CompressedImage.")
+    output: Topic = Field(description="The same type and encoding as `input`.")
+    info: Topic | None = Field(None, description="CameraInfo, to republish beside `output`.")
+
+
+class Filter(Behaviour):
+    """A subclass gives ``apply``."""
+
+    own_process = True
+    params: FilterParameters
+
+    def apply(self, rgb: Rgb) -> Rgb:
+        """The filtered (H, W, 3) picture. The one given must not be changed."""
+        return rgb
+
+    def ports(self) -> dict[str, Input | Output]:
+        info, beside = self.params.info, info_beside(self.params.output)
+        return {
+            "input": Input(self.params.input, *IMAGES),
+            "output": Output(self.params.output, like="input"),
+            "info": Input(info, CameraInfo, role="side"),
+            "info_output": Output(beside if info not in (None, beside) else None, like="info"),
+        }
+
+    def setup(self) -> None:
+        import cv2
+
+        cv2.setNumThreads(1)  # Its pool would take the cores that the control loop needs.
+
+    def process(self, stimulus: Stimulus) -> Message:
+        if info := self.latest.get("info"):
+            self.publish("info_output", replace(info, header=stimulus.message.header))
+        return stimulus.message
+
+    def model(self, message: Message) -> Message:
+        if not self.wanted("output"):
+            return None
+        with reading("image"):
+            image = unpack(message)
+            picture = as_picture(image)
+            return self.finish(message, image, picture, self.apply(to_rgb(picture)))
+
+    def finish(self, message: Message, image: Message, picture: Message, rgb: Rgb) -> Message:
+        """The output, from the input at each stage of its decoding and the filtered picture."""
+        return repack(message, as_before(image, with_rgb(picture, rgb)))

@@ -1,0 +1,101 @@
+"""The real surfaces that hide virtual ones from a camera, in a depth image or a cloud."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mr_sim_core.interaction import Failed
+from mr_sim_core.messages import Message, nanoseconds, stamp_of
+from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.scene.fields import PoseSpec
+from mr_sim_core.vision.clouds import points_of, rays_of
+from mr_sim_core.vision.compressed import unpack
+from mr_sim_core.vision.depths import metres_of
+from mr_sim_entities._imaging import reading
+from mr_sim_entities.sensors._imager import Shot
+from mr_sim_entities.sensors._optics import Calibration
+
+if TYPE_CHECKING:
+    from mr_sim_entities.sensors.camera import Camera
+
+_KEPT = 8
+
+Depths = Callable[[], NDArray[np.float32]]
+
+
+class Hiders:
+    """Keeps the last few messages, so that each picture can use the one nearest to its stamp."""
+
+    def __init__(self, camera: "Camera") -> None:
+        self._camera, self._params = camera, camera.params
+        ports = [port for port in ("depth", "cloud") if getattr(camera.params, port)]
+        self.recent: dict[str, deque[Message]] = {
+            port: deque(maxlen=_KEPT) for port in ports if camera.entity.real
+        }
+        rectified = "image_rect" in (self._params.depth or "")
+        self._calibration = Calibration(None, self._params.depth_info, rectified)
+        if self.recent:
+            from mr_sim_core.vision.reproject import splat
+
+            splat.load()
+
+    def gather(self, shot: Shot) -> dict[str, Depths | None]:
+        """For each source, a way to get depths for the camera's pixels, or None if it is stale.
+
+        Poses are looked up now. The work is left until something virtual is known to be in view.
+        """
+        sources: dict[str, Depths | None] = dict.fromkeys(self.recent)
+        stamp = stamp_of(shot)
+        for port, recent in self.recent.items():
+            message = min(reversed(recent), key=lambda m: abs(stamp_of(m) - stamp), default=None)
+            if message and abs(stamp_of(message) - stamp) <= nanoseconds(self._params.max_skew):
+                sources[port] = (self._depth if port == "depth" else self._cloud)(shot, message)
+        return sources
+
+    def _depth(self, shot: Shot, message: Message) -> Depths:
+        from mr_sim_core.vision.reproject import from_depth
+
+        params, info = self._params, self._camera.latest.get("depth_info")
+        aligned = not (params.depth_info or params.depth_pose)
+        pose = self._relative(shot, message, IDENTITY if aligned else params.depth_pose, "depth")
+
+        def depths() -> NDArray[np.float32]:
+            with reading("depth image"):
+                metres = metres_of(unpack(message))
+                size = metres.shape[1], metres.shape[0]
+                own = self._calibration.lens(info, size) if params.depth_info else None
+                lens = own or shot.lens.resized(*size)
+            if lens == shot.lens and np.allclose(pose, IDENTITY, atol=1e-5):
+                return np.where(metres > 0, metres, np.float32("inf"))
+            return from_depth(metres, lens, pose, shot.lens)
+
+        return depths
+
+    def _cloud(self, shot: Shot, message: Message) -> Depths:
+        from mr_sim_core.vision.reproject import from_points
+
+        pose = self._relative(shot, message, self._params.cloud_pose, "cloud")
+
+        def depths() -> NDArray[np.float32]:
+            with reading("cloud"):
+                rays, ranges = rays_of(points_of(message))
+            return from_points(rays * ranges, pose, shot.lens, self._params.cloud_gap)
+
+        return depths
+
+    def _relative(self, shot: Shot, message: Message, mount: Any, port: str) -> Pose:
+        """The message's frame when it was taken, in the camera's frame when the picture was."""
+        world, frame, own = self._camera.world, message.header.frame_id, shot.header.frame_id
+        then = shot.stamp + stamp_of(message) - stamp_of(shot)
+        if isinstance(mount, PoseSpec):
+            mount = mount.resolve()
+        elif mount is None:
+            try:
+                mount = IDENTITY if frame == own else world.lookup(then, own, frame)
+            except Failed as failure:
+                mend = f"{failure}; '{port}_pose' in the scene can stand in for tf"
+                raise Failed(f"the {port}'s frame cannot be placed", mend) from None
+        return shot.pose.inverse() @ world.sensor_pose(then, own) @ mount

@@ -1,0 +1,97 @@
+"""A camera's calibration, from its CameraInfo or from the scene."""
+
+import math
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from mr_sim_core.errors import InputError
+from mr_sim_core.interaction import Failed
+from mr_sim_core.messages import CameraInfo, Message, message_class
+from mr_sim_core.pose import Vector
+from mr_sim_core.scene.fields import Section
+from mr_sim_core.vision.lens import Lens
+
+Focal = Annotated[float, Field(ge=1e-3, le=1e7)]
+_FRUSTUM = 0.4  # metres
+
+
+class LensSpec(Section):
+    """Give `fov`, or `fx` and whichever of the others differ from their defaults."""
+
+    width: int = Field(640, ge=1, le=16384, description="Pixels.")
+    height: int = Field(480, ge=1, le=16384, description="Pixels.")
+    fov: float | None = Field(
+        None, ge=1e-3, le=math.tau, description="Radians across, before distortion. By default π/3."
+    )
+    fx: Focal | None = Field(None, description="The focal length in pixels.")
+    fy: Focal | None = Field(None, description="By default `fx`.")
+    cx: float | None = Field(None, description="The principal point. By default, the centre.")
+    cy: float | None = Field(None, description="The principal point. By default, the centre.")
+    model: str = Field("plumb_bob", description="Or `rational_polynomial`, or `equidistant`.")
+    distortion: list[float] = Field([], max_length=14, description="CameraInfo's D.")
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        try:
+            self.resolve()
+        except InputError as error:
+            raise ValueError(str(error).rstrip(".")) from None
+        return self
+
+    def resolve(self) -> Lens:
+        if self.fov and self.fx:
+            raise InputError("give 'fov' or 'fx', not both")
+        size, d = (self.width, self.height), self.distortion or [0.0]
+        half, fisheye = (
+            (self.fov or math.pi / 3) / 2,
+            Lens.of(size, (1, 1, 0, 0), self.model, d).fisheye,
+        )
+        if half >= math.pi / 2 and not fisheye:
+            raise InputError("'fov' is in radians, and must be less than π unless 'equidistant'")
+        fx = self.fx or self.width / 2 / (half if fisheye else math.tan(half))
+        cx = (self.width - 1) / 2 if self.cx is None else self.cx
+        cy = (self.height - 1) / 2 if self.cy is None else self.cy
+        return Lens.of(size, (fx, self.fy or fx, cx, cy), self.model, d)
+
+
+class Calibration:
+    """A lens from the scene wins over the latest CameraInfo, whatever its stamp and frame."""
+
+    def __init__(self, spec: LensSpec | None, topic: str | None, rectified: bool = False) -> None:
+        self.given = spec.resolve() if spec else None
+        self._topic, self._rectified = topic, rectified
+        self._last: Lens | None = None
+
+    def lens(self, info: Message, size: tuple[int, int] | None) -> Lens:
+        """For an image of this width and height. Raises ``InputError`` if none fits."""
+        if self.given:
+            lens = self.given.resized(*size) if size else self.given
+        elif info is None:
+            raise Failed(f"no CameraInfo has arrived on '{self._topic}'")
+        else:
+            lens = Lens.from_info(info, size, self._rectified)
+        if lens != self._last:  # The old object keeps what it has worked out.
+            self._last = lens
+        return self._last or lens
+
+
+def info_of(header: Message, lens: Lens) -> CameraInfo:
+    k, d = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]]), lens.coefficients
+    model, count = ("rational_polynomial", 8) if any(d[5:]) else ("plumb_bob", 5)
+    model, count = ("equidistant", 4) if lens.fisheye else (model, count)
+    region: Any = message_class("sensor_msgs/RegionOfInterest")
+    matrices = np.array(d[:count]), k.ravel(), np.eye(3).ravel(), np.c_[k, np.zeros(3)].ravel()
+    return CameraInfo(
+        header, lens.height, lens.width, model, *matrices, 0, 0, region(0, 0, 0, 0, False)
+    )
+
+
+def frustum(lens: Lens) -> list[tuple[Vector, Vector]]:
+    """The rays of the picture's corners, and its border, in the optical frame."""
+    corners = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)]) * (lens.width, lens.height) - 0.5
+    border = np.linspace(corners[:-1], corners[1:], 4, endpoint=False, axis=1).reshape(-1, 2)
+    ends = lens.unproject(border) * _FRUSTUM
+    lines = [*zip(ends, np.roll(ends, 1, axis=0), strict=True), *((0 * e, e) for e in ends[::4])]
+    return [(tuple(a.tolist()), tuple(b.tolist())) for a, b in lines if np.isfinite(a + b).all()]

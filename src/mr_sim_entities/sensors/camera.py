@@ -1,0 +1,146 @@
+"""``camera``: draws virtual bodies into a real picture, or makes a virtual camera's."""
+
+from dataclasses import replace
+from functools import reduce
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from mr_sim_core.errors import InputError
+from mr_sim_core.interaction import FULL, Outcome
+from mr_sim_core.messages import CameraInfo, Message, PointCloud2
+from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
+from mr_sim_core.rays import Geometry
+from mr_sim_core.scene.fields import Colour, Duration, PoseSpec, Topic
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.vision.compressed import repack, unpack
+from mr_sim_core.vision.foreign import as_before, as_picture
+from mr_sim_core.vision.images import draw, image_of, with_rgb
+from mr_sim_core.vision.surfaces import surfaces_of
+from mr_sim_core.vision.wrapping import load_texture, wrapped
+from mr_sim_entities._imaging import IMAGES
+from mr_sim_entities.sensors._hiders import Hiders
+from mr_sim_entities.sensors._imager import Imager, ImagerParameters, Shot
+
+if TYPE_CHECKING:
+    from mr_sim_core.vision.render import Renderer
+
+
+class Camera(Imager):
+    """A colour camera. Real things hide virtual ones by their proxies, `depth` and `cloud`."""
+
+    class Params(ImagerParameters):
+        depth: Topic | None = Field(None, description="A depth image of the real world.")
+        depth_info: Topic | None = Field(
+            None, description="CameraInfo of `depth`. Without it, `depth` is taken as aligned."
+        )
+        depth_pose: PoseSpec | None = Field(
+            None, description="The frame of `depth` in the camera's. By default, from tf."
+        )
+        cloud: Topic | None = Field(None, description="A PointCloud2 of the real world.")
+        cloud_pose: PoseSpec | None = Field(
+            None, description="The frame of `cloud` in the camera's. By default, from tf."
+        )
+        cloud_gap: float = Field(
+            0.035, ge=0, le=0.5, description="Radians between the cloud's beams, which are filled."
+        )
+        max_skew: Duration = Field(
+            0.25, description="Seconds by which the stamp of `depth` or `cloud` may differ."
+        )
+        proxies: bool = Field(True, description="Whether proxies hide virtual bodies.")
+        antialias: bool = Field(True, description="Whether edges are smoothed.")
+        quality: int = Field(95, ge=1, le=100, description="Of a JPEG that is written anew.")
+        encoding: Literal["rgb8", "bgr8", "rgba8", "bgra8", "mono8"] = Field(
+            "rgb8", description="Of a virtual camera."
+        )
+        background: Colour = Field((0.7, 0.8, 0.9, 1), description="A virtual camera's sky.")
+
+    params: Params
+
+    def ports(self) -> dict[str, Input | Output]:
+        params, ports = self.params, super().ports()
+        if (params.depth_info or params.depth_pose) and not params.depth:
+            raise InputError("'depth_info' and 'depth_pose' need a 'depth'")
+        if params.cloud_pose and not params.cloud:
+            raise InputError("'cloud_pose' needs a 'cloud'")
+        if self.entity.real:
+            ports["depth"] = Input(params.depth, *IMAGES, role="side")
+            ports["depth_info"] = Input(params.depth_info, CameraInfo, role="side")
+            ports["cloud"] = Input(params.cloud, PointCloud2, role="side")
+        return ports
+
+    def setup(self) -> None:
+        import cv2
+
+        from mr_sim_core.vision.render import Light, warm_up
+
+        cv2.setNumThreads(1)  # Its pool would take the cores that the control loop needs.
+        warm_up()
+        super().setup()
+        scene, light = self.world.scene, self.world.scene.world.light
+        if not any(light.direction):
+            raise InputError("world.light.direction must not be zero")
+        red, green, blue = (light.intensity * part for part in light.colour[:3])
+        self._light = Light(light.direction, (light.ambient,) * 3, (red, green, blue))
+        self._geometry = _dressed(scene)
+        self._real = np.array([entity.real for entity in scene.entities])
+        self._hiders, self._sky = Hiders(self), None
+        surfaces_of(self._geometry)
+
+    def receive(self, port: str, message: Message) -> None:
+        super().receive(port, message)
+        if port in self._hiders.recent:
+            self._hiders.recent[port].append(message)
+
+    def process(self, stimulus: Stimulus) -> Shot | None:
+        if (shot := super().process(stimulus)) is None:
+            return None
+        sight = self.world.sight(shot.stamp, proxies=self.params.proxies or not self.entity.real)
+        sight = sight._replace(geometry=self._geometry)
+        return shot._replace(sight=sight, hiders=self._hiders.gather(shot))
+
+    def look(self, renderer: "Renderer", shot: Shot) -> Outcome:
+        geometry, poses, visible = shot.sight
+        drawn = visible & ~self._real if self.entity.real else visible
+        renderer.look(geometry, poses, drawn, shot.pose, visible)
+        if not renderer.empty and (sources := [get() for get in shot.hiders.values() if get]):
+            renderer.look(geometry, poses, drawn, shot.pose, visible, reduce(np.minimum, sources))
+        if stale := [port for port, source in shot.hiders.items() if source is None]:
+            return Outcome.partial(f"no fresh {' or '.join(stale)} hides the virtual bodies")
+        return FULL
+
+    def develop(self, renderer: "Renderer", shot: Shot) -> Message:
+        overlay = renderer.overlay(self._light, self.params.antialias)
+        if shot.message is None:
+            return draw(self._background(shot), overlay)
+        if not len(overlay.pixels):
+            return UNCHANGED
+        image = unpack(shot.message)
+        drawn = as_before(image, draw(as_picture(image), overlay))
+        return repack(shot.message, drawn, self.params.quality)
+
+    def _background(self, shot: Shot) -> Message:
+        if self._sky is None:
+            colour = np.rint(np.multiply(self.params.background[:3], 255))
+            rgb = np.full((shot.lens.height, shot.lens.width, 3), colour, np.uint8)
+            self._sky = with_rgb(image_of(None, rgb, "rgb8"), rgb, self.params.encoding)
+        return replace(self._sky, header=shot.header)
+
+
+def _dressed(scene: Scene) -> Geometry:
+    """The scene's bodies with their textures on. Only a colour that the scene gives tints one."""
+    textures = {
+        file: load_texture(file) for file in {e.spec.texture for e in scene.entities} if file
+    }
+    bodies = []
+    for entity in scene.entities:
+        solids, file = entity.solids, entity.spec.texture
+        if file:
+            colour = entity.spec.colour or (1.0, 1.0, 1.0, 1.0)
+            try:
+                solids = [wrapped(replace(s, colour=colour), textures[file]) for s in solids]
+            except InputError as error:
+                raise InputError(f"'{entity.path}': {error}") from None
+        bodies.append(solids)
+    return Geometry(bodies)

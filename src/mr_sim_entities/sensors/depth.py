@@ -1,0 +1,69 @@
+"""``depth``: adds virtual bodies to a real depth image, or makes a virtual camera's."""
+
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+from pydantic import Field
+
+from mr_sim_core.errors import InputError
+from mr_sim_core.interaction import FULL, Outcome
+from mr_sim_core.messages import Message
+from mr_sim_core.ports import UNCHANGED, Input, Output
+from mr_sim_core.scene.fields import Length
+from mr_sim_core.vision.compressed import repack, unpack
+from mr_sim_core.vision.depths import metres_of, with_depths
+from mr_sim_core.vision.images import image_of
+from mr_sim_entities.sensors._imager import Imager, ImagerParameters, Shot
+
+if TYPE_CHECKING:
+    from mr_sim_core.vision.render import Renderer
+
+
+class Depth(Imager):
+    """A depth camera. A virtual body shows wherever no real depth is nearer."""
+
+    class Params(ImagerParameters):
+        encoding: Literal["16UC1", "mono16", "32FC1"] = Field(
+            "32FC1", description="Of a virtual camera: millimetres in 16 bits, or float metres."
+        )
+        range_min: float = Field(0, ge=0, le=1e6, description="A nearer virtual body is too close.")
+        range_max: Length | None = Field(None, description="A farther virtual body is not seen.")
+        noise: float = Field(0, ge=0, le=10, description="Metres of deviation on virtual depths.")
+
+    params: Params
+
+    def ports(self) -> dict[str, Input | Output]:
+        if self.params.range_min >= (self.params.range_max or np.inf):
+            raise InputError("range_min must be less than range_max")
+        return super().ports()
+
+    def setup(self) -> None:
+        from mr_sim_core.vision.render import warm_up
+
+        warm_up(colour=False)
+        super().setup()
+
+    def look(self, renderer: "Renderer", shot: Shot) -> Outcome:
+        self._image = self._blank(shot) if shot.message is None else unpack(shot.message)
+        limits = (
+            None if shot.message is None and not self.params.range_max else metres_of(self._image)
+        )
+        if limits is not None and (farthest := self.params.range_max):
+            limits[~(limits > 0) | (limits > farthest)] = farthest
+        renderer.look(*shot.sight, shot.pose, depths=limits)
+        return FULL
+
+    def develop(self, renderer: "Renderer", shot: Shot) -> Message:
+        pixels, metres, _ = renderer.seen()
+        if not len(pixels):
+            return self._image if shot.message is None else UNCHANGED
+        if self.params.noise:
+            metres = metres + self.rng.normal(0, self.params.noise, len(metres))
+        metres[metres <= self.params.range_min] = -np.inf
+        return repack(shot.message, with_depths(self._image, pixels, metres))
+
+    def _blank(self, shot: Shot) -> Message:
+        """No return is +inf in floats, as REP-117 has it, and 0 in millimetres."""
+        nothing = np.float32("inf") if self.params.encoding == "32FC1" else np.uint16(0)
+        pixels = np.full((shot.lens.height, shot.lens.width), nothing)
+        return image_of(shot.header, pixels, self.params.encoding)
