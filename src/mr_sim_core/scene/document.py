@@ -10,7 +10,9 @@ from pydantic_core import ErrorDetails
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene import paths, yaml_text
+from mr_sim_core.scene.expansion import Expansion, is_plain
 from mr_sim_core.scene.fields import SPELLINGS
+from mr_sim_core.scene.nodes import Origin, Source, lift
 from mr_sim_core.scene.yaml_text import Place
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -19,13 +21,28 @@ _OTHER_SPELLING: dict[str | int, str] = {ours: theirs for theirs, ours in SPELLI
 
 @dataclass(frozen=True)
 class Document:
-    """Plain data, the folder that its paths are relative to, and each value's line."""
+    """Plain data, the folder that its paths are relative to, and each value's line.
+
+    Prefabs, includes and repeats are expanded as it is made, so ``data`` never holds any.
+    """
 
     data: Any
     folder: Path
     name: str = "scene"
     lines: dict[Place, int] = field(default_factory=dict)
     overrides: tuple[str, ...] = ()  # the ``PATH=VALUE`` changes to what the file says
+    origins: dict[Place, Origin] = field(default_factory=dict)  # of values from other files
+    unexpanded: tuple[Any, dict[Place, int]] | None = None  # the first data and lines
+
+    def __post_init__(self) -> None:
+        if is_plain(self.data):
+            return
+        expansion = Expansion(self.folder)
+        data = expansion.scene(lift(self.data, self._origin(), self.lines, self.origins))
+        changes = {"data": data, "lines": expansion.lines, "origins": expansion.origins}
+        changes["unexpanded"] = self.unexpanded or (self.data, self.lines)
+        for name, value in changes.items():
+            object.__setattr__(self, name, value)
 
     @classmethod
     def read(cls, file: Path) -> "Document":
@@ -34,13 +51,29 @@ class Document:
 
     def overridden(self, overrides: Sequence[str]) -> "Document":
         """A copy with ``PATH=VALUE`` changes, where each value is YAML."""
-        data = self.data
+        every, base = (*self.overrides, *overrides), self
+        if self.unexpanded and any(map(_sets_parameter, overrides)):
+            data, lines = self.unexpanded
+            for override in filter(_sets_parameter, every):
+                data = paths.replaced(data, *_change(data, override))
+            base = Document(data, self.folder, self.name, lines)
+            overrides = [override for override in every if not _sets_parameter(override)]
+        data, origins = base.data, base.origins
         for override in overrides:
-            path, equals, text = override.partition("=")
-            if not equals:
-                raise InputError(f"'{override}' should be PATH=VALUE, such as world.seed=3.")
-            data = paths.write(data, path.strip(), yaml_text.parse(text, f"the value of {path}")[0])
-        return replace(self, data=data, overrides=(*self.overrides, *overrides))
+            place, value = _change(data, override)
+            data = paths.replaced(data, place, value)
+            if any(place[:length] in origins for length in range(len(place) + 1)):
+                origins = {at: old for at, old in origins.items() if at[: len(place)] != place}
+                origins[place] = self._origin()
+        return replace(base, data=data, origins=origins, overrides=every)
+
+    def expand_entity(self, data: Any, folder: Path | None = None) -> Any:
+        """One entity's data without prefabs or includes. Its paths start from ``folder``."""
+        origin = Origin(Source("the entity", folder or self.folder), None)
+        if isinstance(data, dict) and "repeat" in data:
+            raise origin.error("'repeat' makes several entities. Put it on a child")
+        scene = Expansion(self.folder).scene(lift({"entities": {"it": data}}, origin, {}, {}))
+        return scene["entities"].get("it")
 
     def validate(self, model: type[Model], data: Any, place: Place = ()) -> Model:
         """``data``, which stands at ``place``, as a model."""
@@ -54,19 +87,15 @@ class Document:
     def error(self, place: Place, text: str) -> InputError:
         """An error that names the file, the line and the path of a place."""
         written, node = self._as_written(place), ""
-        line = next(
-            (
-                self.lines[written[:n]]
-                for n in range(len(written), -1, -1)
-                if written[:n] in self.lines
-            ),
-            None,
-        )
         for key in written:
             node += f"[{key}]" if isinstance(key, int) else f".{key}"
-        where = f"{self.name}:{line}" if line else self.name
-        text = text if text.endswith((".", "?")) else f"{text}."
-        return InputError(f"{where}: {node[1:]}: {text}" if node else f"{where}: {text}")
+        holders = (written[:length] for length in range(len(written), -1, -1))
+        known = next((at for at in holders if at in self.origins or at in self.lines), ())
+        origin = self.origins.get(known) or self._origin(self.lines.get(known))
+        return origin.error(f"{node[1:]}: {text}" if node else text)
+
+    def _origin(self, line: int | None = None) -> Origin:
+        return Origin(Source(self.name, self.folder), line)
 
     def _as_written(self, place: Place) -> Place:
         """Drops the steps that validation added, such as the index of a lone shape."""
@@ -81,6 +110,21 @@ class Document:
                 node = node[key]
                 written.append(key)
         return tuple(written)
+
+
+def _change(data: Any, override: str) -> tuple[Place, Any]:
+    path, equals, text = override.partition("=")
+    if not equals:
+        raise InputError(f"'{override}' should be PATH=VALUE, such as world.seed=3.")
+    return paths.locate(data, path.strip()), yaml_text.parse(text, f"the value of {path}")[0]
+
+
+def _sets_parameter(override: str) -> bool:
+    """Whether it must be made before the expansion, which uses parameters up."""
+    words = override.partition("=")[0].strip().split(".")
+    return words[0] != "values" and (
+        words[0] == "parameters" or words[-1] == "repeat" or "with" in words
+    )
 
 
 def _explain(error: ErrorDetails) -> str:

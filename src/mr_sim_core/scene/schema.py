@@ -41,6 +41,9 @@ class Light(Section):
 
 class WorldSpec(Section):
     frame: Frame = Field("odom", description="The frame that the virtual world is fixed in.")
+    origin: PoseSpec | None = Field(
+        None, description="Where the virtual world's origin is in `frame`. `world align` sets it."
+    )
     ground: bool = Field(True, description="A proxy for the real floor at z = 0.")
     seed: int = Field(0, ge=0, description="Seeds all noise.")
     geo: Geo | None = None
@@ -71,6 +74,15 @@ class WorldSpec(Section):
 
 
 class EntitySpec(Section):
+    # A document expands these four, so a validated entity never has them.
+    prefab: str | None = Field(None, description="A shipped prefab's name, or a prefab file.")
+    arguments: dict[str, Any] | None = Field(
+        None, alias="with", description="Values for the prefab's parameters."
+    )
+    include: Any = Field(None, description="Scenes or SDF worlds, whose entities become children.")
+    repeat: int | None = Field(
+        None, description="Makes copies, `name_0` and on, in which `$index` is their number."
+    )
     reality: Literal["real", "virtual"] | None = Field(
         None, description="The parent's by default, and virtual at the top."
     )
@@ -93,7 +105,15 @@ class EntitySpec(Section):
     )
     friction: float = Field(0.6, ge=0, le=10, description="Coulomb coefficient.")
     restitution: Fraction = Field(0.0, description="The share of its speed that a bounce keeps.")
-    reflectivity: Fraction = Field(0.5, description="Sets the intensity of a laser's return.")
+    reflectivity: Fraction = Field(
+        0.5, description="Sets a laser's intensity. Below 0.1, ever more beams pass through."
+    )
+    swing: float | None = Field(
+        None,
+        ge=-1.5,
+        le=1.5,
+        description="Makes it a limb, which swings so many radians in a walk.",
+    )
     label: str | None = Field(None, alias="class", description="Its class in ground truth.")
     id: int | None = Field(
         None, ge=1, le=65535, description="In ground truth. By default it comes from the path."
@@ -115,6 +135,8 @@ class ClientSpec(Section):
 
 class SceneSpec(Section):
     version: int = Field(VERSION, description="The version of this format.")
+    include: Any = Field(None, description="Scenes or SDF worlds that this one is laid over.")
+    parameters: dict[str, Any] = Field({}, description="Names for `$name`, with their defaults.")
     world: WorldSpec = Field(default_factory=WorldSpec)
     entities: dict[Name, EntitySpec] = Field({}, description="Entities, by name.")
     stand_in: File | None = Field(

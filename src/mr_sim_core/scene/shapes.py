@@ -2,12 +2,15 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
+from mr_sim_core.imports import rounded
+from mr_sim_core.imports.imported import Imported
 from mr_sim_core.scene.fields import Colour, File, Length, PoseSpec, Section
 from mr_sim_core.solids import Solid
+from mr_sim_core.urdf.shape import UrdfShape
 
 
 class Sphere(Section):
@@ -33,6 +36,45 @@ class MeshFile(Section):
         (1, 1, 1), description="One factor, or one for each axis."
     )
 
+    def load(self) -> Imported:
+        from mr_sim_core.meshes import load_mesh
+
+        return Imported(tuple(load_mesh(self.file, self.scale)))
+
+
+class MapFile(Section):
+    file: File = Field(description="The YAML file of a Nav2 map.")
+    height: Length = Field(2.0, description="Of its walls, which stand on z = 0.")
+    unknown: Literal["open", "wall"] = Field("open", description="What unknown cells become.")
+
+    def load(self) -> Imported:
+        from mr_sim_core.imports.nav2 import load_map
+
+        return load_map(self.file, self.height, self.unknown == "wall")
+
+
+class SdfFile(Section):
+    file: File = Field(description="An SDF world or model.")
+    model: str | None = Field(None, description="One model, in its own frame. By default, all.")
+    geometry: Literal["visual", "collision"] = Field("visual", description="The shapes to take.")
+
+    def load(self) -> Imported:
+        from mr_sim_core.imports.sdf import load_sdf
+
+        return load_sdf(self.file, self.geometry, self.model)
+
+
+class HeightmapFile(Section):
+    file: File = Field(description="A picture of 8 or 16 bits, or a TIFF of floats.")
+    size: tuple[Length, Length, Length] = Field(
+        description="Extents along x and y, and the height of white. Black is at z = 0."
+    )
+
+    def load(self) -> Imported:
+        from mr_sim_core.imports.heightmap import load_heightmap
+
+        return load_heightmap(self.file, self.size)
+
 
 class Shape(Section):
     """Exactly one kind of shape."""
@@ -41,7 +83,12 @@ class Shape(Section):
     sphere: Sphere | None = None
     cylinder: Round | None = None
     capsule: Round | None = None
+    cone: Round | None = None
     mesh: Annotated[MeshFile, BeforeValidator(_file_alone)] | None = None
+    urdf: UrdfShape | None = None
+    map: Annotated[MapFile, BeforeValidator(_file_alone)] | None = None
+    sdf: Annotated[SdfFile, BeforeValidator(_file_alone)] | None = None
+    heightmap: Annotated[HeightmapFile, BeforeValidator(_file_alone)] | None = None
     pose: PoseSpec | None = Field(None, description="Its centre in the entity's frame.")
     colour: Colour | None = Field(None, description="Overrides the entity's colour.")
 
@@ -51,6 +98,10 @@ class Shape(Section):
         if sum(getattr(self, kind) is not None for kind in kinds) != 1:
             raise ValueError(f"a shape is exactly one of {', '.join(kinds)}. List several with '-'")
         return self
+
+    @property
+    def imported(self) -> MeshFile | MapFile | SdfFile | HeightmapFile | None:
+        return self.mesh or self.map or self.sdf or self.heightmap
 
     def solids(self, colour: Colour | None) -> list[Solid]:
         """In the entity's frame. ``colour`` is the entity's, if it has one."""
@@ -66,13 +117,15 @@ class Shape(Section):
             return [Solid("box", (self.box[0] / 2, self.box[1] / 2, self.box[2] / 2))]
         if self.sphere:
             return [Solid("sphere", (self.sphere.radius,) * 3)]
-        if rounded := self.cylinder or self.capsule:
-            half = (rounded.radius, rounded.radius, rounded.height / 2)
+        if rod := self.cylinder or self.capsule:
+            half = (rod.radius, rod.radius, rod.height / 2)
             return [Solid("cylinder" if self.cylinder else "capsule", half)]
-        from mr_sim_core.meshes import load_mesh
-
-        assert self.mesh
-        return load_mesh(self.mesh.file, self.mesh.scale)
+        if self.cone:
+            return [rounded.cone(self.cone.radius, self.cone.height)]
+        if self.urdf:
+            return self.urdf.solids()
+        assert self.imported
+        return list(self.imported.load().solids)
 
 
 Shapes = Annotated[

@@ -1,18 +1,31 @@
-"""A rolling scan, in which each beam leaves from where the scanner is at that beam's time."""
+"""Casts a scan: from one pose, or rolling, with each beam from the pose at its own time."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 
 from mr_sim_core.interaction import Failed
+from mr_sim_core.materials import Rays
 from mr_sim_core.messages import LaserScan, nanoseconds
 from mr_sim_core.pose import Pose
-from mr_sim_core.sight import Hits
+from mr_sim_core.sight import Hits, Sight
 from mr_sim_core.view import WorldView
 
 _LEG = 0.005  # seconds between the poses that are looked up; beams between them are interpolated
 _LONGEST = 1.0  # seconds
+
+Thin = Callable[[Sight, Hits, Rays, np.ndarray], None]  # Lets beams pass through faint bodies.
+
+
+def fan(sight: Sight, scan: LaserScan, pose: Pose, limits: np.ndarray, thin: Thin) -> Hits:
+    def rays(beams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.tile(pose.xyz, (len(beams), 1)), _flat(scan, beams) @ pose.matrix[:3, :3].T
+
+    hits = sight.fan(pose, scan.angle_min, scan.angle_increment, limits)
+    thin(sight, hits, rays, limits)
+    return hits
 
 
 def knots(scan: LaserScan, stamp: int) -> list[int]:
@@ -25,14 +38,18 @@ def knots(scan: LaserScan, stamp: int) -> list[int]:
 
 
 def sweep(
-    world: WorldView, scan: LaserScan, stamps: list[int], poses: list[Pose], limits: np.ndarray
+    world: WorldView,
+    scan: LaserScan,
+    stamps: list[int],
+    poses: list[Pose],
+    limits: np.ndarray,
+    thin: Thin,
 ) -> Hits:
     """Casts the scan leg by leg. Moving bodies are where they were in the middle of each leg."""
     beams = np.arange(len(limits))
     along = beams / (len(beams) - 1) * (len(poses) - 1)
     legs = np.minimum(along.astype(int), len(poses) - 2)
-    angles = scan.angle_min + beams * scan.angle_increment
-    flat = np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(beams))])
+    flat = _flat(scan, beams)
     ranges, bodies = np.empty(len(beams)), np.empty(len(beams), np.int32)
     for leg, (start, end) in enumerate(pairwise(pose.matrix for pose in poses)):
         mine = legs == leg
@@ -41,5 +58,19 @@ def sweep(
         ways = (1 - share) * (flat[mine] @ start[:3, :3].T) + share * (flat[mine] @ end[:3, :3].T)
         ways /= np.linalg.norm(ways, axis=1, keepdims=True)
         sight = world.sight((stamps[leg] + stamps[leg + 1]) // 2)
-        ranges[mine], bodies[mine] = sight.cast(origins, ways, limits[mine])
+        ranges[mine], bodies[mine] = _cast(sight, origins, ways, limits[mine], thin)
     return ranges, bodies
+
+
+def _cast(
+    sight: Sight, origins: np.ndarray, ways: np.ndarray, limits: np.ndarray, thin: Thin
+) -> Hits:
+    hits = sight.cast(origins, ways, limits)
+    thin(sight, hits, lambda beams: (origins[beams], ways[beams]), limits)
+    return hits
+
+
+def _flat(scan: LaserScan, beams: np.ndarray) -> np.ndarray:
+    """The beams' directions in the scanner's frame."""
+    angles = scan.angle_min + beams * scan.angle_increment
+    return np.column_stack([np.cos(angles), np.sin(angles), np.zeros(len(beams))])

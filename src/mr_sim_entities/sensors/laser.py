@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import fields, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ from pydantic import Field
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed
+from mr_sim_core.materials import Materials
 from mr_sim_core.messages import LaserScan, Message, header, stamp_of
 from mr_sim_core.parameters import StreamParameters
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
@@ -18,7 +20,7 @@ from mr_sim_core.scene.fields import Frame, Length, Rate, Topic
 from mr_sim_entities._frames import Mount, default_frame, mount_ports
 from mr_sim_entities.sensors._scan_models import MODELS, ScanModel
 from mr_sim_entities.sensors._scan_ranges import beam_limits, merge
-from mr_sim_entities.sensors._scan_sweep import knots, sweep
+from mr_sim_entities.sensors._scan_sweep import fan, knots, sweep
 
 MOST_BEAMS = 1_000_000
 
@@ -80,7 +82,7 @@ class Laser(Behaviour):
     def setup(self) -> None:
         self._device = self._model()
         self._mount = Mount(self, self.params.frame or default_frame(self.entity))
-        self._reflectivity = np.array([e.spec.reflectivity for e in self.world.scene.entities])
+        self._materials = Materials(self.world.scene)
         self.world.prepare(rays=True)
         beam_limits.load()
         merge.load()
@@ -102,11 +104,11 @@ class Laser(Behaviour):
         low, high = scan.range_min, scan.range_max
         ranges, limits = scan.ranges.astype(np.float32), np.empty(len(scan.ranges))
         beam_limits(ranges, low, high, self.params.keep_invalid, limits)
+        thin = partial(self._materials.thin, rng=self.rng)
         if len(poses) == 1:
-            sight = self.world.sight(stamps[0])
-            found, bodies = sight.fan(poses[0], scan.angle_min, scan.angle_increment, limits)
+            found, bodies = fan(self.world.sight(stamps[0]), scan, poses[0], limits, thin)
         else:
-            found, bodies = sweep(self.world, scan, stamps, poses, limits)
+            found, bodies = sweep(self.world, scan, stamps, poses, limits, thin)
         if noise := self._device.noise:
             found = np.minimum(found + self.rng.uniform(-noise, noise, len(found)), limits)
             found[bodies < 0] = np.inf
@@ -146,4 +148,5 @@ class Laser(Behaviour):
         if full is None:
             lit = real[real > 0]
             full = 2 * float(np.partition(lit, len(lit) // 2)[len(lit) // 2]) if len(lit) else 100.0
-        return np.where(bodies < 0, real, (self._reflectivity[bodies] * full).astype(np.float32))
+        virtual = self._materials.reflectivity[bodies] * full
+        return np.where(bodies < 0, real, virtual.astype(np.float32))

@@ -1,0 +1,105 @@
+"""A Nav2 map, read as its map server reads it, and raised into walls."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from mr_sim_core.errors import InputError
+from mr_sim_core.imports.grid import extrude
+from mr_sim_core.imports.imported import Imported
+from mr_sim_core.imports.pictures import file_version, read_grey
+from mr_sim_core.pose import Pose
+from mr_sim_core.pose_arrays import Flags
+from mr_sim_core.scene import yaml_text
+from mr_sim_core.scene.fields import Fraction, Triple
+from mr_sim_core.scene.files import find_file
+from mr_sim_core.solids import Solid
+
+
+class _Description(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
+
+    image: str
+    resolution: float = Field(ge=1e-4, le=1000)
+    origin: Triple
+    negate: bool = False
+    occupied_thresh: Fraction = 0.65
+    free_thresh: Fraction = 0.196
+    mode: Annotated[
+        Literal["trinary", "scale", "raw"], BeforeValidator(lambda mode: str(mode).lower())
+    ] = "trinary"
+
+
+class Grid(NamedTuple):
+    """Cells by [row, column], where rows go along y from ``origin``, the first cell's corner."""
+
+    occupied: Flags
+    free: Flags
+    resolution: float
+    origin: Pose
+
+
+def read_map(file: Path) -> Grid:
+    return _grid(*_describe(file))
+
+
+def load_map(file: Path, height: float, unknown_is_wall: bool) -> Imported:
+    """Walls from z = 0 up. The result is cached until either of the map's files changes."""
+    description, image = _describe(file)
+    return _walls(description, image, file_version(image), height, unknown_is_wall)
+
+
+@lru_cache(maxsize=8)
+def _walls(
+    description: _Description, image: Path, _version: Any, height: float, unknown_is_wall: bool
+) -> Imported:
+    grid = _grid(description, image)
+    walls = ~grid.free if unknown_is_wall else grid.occupied
+    notes = []
+    if unknown := np.count_nonzero(~(grid.free | walls)):
+        share = f"{unknown:,} unknown cells ({unknown / walls.size:.0%})"
+        notes.append(f"{share}, which are open space. 'unknown: wall' fills them")
+    if not walls.any():
+        return Imported((), (*notes, "everything: no cell is occupied"))
+    try:
+        mesh = extrude(walls, grid.resolution, height)
+    except InputError as error:
+        raise InputError(f"{image}: {error}") from None
+    return Imported((Solid("mesh", pose=grid.origin, mesh=mesh),), tuple(notes))
+
+
+def _describe(file: Path) -> tuple[_Description, Path]:
+    if file.suffix.lower() in (".pgm", ".png", ".bmp"):
+        raise InputError(f"{file}: this is a map's picture. Name the YAML file that describes it.")
+    data, lines = yaml_text.parse(yaml_text.read_text(file), str(file))
+    try:
+        description = _Description.model_validate(data)
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = first["loc"][:1]
+        where = f"{file}:{lines[key]}" if key in lines else file
+        text = f"'{key[0]}': {first['msg'].lower()}" if key else "it has no keys"
+        raise InputError(f"{where}: not a valid Nav2 map: {text}.") from None
+    try:
+        return description, find_file(description.image, file.parent)
+    except InputError as error:
+        raise InputError(f"{file}:{lines.get(('image',), 1)}: {error}.") from None
+
+
+def _grid(description: _Description, image: Path) -> Grid:
+    level, opaque = read_grey(image)
+    if description.mode == "raw":  # A level is a percentage, and above 100 is unknown.
+        occupancy = np.rint(level * 255) / 100
+        known = occupancy <= 1
+    else:
+        occupancy = level if description.negate else 1 - level
+        known = np.ones(level.shape, bool) if opaque is None else opaque
+    occupied = known & (occupancy > description.occupied_thresh)
+    free = known & ~occupied
+    if description.mode == "trinary":
+        free &= occupancy < description.free_thresh
+    x, y, yaw = description.origin
+    return Grid(occupied, free, description.resolution, Pose.from_rpy((x, y, 0), (0, 0, yaw)))

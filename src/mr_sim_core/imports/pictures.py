@@ -1,0 +1,43 @@
+"""Reads the pictures that maps and height maps are kept in."""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from mr_sim_core.errors import InputError
+
+MOST_PIXELS = 100_000_000
+
+
+def file_version(file: Path) -> tuple[int, int]:
+    """Changes when the file does, so that what is made from it can be cached."""
+    try:
+        status = file.stat()
+    except OSError as error:
+        raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
+    return status.st_mtime_ns, status.st_size
+
+
+def read_grey(file: Path, most: int = MOST_PIXELS) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each pixel's level from 0 to 1, bottom row first, and which are opaque, if any are not.
+
+    A colour's level is the mean of its channels. Pictures of floats keep their values.
+    """
+    from PIL import Image
+
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
+            if image.width * image.height > most:
+                size = f"{image.width} x {image.height}"
+                raise InputError(f"{file}: {size} pixels pass the limit of {most:,}.")
+            if image.mode == "F" or image.mode.startswith("I"):
+                return np.asarray(image, np.float32)[::-1] / (
+                    1 if image.mode == "F" else 65535
+                ), None
+            if image.mode in ("1", "L") and "transparency" not in image.info:
+                return np.asarray(image.convert("L"), np.float32)[::-1] / 255, None
+            pixels = np.asarray(image.convert("RGBA"))[::-1]
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"{file}: the picture cannot be read: {error}.") from None
+    return pixels[..., :3].mean(axis=2, dtype=np.float32) / 255, pixels[..., 3] == 255
