@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mr_sim_bridge.codec import decode
+from mr_sim_bridge.codec import build, decode
 from mr_sim_bridge.offline.bags import BagReader
 from mr_sim_core.messages import Image, header
-from support.build import build, head, ns
+from support.build import head, ns
 
 AHEAD = [
     -np.pi / 2,

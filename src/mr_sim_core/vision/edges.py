@@ -50,11 +50,12 @@ def _share(world: Array, traced: Array, slot: np.uint64, beside: np.uint64) -> i
             part, point = world[0][own >> 2], along(near[3], outward(near, between), mine)
             kept = normal_at(part.kind, triple(part.half), point)[1] == own & 3
         else:
-            kept = mine <= _reach(world, other, np.int64(faces[beside]), far, between)
+            theirs = _reach(world, other, np.int64(faces[beside]), far, between)
+            kept = mine < theirs or (own < 0 and theirs == math.inf)
         if kept and stride == 8:
             return 0
-        if at == 0:  # A real surface hides the part here, and its edge is known only to a pixel.
-            return 8 if kept or own >= 0 else 0
+        if at == 0:  # If the part is here too, a real surface hides it, with an edge of its own.
+            return 7 if kept or own >= 0 else 0
         stride >>= 1
         at += stride if kept else -stride
         if stride == 1 and at == 1:

@@ -101,7 +101,8 @@ class Renderer:
             (*(-part / length for part in light.direction), *light.ambient, *light.direct)
         )
         world = tables.parts, looks, *skins, self._poses, self._roles, self._origin
-        shade(*world, lamp, self._pitch, rays, self._opened, *self._found, *self._shaded)
+        traced = self._opened, *self._found
+        shade(*world, lamp, self._pitch, rays, *traced, np.empty((TILE, 9)), *self._shaded)
         pixels, colours = np.empty(self._most, np.int32), np.empty(self._most, np.uint32)
         shapes = tables.parts, looks, skins.vertices, skins.faces, self._views
         image = self.lens.width, rays, order, self._opened, self._found[2], *self._shaded

@@ -15,11 +15,9 @@ from mr_sim_core.rays.vectors import (
     Array,
     along,
     body_frame,
-    cross,
     dot,
     inward,
     least,
-    minus,
     most,
     outward,
     part_frame,
@@ -29,6 +27,7 @@ from mr_sim_core.rays.vectors import (
     triple,
 )
 from mr_sim_core.vision.raster import ray_at
+from mr_sim_core.vision.skin import read_skin
 from mr_sim_core.vision.surfaces import LOOK
 from mr_sim_core.vision.trace import DRAWN
 
@@ -52,71 +51,6 @@ def normal_at(kind: int, half: Vector, p: Vector) -> tuple[Vector, int]:
 
 
 @inlined
-def _mix(corners: Array, face: int, column: int, weights: Vector) -> Vector:
-    a, b = row_of(corners, face, column), row_of(corners, face, column + 8)
-    c = row_of(corners, face, column + 16)
-    x, y = dot((a[0], b[0], c[0]), weights), dot((a[1], b[1], c[1]), weights)
-    return x, y, dot((a[2], b[2], c[2]), weights)
-
-
-@inlined
-def _texel(texels: Array, index: int) -> Vector:
-    red, green, blue = row_of(texels, index, 0)
-    return np.float64(red), np.float64(green), np.float64(blue)
-
-
-@inlined
-def _sample(levels: Array, texels: Array, level: int, u: float, v: float) -> Vector:
-    """Interpolates between four texels of a texture that repeats, from 0 to 255."""
-    start, width, height = row_of(levels, level, 0)
-    x = most(u - np.floor(u), 0.0) * width + 0.5
-    y = most(np.ceil(v) - v, 0.0) * height + 0.5
-    right, below = int(x), int(y)
-    across, down = x - right, y - below
-    left, above = right - 1 if right else width - 1, below - 1 if below else height - 1
-    right, below = right if right < width else 0, below if below < height else 0
-    a, b = (
-        _texel(texels, start + above * width + left),
-        _texel(texels, start + above * width + right),
-    )
-    c, d = (
-        _texel(texels, start + below * width + left),
-        _texel(texels, start + below * width + right),
-    )
-    top, bottom = along(a, minus(b, a), across), along(c, minus(d, c), across)
-    return along(top, minus(bottom, top), down)
-
-
-@inlined
-def _on_mesh(
-    look: Array, skins: Array, face: int, point: Vector, ray: Vector, size: float
-) -> Array:
-    """The smooth normal, turned to the eye, and the colour of a pixel ``size`` metres wide."""
-    vertices, faces, corners, levels, texels = skins
-    i, j, k = row_of(faces, face, 0)
-    a = row_of(vertices, look.first_vertex + i, 0)
-    first = minus(row_of(vertices, look.first_vertex + j, 0), a)
-    second = minus(row_of(vertices, look.first_vertex + k, 0), a)
-    flat, offset = cross(first, second), minus(point, a)
-    scale, facing = 1 / dot(flat, flat), dot(flat, ray)
-    v, w = dot(cross(offset, second), flat) * scale, dot(cross(first, offset), flat) * scale
-    weights = 1 - v - w, v, w
-    normal, tint = _mix(corners, face, 0, weights), _mix(corners, face, 3, weights)
-    if look.levels:
-        covered, level = size * corners[np.uint64(face), 24], 0
-        covered = (
-            covered * covered * covered * covered
-        )  # Compared in fourth powers, to spare roots.
-        slant = facing * facing * scale
-        while covered > 8 * slant and level < look.levels - 1:
-            slant, level = slant * 16, level + 1
-        _, u, v = _mix(corners, face, 5, weights)
-        red, green, blue = _sample(levels, texels, look.first_level + level, u, v)
-        tint = tint[0] * red * (1 / 255), tint[1] * green * (1 / 255), tint[2] * blue * (1 / 255)
-    return normal, -1.0 if facing > 0 else 1.0, tint
-
-
-@inlined
 def _byte(value: float) -> int:
     return int(value * 255 + 0.5)
 
@@ -135,7 +69,15 @@ def _lit(
 @kernel(
     *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f4", 2), reads("i8", 2)),
     *(reads("u1", 2), reads("f8", 2), reads("u1"), POSE, floats(9), FLOAT, reads("f8", 2)),
-    *(reads("?"), reads("f8"), reads("i4"), reads("i4"), writes("i4"), writes("u4")),
+    *(
+        reads("?"),
+        reads("f8"),
+        reads("i4"),
+        reads("i4"),
+        writes("f8", 2),
+        writes("i4"),
+        writes("u4"),
+    ),
 )
 def shade(
     parts: Array,
@@ -155,6 +97,7 @@ def shade(
     best: Array,
     labels: Array,
     faces: Array,
+    notes: Array,
     patches: Array,
     colours: Array,
 ) -> None:
@@ -190,11 +133,11 @@ def shade(
                     side, patches[slot] = -1.0 if dot(normal, ray) > 0 else 1.0, 4 * own + facet
                     colours[slot] = _lit(colour, (1.0, 1.0, 1.0), normal, side, to_light, light)
                 continue
-            for slot in run:
-                ray = outward(view, ray_at(rays, slot))
-                point, size = along(view[3], ray, best[slot]), best[slot] * pitch
-                normal, side, tint = _on_mesh(look, skins, faces[slot], point, ray, size)
+            read_skin(look, skins, view, (rays, best, faces), run, pitch, notes)
+            for k in range(np.uint64(len(run))):
+                normal, tint = row_of(notes, k, 0), row_of(notes, k, 3)
+                slot = run.start + k
                 patches[slot], colours[slot] = (
                     4 * own,
-                    _lit(colour, tint, normal, side, to_light, light),
+                    _lit(colour, tint, normal, 1.0, to_light, light),
                 )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from mr_sim_core.messages import Message, String
 from mr_sim_core.pose import Pose
+from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 
 VERSION = 1
@@ -21,9 +22,10 @@ class Truth:
 
     def __init__(self, scene: Scene) -> None:
         self._entities = scene.entities
-        self.ids = np.array([*(entity.id for entity in scene.entities), 0], np.uint16)
+        self._owners = np.array([_owner(entity).index for entity in scene.entities])
+        self.ids = np.array([*(scene.entities[i].id for i in self._owners), 0], np.uint16)
         """The id of each body, and 0 for body -1."""
-        self._boxes: dict[int, tuple[Any, Any]] = {}
+        self._corners: dict[int, NDArray[np.float64]] = {}
 
     def report(
         self,
@@ -39,19 +41,20 @@ class Truth:
         ``unhidden`` counts the hits on some bodies were they alone in the world. ``cells`` holds
         the row and the column of each pixel.
         """
+        bodies = self._owners[bodies]
         objects, order = [], np.argsort(bodies, kind="stable")
         seen, starts = np.unique(bodies[order], return_index=True)
         for body, own in zip(seen.tolist(), np.split(order, starts[1:]), strict=False):
             entity = self._entities[body]
             if any(solid.kind == "plane" for solid in entity.solids):
                 continue
-            whole = max(unhidden(np.arange(len(poses)) == body), len(own))
-            found = {"id": entity.id, "entity": entity.path, "class": self._label(body)}
+            whole = max(unhidden(self._owners == body), len(own))
+            found = {"id": entity.id, "entity": entity.path, "class": entity.spec.label}
             found |= {"hits": len(own), "visible": round(len(own) / whole, 4)}
             if cells:
                 y, x = cells[0][own], cells[1][own]
                 found["box"] = [int(x.min()), int(y.min()), int(np.ptp(x)) + 1, int(np.ptp(y)) + 1]
-            centre, size = self._box(body)
+            centre, size = self._box(body, poses)
             pose = np.round(sensor.inverse() @ Pose(*poses[body]) @ Pose(*centre), 6).tolist()
             found["box3d"] = {"centre": pose[:3], "orientation": pose[3:], "size": size}
             objects.append(found)
@@ -59,17 +62,28 @@ class Truth:
         frame = {"version": VERSION, "stamp": stamp, "frame": header.frame_id, "objects": objects}
         return String(json.dumps(frame))
 
-    def _label(self, body: int) -> str | None:
-        """A part without a class has that of the nearest entity that carries it."""
-        return next((e.spec.label for e in self._entities[body].lineage if e.spec.label), None)
+    def _box(self, body: int, poses: NDArray[np.float64]) -> tuple[Any, Any]:
+        """The centre and the size of the box round an object's solids, along its own axes."""
+        back, points = Pose(*poses[body]).inverse(), []
+        for part in np.flatnonzero(self._owners == body).tolist():
+            if part not in self._corners:
+                self._corners[part] = _corners(self._entities[part])
+            points.append(_moved(self._corners[part], back @ Pose(*poses[part])))
+        low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
+        return (low + high) / 2, (high - low).round(6).tolist()
 
-    def _box(self, body: int) -> tuple[Any, Any]:
-        """The centre and the size of the box round an entity's solids, along its own axes."""
-        if body not in self._boxes:
-            corners = []
-            for solid in self._entities[body].solids:
-                (centre, half), matrix = solid.bounds(), solid.pose.matrix
-                corners.append((centre + half * _CORNERS) @ matrix[:3, :3].T + matrix[:3, 3])
-            low, high = np.min(corners, axis=(0, 1)), np.max(corners, axis=(0, 1))
-            self._boxes[body] = (low + high) / 2, (high - low).round(6).tolist()
-        return self._boxes[body]
+
+def _owner(entity: Entity) -> Entity:
+    """The object that an entity counts as: the nearest of its lineage with a class or an id."""
+    whole = entity.parent if entity.parent and entity.spec.swing is not None else entity
+    return next((e for e in entity.lineage if e.spec.label or e.spec.id), whole)
+
+
+def _corners(entity: Entity) -> NDArray[np.float64]:
+    boxes = [(*solid.bounds(), solid.pose) for solid in entity.solids]
+    corners = [_moved(centre + half * _CORNERS, pose) for centre, half, pose in boxes]
+    return np.vstack([np.empty((0, 3)), *corners])
+
+
+def _moved(points: NDArray[np.float64], pose: Pose) -> NDArray[np.float64]:
+    return points @ pose.matrix[:3, :3].T + pose.xyz

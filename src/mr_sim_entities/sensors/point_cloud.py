@@ -10,13 +10,14 @@ from pydantic import Field
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.interaction import FULL, Outcome
+from mr_sim_core.materials import Materials
 from mr_sim_core.messages import Message, PointCloud2, String, header
 from mr_sim_core.parameters import StreamParameters
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
 from mr_sim_core.pose import Pose, Vector
 from mr_sim_core.rays.bundle import warm_up
 from mr_sim_core.scene.fields import Frame, Length, Rate, Topic
-from mr_sim_core.sight import Sight
+from mr_sim_core.sight import Hits, Sight
 from mr_sim_core.vision import beams
 from mr_sim_core.vision.clouds import cloud_of, points_of
 from mr_sim_core.vision.gaps import MOST_COLUMNS, MOST_RINGS, Pattern
@@ -117,7 +118,7 @@ class PointCloud(Behaviour):
         scene, self._device = self.world.scene, self._model()
         self._mount = Mount(self, self.params.frame or default_frame(self.entity))
         self._truth = Truth(scene)
-        self._reflectivity = np.array([entity.spec.reflectivity for entity in scene.entities])
+        self._materials = Materials(scene)
         rgba = np.array([e.solids[0].colour if e.solids else (0, 0, 0, 0) for e in scene.entities])
         self._colours = (np.rint(rgba * 255) @ (1 << 16, 1 << 8, 1, 1 << 24)).astype(np.uint32)
         self._pattern = Pattern(
@@ -145,9 +146,7 @@ class PointCloud(Behaviour):
         with reading("cloud"):
             pattern = self._pattern if params.open_sky else None
             rays = self._own or rays_in(placed.cloud, pattern, params.azimuths)
-        ranges, bodies = rays.bundle.cast(
-            *placed.sight, placed.pose, np.fmin(rays.real, device.range_max)
-        )
+        ranges, bodies = self._cast(placed, rays)
         if params.noise:
             ranges[bodies >= 0] += self.rng.normal(0, params.noise, np.count_nonzero(bodies >= 0))
         blocked = ranges <= device.range_min
@@ -165,6 +164,17 @@ class PointCloud(Behaviour):
             self.publish(port, message)
         return response[1]
 
+    def _cast(self, placed: _Placed, rays: Rays) -> Hits:
+        limits, pose = np.fmin(rays.real, self._device.range_max), placed.pose
+        hits = rays.bundle.cast(*placed.sight, pose, limits)
+
+        def in_world(some: Any) -> tuple[Any, Any]:
+            turned = rays.directions[:, some].T @ pose.matrix[:3, :3].T
+            return np.tile(pose.xyz, (len(some), 1)), turned
+
+        self._materials.thin(placed.sight, hits, in_world, limits, self.rng)
+        return hits
+
     def _model(self) -> beams.BeamModel:
         """Without elevations, a real lidar's pattern is learnt and a virtual one is a VLP-16."""
         params = self.params
@@ -178,7 +188,10 @@ class PointCloud(Behaviour):
         points, hit = np.zeros(len(ranges), _POINT), bodies >= 0
         points["x"], points["y"], points["z"] = rays.directions * np.where(hit, ranges, np.nan)
         full = 100.0 if self.params.intensity is None else self.params.intensity
-        points["intensity"], points["ring"] = self._reflectivity[bodies] * hit * full, rays.rings
+        points["intensity"], points["ring"] = (
+            self._materials.reflectivity[bodies] * hit * full,
+            rays.rings,
+        )
         if self.params.organised:
             return cloud_of(head, points.reshape(len(self._device.elevations), -1), False), bodies
         kept = points.view(f"V{points.itemsize}")[hit].view(_POINT)  # With its padding, of zeros.
@@ -191,7 +204,7 @@ class PointCloud(Behaviour):
         count = cloud.width * cloud.height
         added, hit = where[where >= count], bodies[where]
         if len(where):
-            looks = self._reflectivity[hit] * (hit >= 0), self._colours[hit]
+            looks = self._materials.reflectivity[hit] * (hit >= 0), self._colours[hit]
             slots = np.r_[where[where < count], count + np.arange(len(added))]
             returns = Returns(
                 slots, rays.directions[:, where], ranges[where], *looks, rays.rings[added - count]

@@ -131,6 +131,15 @@ def test_ground_truth_gives_ids_boxes_and_the_visible_fraction():
     assert found == named | {"hits": 100, "visible": 0.5, "box": [32, 19, 10, 10], "box3d": box3d}
 
 
+def test_the_parts_of_a_thing_with_a_class_are_one_object():
+    parts = {"left": block((-1, 0, 0), (1, 1, 1)), "right": block((1, 0, 0), (1, 1, 1))}
+    pair = {"class": "pair", "id": 3, "pose": {"xyz": [0, 0, 5.5]}, "children": parts}
+    red(rig := rig_of({"ids": "ids", "truth": "truth"}, pair=pair))
+    (found,) = json.loads(rig.last("/truth").data)["objects"]
+    assert (found["entity"], found["visible"], found["box3d"]["size"]) == ("pair", 1, [3, 1, 1])
+    assert set(array(rig.last("/ids"), "<u2").ravel()) == {0, 3}
+
+
 def test_a_virtual_camera_sees_proxies_and_textures_against_its_sky(tmp_path):
     cv2.imwrite(str(file := tmp_path / "green.png"), np.full((4, 4, 3), (0, 200, 0), np.uint8))
     bodies = {"twin": ball((-1, 0, 4), 0.5, reality="real"), "poster": block((1, 0, 4), (1, 1, 1))}

@@ -61,8 +61,9 @@ def test_placeholders_get_their_rays_back_whatever_the_layout(nothing, rings, or
     assert (ON_BALL & SKY).any()
     assert (ON_BALL & ~SKY).any()
     np.testing.assert_array_equal(on_ball(xyz(mixed)), hit)
-    assert fields(mixed)[~hit].tobytes() == fields(sent)[~hit].tobytes()
-    assert fields(mixed)["time"].tobytes() == fields(sent)["time"].tobytes()
+    differs = (mixed.data != sent.data).reshape(sent.height, -1)
+    by_point = differs[:, :-3].reshape(-1, 31)
+    assert differs.sum() == by_point[hit, 1:25].sum()  # Only x, y and z, and only of the hits.
 
 
 @pytest.mark.parametrize("known_by", ["ring", "elevation", "model"])
@@ -138,3 +139,8 @@ def test_a_virtual_velodyne_draws_rings_on_the_floor():
     np.testing.assert_allclose(ranges[:8], expected[:, None].repeat(1800, axis=1), rtol=1e-5)
     assert np.isnan(ranges[8:]).all()
     np.testing.assert_array_equal(fields(made)["ring"], np.arange(16).repeat(1800))
+
+
+def test_a_dark_body_returns_only_some_beams():
+    rig = through(cloud(10 * BEAMS), ball=ball(CENTRE, 0.6, reflectivity=0.05))
+    assert 0.3 < on_ball(xyz(rig.last("/out"))).sum() / ON_BALL.sum() < 0.7
