@@ -1,0 +1,1 @@
+"""Behaviours that place cameras, robots and objects by what a camera sees."""
