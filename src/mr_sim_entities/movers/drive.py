@@ -1,7 +1,7 @@
 """``drive``: moves a virtual robot by velocity commands, and publishes what a driver would."""
 
 import math
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -16,36 +16,36 @@ from mr_sim_core.messages import (
     TwistStamped,
     header,
     pose_message,
-    pose_of,
     ros,
-    stamp_of,
     tf_message,
     twist_message,
     velocity_of,
 )
-from mr_sim_core.parameters import Parameters
 from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.pose import AT_REST, Pose, Velocity
+from mr_sim_core.pose import Pose, Vector, Velocity
 from mr_sim_core.scene.fields import Duration, Frame, Rate, Topic
 from mr_sim_core.wiring import TF
+from mr_sim_entities._air import Air
 from mr_sim_entities._frames import default_frame
-from mr_sim_entities.movers._motion import approach, arc, free_share
+from mr_sim_entities.movers._motion import STILL, Motion, Obstacles, arc, extent, velocity
+from mr_sim_entities.movers._vehicles import KINDS, VehicleParameters
+
+_CALM = (0.0, 0.0, 0.0)
+_UNKNOWN = np.zeros(36)
+_MOST_PENDING = 10_000
+
+_Reading = tuple[int, Pose, Velocity | None]
 
 
 class Drive(Behaviour):
     """Moves a virtual robot. Fixed bodies and proxies stop it, and it pushes dynamic ones."""
 
-    class Params(Parameters):
-        kind: Literal["differential"] = Field("differential", description="How it can move.")
-        input: Topic = Field(description="Twist or TwistStamped.")
+    class Params(VehicleParameters):
+        input: Topic = Field(description="Twist or TwistStamped, along the robot's own axes.")
         output: Topic | None = Field(None, description="Odometry, in the world frame.")
         rate: Rate = Field(50, description="Odometry messages per second.")
         frame: Frame | None = Field(None, description="The robot's frame. By default, its path.")
         tf: bool = Field(True, description="Broadcasts the odometry on tf.")
-        max_speed: float | None = Field(None, gt=0, description="Metres per second.")
-        max_turn_rate: float | None = Field(None, gt=0, description="Radians per second.")
-        acceleration: float | None = Field(None, gt=0, description="The limit, in m/s².")
-        turn_acceleration: float | None = Field(None, gt=0, description="The limit, in rad/s².")
         timeout: Duration = Field(
             0.5, description="Seconds that a command lasts. With 0 it lasts until the next."
         )
@@ -70,60 +70,77 @@ class Drive(Behaviour):
     def own_frame(self) -> str | None:
         return (self.params.frame or default_frame(self.entity)) if self.params.tf else None
 
-    def process(self, stimulus: Stimulus) -> tuple[int, Pose, Velocity] | None:
+    def setup(self) -> None:
+        self._frame = self.params.frame or default_frame(self.entity)
+
+    def process(self, stimulus: Stimulus) -> _Reading | None:
         if stimulus.message is None:
-            self.world.require()
-            stamp = stimulus.stamp
-            return stamp, self.world.pose(stamp), self.world.velocity(stamp)
+            world, stamp = self.world, stimulus.stamp
+            world.require()
+            return (
+                stamp,
+                world.pose(stamp),
+                world.velocity(stamp) if self.wanted("output") else None,
+            )
         linear, angular = velocity_of(stimulus.message)
-        if not math.isfinite(sum(linear) + sum(angular)):
+        if not all(map(math.isfinite, linear + angular)):
             self.stop()
             raise Failed("a command is not finite")
-        self.tell([linear[0], angular[2]])
+        self.tell([*linear, angular[2]])
         return None
 
-    def model(self, given: tuple[int, Pose, Velocity] | None) -> Odometry | None:
-        if given is None:
+    def model(self, truth: _Reading | None) -> _Reading | None:
+        """What odometry believes, with the velocity along the robot's own axes."""
+        if truth is None:
             return None
-        stamp, pose, velocity = given
-        own = twist_message(velocity.rotated(pose.inverse()))
-        return Odometry(
-            header(stamp, self.world.frame),
-            self.params.frame or default_frame(self.entity),
-            ros.geometry_msgs__msg__PoseWithCovariance(
-                pose_message(self._drifted(pose)), np.zeros(36)
-            ),
-            ros.geometry_msgs__msg__TwistWithCovariance(own, np.zeros(36)),
-        )
+        (stamp, pose, moving), params = truth, self.params
+        own = moving and moving.rotated(pose.inverse())
+        if own and params.wheel_odometry:
+            ahead, turn = own.linear[0] / (1 - params.slip), own.angular[2] / (1 - params.turn_slip)
+            own = Velocity((ahead, 0.0, 0.0), (0.0, 0.0, turn))
+        return stamp, self._reckon(pose) if params.drift or params.wheel_odometry else pose, own
 
-    def respond(self, odometry: Odometry | None) -> None:
-        if odometry is not None:
-            frames = odometry.header.frame_id, odometry.child_frame_id
-            self.publish("tf", tf_message(stamp_of(odometry), *frames, pose_of(odometry)))
-            self.publish("output", odometry)
+    def respond(self, believed: _Reading | None) -> None:
+        if believed is None:
+            return
+        stamp, pose, own = believed
+        if self.params.tf:
+            self.publish("tf", tf_message(stamp, self.world.frame, self._frame, pose))
+        if own:
+            place = ros.geometry_msgs__msg__PoseWithCovariance(pose_message(pose), _UNKNOWN)
+            twist = ros.geometry_msgs__msg__TwistWithCovariance(twist_message(own), _UNKNOWN)
+            head = header(stamp, self.world.frame)
+            self.publish("output", Odometry(head, self._frame, place, twist))
 
     def stop(self) -> None:
-        self.tell([0.0, 0.0])
+        self.tell(list(STILL))
 
     def begin(self, world: WorldHandle) -> None:
-        self.state = {"pending": [], "command": [0.0, 0.0, 0.0], "speed": [0.0, 0.0]} | self.state
-        world.move(world.local_pose(), AT_REST)
+        self.state = {"pending": [], "command": [0.0, *STILL], "motion": STILL} | self.state
+        self._vehicle = KINDS[self.params.kind](self.params, world.dt)
+        self._obstacles, self._air = Obstacles(world, self.entity), Air(world.scene)
+        flies = self.params.kind == "aircraft" and world.scene.world.ground
+        self._floor = -extent(self.entity)[1] if flies else None
+        self._written = world.local_pose()
+        world.move(self._written, velocity(self.state["motion"], self._written))
 
     def hear(self, data: Any, world: WorldHandle) -> None:
-        pending = self.state["pending"] if self.params.delay else []
-        self.state["pending"] = [*pending[-1000:], [world.time + self.params.delay, *data]]
+        pending = self.state["pending"]
+        del pending[_MOST_PENDING if self.params.delay else 0 :]
+        pending.append([world.time + self.params.delay, *data])
 
     def step(self, world: WorldHandle) -> None:
-        params, (speed, turn), dt = self.params, self._command(world), world.dt
-        speed = approach(self.state["speed"][0], speed, params.max_speed, params.acceleration, dt)
-        turn = approach(
-            self.state["speed"][1], turn, params.max_turn_rate, params.turn_acceleration, dt
-        )
-        share = free_share(world, self.entity, Velocity((speed, 0, 0), (0, 0, turn)))
-        self.state["speed"] = [speed * share, turn * share]
-        own = Velocity((speed * share, 0.0, 0.0), (0.0, 0.0, turn * share))
-        pose = world.local_pose() @ arc(own, dt)
-        world.move(pose, own.rotated(pose))
+        start, dt = world.local_pose(), world.dt
+        if start is not self._written:
+            self._obstacles.forget()
+        motion = self._vehicle.answer(self.state["motion"], self._command(world), self._wind(world))
+        x, y, z, turn = motion = self._possible(motion, world)
+        self._written = pose = start @ arc(motion, dt)
+        world.move(pose, velocity(motion, pose))
+        if self._vehicle.floats and turn:
+            cosine, sine = math.cos(turn * dt), math.sin(turn * dt)
+            motion = x * cosine + y * sine, y * cosine - x * sine, z, turn
+        self.state["motion"] = motion
 
     def on_contact(self, contact: Contact, world: WorldHandle) -> Outcome | None:
         other = world.scene[contact.other].assembly
@@ -131,20 +148,48 @@ class Drive(Behaviour):
             None if other.dynamic or other.mobile_itself else Outcome.full("the robot is stopped")
         )
 
-    def _command(self, world: WorldHandle) -> tuple[float, float]:
+    def _command(self, world: WorldHandle) -> Motion:
         state, start = self.state, world.time - world.dt + 1e-9
-        while state["pending"] and state["pending"][0][0] <= start:
-            state["command"] = state["pending"].pop(0)
-        given, speed, turn = state["command"]
-        return (0.0, 0.0) if 0 < self.params.timeout < start - given else (speed, turn)
+        pending = state["pending"]
+        while pending and pending[0][0] <= start:
+            state["command"] = pending.pop(0)
+        given, x, y, z, turn = state["command"]
+        return STILL if 0 < self.params.timeout < start - given else (x, y, z, turn)
 
-    def _drifted(self, pose: Pose) -> Pose:
-        """Integrates the true motion with errors that grow as a random walk."""
-        if not self.params.drift:
-            return pose
+    def _wind(self, world: WorldHandle) -> Vector:
+        """The velocity that the wind adds, along the robot's own axes."""
+        if not ((share := self._vehicle.windage) and self._air.winds):
+            return _CALM
+        pose = world.pose()
+        x, y, z = self._air.at(world.time, pose.xyz, world.pose) or _CALM
+        return pose.inverse().rotate((x * share, y * share, z * share))
+
+    def _possible(self, motion: Motion, world: WorldHandle) -> Motion:
+        """As much of a motion as the floor and obstacles allow."""
+        x, y, z, turn = motion
+        if self._floor is not None and z <= 0:
+            height = world.pose().z - self._floor
+            if height < 1e-9:  # It has landed.
+                return STILL
+            motion = x, y, max(z, -height / world.dt), turn
+        share = self._obstacles.free_share(motion)
+        if share < 1 and self._vehicle.floats:
+            x, y, z, turn = self._obstacles.slide(motion)
+            for other in (x, y, z if motion[2] else 0.0, turn), (x, y, 0.0, 0.0):
+                if self._obstacles.free_share(other) == 1:
+                    return other
+        x, y, z, turn = motion
+        return motion if share == 1 else (x * share, y * share, z * share, turn * share)
+
+    def _reckon(self, pose: Pose) -> Pose:
+        """Integrates the true motion, with slip and with errors that grow as a random walk."""
+        params = self.params
         last, believed = (Pose(*p) for p in self.state.get("odometry", (pose, pose)))
         moved = last.inverse() @ pose
-        spread = self.params.drift * math.sqrt(math.hypot(*moved.xyz) + 0.2 * abs(moved.rpy[2]))
+        if params.wheel_odometry:
+            ahead, turn = math.copysign(math.hypot(moved.x, moved.y), moved.x), moved.rpy[2]
+            moved = arc((ahead / (1 - params.slip), 0, 0, turn / (1 - params.turn_slip)), 1.0)
+        spread = params.drift * math.sqrt(math.hypot(*moved.xyz) + 0.2 * abs(moved.rpy[2]))
         along, turn = self.rng.normal(0, spread, 2).tolist()
         believed = believed @ moved @ Pose.from_rpy((along, 0, 0), (0, 0, turn))
         self.state["odometry"] = [list(pose), list(believed)]

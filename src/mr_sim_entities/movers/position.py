@@ -1,40 +1,50 @@
-"""``position``: makes an entity follow odometry, a pose topic or a tf frame."""
+"""``position``: makes an entity follow odometry, a pose topic, satellite fixes or a tf frame."""
 
 import copy
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.errors import InputError
 from mr_sim_core.frames import alike
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import (
     Message,
+    NavSatFix,
     Odometry,
     PoseStamped,
     PoseWithCovarianceStamped,
     pose_message,
     pose_of,
+    ros,
+    twist_message,
 )
-from mr_sim_core.parameters import StreamParameters
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
 from mr_sim_core.pose import Pose
 from mr_sim_core.scene.fields import Frame, Topic
+from mr_sim_core.scene.tree import Scene
 from mr_sim_core.track import INVALID, checked
+from mr_sim_entities._geodesy import NEEDS_ORIGIN, has_fix
+from mr_sim_entities.movers._fixes import HEADINGS, Fixes, FixParameters
 
-_TYPES = (Odometry, PoseStamped, PoseWithCovarianceStamped)
+_TYPES = (Odometry, PoseStamped, PoseWithCovarianceStamped, NavSatFix)
 
 
 class Position(Behaviour):
     """Makes an entity follow a topic or a tf frame, transformed into the world frame."""
 
-    class Params(StreamParameters):
+    class Params(FixParameters):
         input: Topic | None = Field(
-            None, description="Odometry, PoseStamped or PoseWithCovarianceStamped."
+            None, description="Odometry, PoseStamped, PoseWithCovarianceStamped or NavSatFix."
         )
         frame: Frame | None = Field(None, description="A tf frame to follow, in place of `input`.")
-        output: Topic | None = Field(None, description="Republishes `input` in the world frame.")
+        output: Topic | None = Field(
+            None,
+            description="Republishes `input` in the world frame, and fixes as Odometry.",
+        )
         clock_offset: float | None = Field(
             None,
             ge=-4e9,
@@ -48,27 +58,49 @@ class Position(Behaviour):
                 raise ValueError("position follows either an 'input' topic or a tf 'frame'")
             if self.output and not self.input:
                 raise ValueError("'output' republishes 'input', so it cannot go with 'frame'")
+            if self.heading and not self.input:
+                raise ValueError("'heading' goes with an 'input' of fixes, and not with 'frame'")
             return self
 
     params: Params
     writes_pose = "follows"
 
     def ports(self) -> dict[str, Input | Output]:
-        source, output = self.params.input, self.params.output
+        source, output, heading = self.params.input, self.params.output, self.params.heading
+        types = (NavSatFix,) if heading else _TYPES
         return {
-            "source": Input(source, *_TYPES, role="pose"),
-            "input": Input(source if output else None, *_TYPES),
-            "output": Output(output, like="input"),
+            "source": Input(source, *types, role="pose"),
+            "heading": Input(heading, *HEADINGS, role="pose"),
+            "input": Input(source if output else None, *types),
+            "output": Output(output, Odometry) if heading else Output(output, like="input"),
         }
+
+    def warnings(self, scene: Scene) -> list[str]:
+        lacks_origin = self.params.heading and not scene.world.geo
+        return [f"a position from fixes {NEEDS_ORIGIN}"] if lacks_origin else []
+
+    def setup(self) -> None:
+        for problem in self.warnings(self.world.scene):
+            raise InputError(problem)
 
     def follow(self) -> None:
         self.world.follow(frame=self.params.frame, clock=self.params.clock_offset)
+        if self.world.scene.world.geo:
+            _ = self._fixes  # Loads the geodesy library before the first fix.
 
     def locate(self, port: str, message: Message, stamp: int) -> None:
-        child = message.child_frame_id if isinstance(message, Odometry) else ""
-        self.world.place(stamp, pose_of(message), message.header.frame_id, child)
+        if port == "heading":
+            self._fixes.take_heading(message, stamp)
+        elif isinstance(message, NavSatFix):
+            self.world.place(stamp, self._fixes.pose(message, stamp), "", self.params.base_frame)
+        else:
+            child = message.child_frame_id if isinstance(message, Odometry) else ""
+            self.world.place(stamp, pose_of(message), message.header.frame_id, child)
 
     def process(self, stimulus: Stimulus) -> tuple[Message, Pose, Pose]:
+        if isinstance(stimulus.message, NavSatFix):
+            odometry = self._odometry(stimulus.message, stimulus.stamp)
+            return odometry, pose_of(odometry), pose_of(odometry)
         sent = checked(pose_of(stimulus.message))
         if sent is None:
             raise Failed(INVALID)
@@ -76,6 +108,8 @@ class Position(Behaviour):
 
     def model(self, given: tuple[Message, Pose, Pose]) -> Message:
         message, sent, placed = given
+        if self.params.heading:
+            return message
         if placed == sent and alike(message.header.frame_id, self.world.frame):
             return UNCHANGED
         moved = copy.deepcopy(message)
@@ -87,3 +121,22 @@ class Position(Behaviour):
         moved.pose.pose = pose_message(placed)
         moved.pose.covariance = (turn @ moved.pose.covariance.reshape(6, 6) @ turn.T).ravel()
         return moved
+
+    @cached_property
+    def _fixes(self) -> Fixes:
+        return Fixes(self.params, self.world.scene.world)
+
+    def _odometry(self, fix: NavSatFix, stamp: int) -> Odometry:
+        if not self.params.heading:
+            raise Failed("fixes become odometry only with a 'heading'")
+        if not has_fix(fix):
+            raise Failed("the receiver has no fix")
+        pose, covariance = self.world.pose(stamp), np.zeros((6, 6))
+        covariance[:3, :3] = fix.position_covariance.reshape(3, 3)
+        own = twist_message(self.world.velocity(stamp).rotated(pose.inverse()))
+        return Odometry(
+            ros.std_msgs__msg__Header(fix.header.stamp, self.world.frame),
+            self.params.base_frame,
+            ros.geometry_msgs__msg__PoseWithCovariance(pose_message(pose), covariance.ravel()),
+            ros.geometry_msgs__msg__TwistWithCovariance(own, np.zeros(36)),
+        )

@@ -1,0 +1,35 @@
+"""Finds the entities without a body that act on a point: winds, magnets, fields and the like."""
+
+from collections.abc import Callable
+from functools import partial
+
+from mr_sim_core.interaction import Failed
+from mr_sim_core.pose import Pose, Vector
+from mr_sim_core.scene.entity import Attached
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.view import WorldView
+from mr_sim_core.zones import contains
+
+Locate = Callable[[str], Pose]
+"""Gives the world pose of an entity, by its path."""
+
+
+def of_type(scene: Scene, name: str) -> list[Attached]:
+    return [attached for attached in scene.behaviours if attached.params.type == name]
+
+
+def at_stamp(world: WorldView, stamp: int) -> Locate:
+    return partial(world.pose, stamp, exact=False)
+
+
+def reaching(sources: list[Attached], point: Vector, locate: Locate) -> list[tuple[Attached, Pose]]:
+    """Each with its pose. One on a zone acts only inside it, and one that is lost not at all."""
+    found = []
+    for source in sources:
+        try:
+            pose = locate(source.entity.path)
+        except Failed:
+            continue
+        if not source.entity.region or contains(source.entity.region, pose, point):
+            found.append((source, pose))
+    return found

@@ -1,0 +1,1 @@
+"""Entities without a body: they act on others from a distance, or throughout a zone."""

@@ -1,0 +1,1 @@
+"""Behaviours that carry a stream of any type, and spoil it on the way."""
