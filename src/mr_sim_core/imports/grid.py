@@ -7,6 +7,7 @@ from mr_sim_core.pose_arrays import Flags, Rows
 from mr_sim_core.solids import Mesh
 
 MOST_FACES = 1_000_000  # rectangles
+_FOOTING = 0.001  # metres below z = 0, so that a scan in that very plane meets the walls
 
 
 def extrude(cells: Flags, size: float, height: float) -> Mesh:
@@ -26,7 +27,8 @@ def extrude(cells: Flags, size: float, height: float) -> Mesh:
     keys = np.ravel_multi_index(corners.T, (cells.shape[1] + 1, cells.shape[0] + 1, 2))
     _, first, index = np.unique(keys, return_index=True, return_inverse=True)
     faces = index.reshape(-1, 4)[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
-    return Mesh(corners[first] * np.array((size, size, height)), faces.astype(np.int32, order="C"))
+    vertices = corners[first] * np.array((size, size, height + _FOOTING)) - (0, 0, _FOOTING)
+    return Mesh(vertices, faces.astype(np.int32, order="C"))
 
 
 def _runs(flags: Flags) -> tuple[Rows, Rows, Rows]:

@@ -13,6 +13,7 @@ from mr_sim_core.handle import WorldHandle
 from mr_sim_core.parameters import Parameters
 from mr_sim_core.pose import AT_REST, Pose, Velocity
 from mr_sim_core.scene.fields import Coordinate
+from mr_sim_entities.movers._limbs import Limbs
 
 Point = Annotated[list[Coordinate], Field(min_length=2, max_length=3)]
 
@@ -42,10 +43,18 @@ class Route(Behaviour):
 
     def begin(self, world: WorldHandle) -> None:
         world.move(self._at(self.state.get("distance", 0.0))[0], AT_REST)
+        self._limbs = Limbs(self.entity)
+        self._walk(world, 0.0, 0.0)
 
     def step(self, world: WorldHandle) -> None:
         self.state["distance"] = self.state.get("distance", 0.0) + self.params.speed * world.dt
-        world.move(*self._at(self.state["distance"]))
+        pose, velocity = self._at(self.state["distance"])
+        world.move(pose, velocity)
+        self._walk(world, math.hypot(*velocity.linear), world.dt)
+
+    def _walk(self, world: WorldHandle, speed: float, seconds: float) -> None:
+        if self._limbs:
+            self._limbs.walk(world, self.state.setdefault("gait", [0.0, 0.0]), speed, seconds)
 
     def _at(self, distance: float) -> tuple[Pose, Velocity]:
         corners, marks = self._legs

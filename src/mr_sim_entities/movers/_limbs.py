@@ -1,0 +1,52 @@
+"""Swings a walker's limbs in time with its speed, so that its feet do not slide."""
+
+import math
+
+from mr_sim_core.handle import WorldHandle
+from mr_sim_core.pose import Pose, Velocity
+from mr_sim_core.scene.entity import Entity
+
+_FULL_STRIDE = 1.2  # m/s; a slower walk has shorter steps
+_SETTLING = 0.15  # seconds in which the stride adapts to a new speed
+_STILL = (0.0, 0.0, 0.0)
+
+
+class Limbs:
+    """The children that have a ``swing``. The one that swings most sets the stride."""
+
+    def __init__(self, walker: Entity) -> None:
+        self._limbs = [
+            (limb.path, limb.pose, limb.pose.rotate((0, 1, 0)), limb.spec.swing)
+            for limb in walker.children
+            if limb.spec.swing and not (limb.real or limb.mobile_itself)
+        ]
+        _, hip, _, swing = max(
+            self._limbs, key=lambda limb: abs(limb[3]), default=(0, Pose(), 0, 1)
+        )
+        self._length, self._swing = max(hip.z, 0.05), abs(swing)
+
+    def __bool__(self) -> bool:
+        return bool(self._limbs)
+
+    def walk(self, world: WorldHandle, gait: list[float], speed: float, seconds: float) -> None:
+        """``gait`` is a phase and the share of a full stride. It changes in place."""
+        phase, share = gait
+        wanted = math.sqrt(min(speed / _FULL_STRIDE, 1.0))
+        share += (wanted - share) * min(seconds / _SETTLING, 1.0)
+        stride = 4 * self._length * math.sin(self._swing * max(share, wanted, 0.01))
+        cadence = math.tau * speed / stride
+        gait[:] = (phase + cadence * seconds) % math.tau, share
+        angle, rate = share * math.sin(gait[0]), share * cadence * math.cos(gait[0])
+        for path, rest, (x, y, z), swing in self._limbs:
+            half, turn = swing * angle / 2, swing * rate
+            pose = rest @ Pose(0.0, 0.0, 0.0, 0.0, math.sin(half), 0.0, math.cos(half))
+            world.move(pose, Velocity(_STILL, (x * turn, y * turn, z * turn)), path)
+
+
+def walkers(group: Entity) -> list[Entity]:
+    """The children that a behaviour on their parent may move."""
+    return [
+        child
+        for child in group.children
+        if not (child.real or child.region or any(a.kind.writes_pose for a in child.behaviours))
+    ]

@@ -1,0 +1,121 @@
+"""``track``: moves an entity, or each of its children, as a recording says."""
+
+import math
+from typing import NamedTuple
+
+from pydantic import Field
+
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.errors import InputError, choices
+from mr_sim_core.handle import WorldHandle
+from mr_sim_core.parameters import Parameters
+from mr_sim_core.ports import Input, Output
+from mr_sim_core.pose import AT_REST
+from mr_sim_core.scene.entity import Entity
+from mr_sim_core.scene.fields import File
+from mr_sim_core.scene.schema import Geo
+from mr_sim_core.scene.tree import Scene
+from mr_sim_entities.movers._limbs import Limbs, walkers
+from mr_sim_entities.movers._track_files import Table, id_text, read_tracks
+from mr_sim_entities.movers._track_paths import Path
+
+_BELOW = -1e4  # metres; where those wait whose track has not begun, or is over
+
+
+class _Part(NamedTuple):
+    """One entity, and the tracks that it plays, one after another."""
+
+    entity: Entity
+    paths: list[Path]
+    limbs: Limbs
+
+
+class Track(Behaviour):
+    """Plays recorded tracks: one on its entity or, from a file of several, on its children."""
+
+    class Params(Parameters):
+        file: File = Field(description="CSV, TUM or GPX. Positions are in the parent's frame.")
+        columns: tuple[str, ...] | None = Field(
+            None, description="For a table without a header, such as [t, id, x, y]."
+        )
+        id: int | str | None = Field(None, description="The one track to play, of several.")
+        time_scale: float = Field(
+            1.0, ge=1e-12, le=1e6, description="Seconds for each unit of the file's time."
+        )
+        start: float = Field(
+            0.0, ge=-1e9, le=1e9, description="The scenario time of the file's first point."
+        )
+        loop: bool = Field(False, description="Begins again when the recording ends.")
+        turn: bool = Field(True, description="Turns as recorded, or else the way that it goes.")
+
+    params: Params
+    writes_pose = "moves"
+
+    def ports(self) -> dict[str, Input | Output]:
+        tracks = self._tracks()
+        if len(tracks) > 1 and not self._players():
+            raise InputError(
+                f"{self.params.file.name} has {len(tracks)} tracks. Pick one with 'id', or put "
+                "this behaviour on an entity whose children are to play them"
+            )
+        return {}
+
+    def warnings(self, scene: Scene) -> list[str]:
+        try:
+            played = sum(len(part.paths) for part in self._cast(scene.world.geo))
+        except InputError as error:
+            return [str(error)]
+        lost = len(self._tracks()) - played
+        return [f"{lost} tracks are not played, for want of a free child"] if lost else []
+
+    def begin(self, world: WorldHandle) -> None:
+        self._parts: list[_Part] = []
+        self._parts, self._several = self._cast(world.scene.world.geo), len(self._tracks()) > 1
+        self._length = max(path.times[-1] for part in self._parts for path in part.paths)
+        self._play(world, 0.0)
+
+    def step(self, world: WorldHandle) -> None:
+        self._play(world, world.dt)
+
+    def _play(self, world: WorldHandle, seconds: float) -> None:
+        self.state["time"] = self.state.get("time", 0.0) + seconds
+        time = self.state["time"] - self.params.start
+        if self.params.loop and time > self._length > 0:
+            time %= self._length
+        gaits = self.state.setdefault("gaits", {})
+        for entity, paths, limbs in self._parts:
+            playing = (p for p in paths if not self._several or p.times[0] <= time <= p.times[-1])
+            if path := next(playing, None):
+                pose, velocity = path.at(time)
+            else:
+                pose, velocity = world.local_pose(entity.path)._replace(z=_BELOW), AT_REST
+            world.move(pose, velocity, entity.path)
+            gait = gaits.setdefault(entity.path, [0.0, 0.0])
+            limbs.walk(world, gait, math.hypot(*velocity.linear[:2]), seconds)
+
+    def _tracks(self) -> dict[str, Table]:
+        tracks = read_tracks(self.params.file, self.params.columns)
+        if self.params.id is None:
+            return tracks
+        if (wanted := id_text(self.params.id)) not in tracks:
+            name = self.params.file.name
+            raise InputError(
+                f"{name} has no track '{wanted}'. {choices(wanted, filter(None, tracks))}"
+            )
+        return {wanted: tracks[wanted]}
+
+    def _players(self) -> list[Entity]:
+        return [child for child in walkers(self.entity) if child.spec.swing is None]
+
+    def _cast(self, geo: Geo | None) -> list[_Part]:
+        """Gives each track to the first child that is free when it begins."""
+        params, tracks = self.params, self._tracks()
+        players = self._players() if len(tracks) > 1 else [self.entity]
+        parts = [_Part(player, [], Limbs(player)) for player in players]
+        first = next(iter(read_tracks(params.file, params.columns).values()))["t"][0]
+        for table in tracks.values():
+            times = (table["t"] - first) * params.time_scale
+            free = (p for p in parts if not p.paths or p.paths[-1].times[-1] + 0.1 < times[0])
+            if part := next(free, None):
+                part.paths.append(Path(table, times, part.entity.pose, params.turn, geo))
+        return parts
