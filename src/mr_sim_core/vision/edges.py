@@ -16,6 +16,7 @@ from mr_sim_core.rays.tables import MESH, PART
 from mr_sim_core.rays.vectors import Array, Frame, along, minus, outward, row_of, triple
 from mr_sim_core.vision.raster import ray_at, walk_to
 from mr_sim_core.vision.shade import normal_at
+from mr_sim_core.vision.skin import spread
 from mr_sim_core.vision.surfaces import LOOK
 
 
@@ -66,12 +67,6 @@ def _share(world: Array, traced: Array, slot: np.uint64, beside: np.uint64) -> i
 
 
 @inlined
-def _spread(colour: int) -> int:
-    """A colour with 16 bits for each channel, so that one multiplication weighs all four."""
-    return (colour & 0x00FF00FF) | (colour & 0xFF00FF00) << 24
-
-
-@inlined
 def _smooth(world: Array, traced: Array, colours: Array, slot: np.uint64, sides: Array) -> int:
     """A pixel's colour, mixed along whichever of its row and its column the edge cuts deeper."""
     deepest, mixed, shares, total = 0, 0, 0, 0
@@ -79,19 +74,19 @@ def _smooth(world: Array, traced: Array, colours: Array, slot: np.uint64, sides:
         beside = np.uint64(np.int64(slot) + sides[side])
         if traced[1][beside] != traced[1][slot] and colours[beside] != colours[slot]:
             share = _share(world, traced, slot, beside)
-            shares, total = shares + share, total + share * _spread(np.int64(colours[beside]))
+            shares, total = shares + share, total + share * spread(np.int64(colours[beside]))
         if side & 1:
             if shares > deepest:
                 deepest, mixed = shares, total
             shares, total = 0, 0
-    mixed = (mixed + (16 - deepest) * _spread(np.int64(colours[slot])) + 0x0008000800080008) >> 4
+    mixed = (mixed + (16 - deepest) * spread(np.int64(colours[slot])) + 0x0008000800080008) >> 4
     return (mixed & 0x00FF00FF) | (mixed >> 24 & 0xFF00FF00)
 
 
 @kernel(
     *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f8", 2), BOOL, INT),
     *(reads("f8", 2), reads("i4"), reads("?"), reads("i4"), reads("i4"), reads("u4")),
-    *(writes("i4"), writes("u4")),
+    *(writes("i4"), writes("i4"), writes("u4")),
 )
 def list_colours(
     parts: Array,
@@ -107,14 +102,23 @@ def list_colours(
     faces: Array,
     patches: Array,
     colours: Array,
+    plain: Array,
     pixels: Array,
     listed: Array,
 ) -> int:
     """Lists the pixels that are not clear, with their colours, and counts them."""
     world, traced = (parts, looks, (vertices, triangles), views), (rays, patches, faces)
     across, count = (width + 7) >> 3, 0
+    _find_plain(opened, patches, plain)
     for tile in range(len(opened)):
         if not opened[tile]:
+            continue
+        if not smooth or _inland(plain, tile, across):
+            for slot in range(
+                np.uint64(tile * TILE), np.uint64((tile + (plain[tile] != -1)) * TILE)
+            ):
+                pixels[np.uint64(count)], listed[np.uint64(count)] = order[slot], colours[slot]
+                count += colours[slot] != 0
             continue
         # How far from a slot its neighbour in the next tile lies, or 0 if that tile is shut.
         west = 7 - TILE if tile % across and opened[tile - 1] else 0
@@ -130,13 +134,33 @@ def list_colours(
                 differs = patches[np.uint64(i + up)] ^ own | patches[np.uint64(i + down)] ^ own
                 differs |= patches[np.uint64(i + left)] ^ own | patches[np.uint64(i + right)] ^ own
                 colour = np.int64(colours[np.uint64(i)])
-                if differs and smooth and pixel >= 0:
+                if differs and pixel >= 0:
                     left, right = _if_ray(order, i, left), _if_ray(order, i, right)
                     sides = left, right, _if_ray(order, i, up), _if_ray(order, i, down)
                     colour = _smooth(world, traced, colours, np.uint64(i), sides)
                 pixels[np.uint64(count)], listed[np.uint64(count)] = pixel, colour
                 count += colour != 0
     return count
+
+
+@inlined
+def _find_plain(opened: Array, patches: Array, plain: Array) -> None:
+    """Gives each tile the one patch that fills it, or -2. A shut tile is empty."""
+    for tile in range(len(opened)):
+        first, differs = patches[tile * TILE] if opened[tile] else np.int32(-1), np.int32(0)
+        for slot in range(np.uint64(tile * TILE), np.uint64((tile + opened[tile]) * TILE)):
+            differs |= patches[slot] ^ first
+        plain[tile] = -2 if differs else first
+
+
+@inlined
+def _inland(plain: Array, tile: int, across: int) -> bool:
+    """Whether one patch fills a tile and the four beside it, so that it has no edge."""
+    own, last = plain[tile], len(plain) - 1
+    beside = plain[max(tile - 1, 0)] == own and plain[min(tile + 1, last)] == own
+    above = plain[tile - across if tile >= across else tile] == own
+    below = plain[tile + across if tile + across <= last else tile] == own
+    return own != -2 and beside and above and below
 
 
 @inlined

@@ -50,21 +50,27 @@ def project(lens: tuple[float, ...], point: Vector) -> tuple[float, float]:
 
 @inlined
 def _sides(a: Vector, b: Vector, c: Vector) -> tuple[Vector, Vector, Vector, float]:
-    """The inward normals of the planes through the eye and each edge, and a . (b x c)."""
+    """The inward normals of the planes through the eye and each edge, and a . (b x c).
+
+    That is negative where the eye sees the triangle's front.
+    """
     volume = dot(a, cross(b, c))
     if volume < 0:
-        b, c = c, b
-    return cross(b, c), cross(c, a), cross(a, b), abs(volume)
+        return cross(c, b), cross(a, c), cross(b, a), volume
+    return cross(b, c), cross(c, a), cross(a, b), volume
 
 
 @inlined
 def _try(sides: Array, rays: Array, slot: np.uint64, label: int, face: int, found: Array) -> None:
-    best, labels, faces = found
-    ray = ray_at(rays, slot)
+    """A hit's weights are of the second and third corners. The sign of one tells the side."""
+    best, labels, faces, weights = found
+    ray, volume = ray_at(rays, slot), abs(sides[3])
     u, v, w = dot(sides[0], ray), dot(sides[1], ray), dot(sides[2], ray)
     total = u + v + w
-    if (least(least(u, v), w) >= -1e-7 * total) & (total > 0) & (sides[3] < best[slot] * total):
-        best[slot], labels[slot], faces[slot] = sides[3] / total, label, face
+    if (least(least(u, v), w) >= -1e-7 * total) & (total > 0) & (volume < best[slot] * total):
+        scale = 1 / total
+        best[slot], labels[slot], faces[slot] = volume * scale, label, face
+        weights[slot, 0], weights[slot, 1] = math.copysign(v * scale, -sides[3]), w * scale
 
 
 @routine
@@ -76,7 +82,7 @@ def _draw_large(corners: Array, bundle: Array, label: int, face: int, found: Arr
     p, q, r, volume = sides
     lengths = math.sqrt(dot(p, p)), math.sqrt(dot(q, q)), math.sqrt(dot(r, r))
     radius = math.sqrt(most(dot(minus(b, a), minus(b, a)), dot(minus(c, a), minus(c, a))))
-    node = 1 if volume > 0 else 0
+    node = 1 if abs(volume) > 0 else 0
     while node:
         axis, (_, cosine, sine) = row_of(cones, node, 0), row_of(cones, node, 2)
         ahead = dot(a, axis)

@@ -13,6 +13,7 @@ from mr_sim_core.vision.edges import blend, list_colours
 from mr_sim_core.vision.images import Overlay
 from mr_sim_core.vision.lens import Lens
 from mr_sim_core.vision.shade import shade
+from mr_sim_core.vision.skin import NOTES
 from mr_sim_core.vision.surfaces import surfaces_of
 from mr_sim_core.vision.trace import ABSENT, DRAWN, HIDING, list_hits, trace
 
@@ -47,7 +48,8 @@ class Renderer:
         self._camera = lens.packed, lens.width, lens.height, *self._bundle
         slots = len(self._bundle.order)
         self._opened = np.zeros(slots // TILE, np.bool_)
-        self._found = np.zeros(slots), np.zeros(slots, np.int32), np.zeros(slots, np.int32)
+        indices = np.zeros((2, slots), np.int32)
+        self._found = np.zeros(slots), indices[0], indices[1], np.zeros((slots, 2), np.float32)
         self._shaded = np.zeros(slots, np.int32), np.zeros(slots, np.uint32)
         self._points = np.empty((0, 5))
         self.look(Geometry([]), np.empty((0, 7)), np.empty(0, np.bool_), Pose())
@@ -100,13 +102,23 @@ class Renderer:
         lamp = floats(
             (*(-part / length for part in light.direction), *light.ambient, *light.direct)
         )
-        world = tables.parts, looks, *skins, self._poses, self._roles, self._origin
+        world = tables.parts, looks, *skins[2:], self._poses, self._roles, self._origin
         traced = self._opened, *self._found
-        shade(*world, lamp, self._pitch, rays, *traced, np.empty((TILE, 9)), *self._shaded)
+        shade(
+            *world,
+            lamp,
+            self._pitch,
+            rays,
+            *traced,
+            np.empty((NOTES, TILE), np.float32),
+            *self._shaded,
+        )
         pixels, colours = np.empty(self._most, np.int32), np.empty(self._most, np.uint32)
         shapes = tables.parts, looks, skins.vertices, skins.faces, self._views
         image = self.lens.width, rays, order, self._opened, self._found[2], *self._shaded
-        count = list_colours(*shapes, smooth, *image, pixels, colours)
+        count = list_colours(
+            *shapes, smooth, *image, np.empty(len(self._opened), "i4"), pixels, colours
+        )
         return Overlay(pixels[:count], colours[:count].view(np.uint8).reshape(-1, 4))
 
 

@@ -22,12 +22,11 @@ from mr_sim_core.rays.vectors import (
     outward,
     part_frame,
     pose_frame,
-    row_of,
     seen_from,
     triple,
 )
 from mr_sim_core.vision.raster import ray_at
-from mr_sim_core.vision.skin import read_skin
+from mr_sim_core.vision.skin import NORMAL, TINT, column, read_skin
 from mr_sim_core.vision.surfaces import LOOK
 from mr_sim_core.vision.trace import DRAWN
 
@@ -51,8 +50,8 @@ def normal_at(kind: int, half: Vector, p: Vector) -> tuple[Vector, int]:
 
 
 @inlined
-def _byte(value: float) -> int:
-    return int(value * 255 + 0.5)
+def _byte(value: float) -> np.int32:
+    return np.int32(value * 255 + 0.5)
 
 
 @inlined
@@ -67,23 +66,13 @@ def _lit(
 
 
 @kernel(
-    *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f4", 2), reads("i8", 2)),
-    *(reads("u1", 2), reads("f8", 2), reads("u1"), POSE, floats(9), FLOAT, reads("f8", 2)),
-    *(
-        reads("?"),
-        reads("f8"),
-        reads("i4"),
-        reads("i4"),
-        writes("f8", 2),
-        writes("i4"),
-        writes("u4"),
-    ),
+    *(reads(PART), reads(LOOK), reads("f4", 2), reads("i8", 2), reads("u4"), reads("f8", 2)),
+    *(reads("u1"), POSE, floats(9), FLOAT, reads("f8", 2), reads("?"), reads("f8"), reads("i4")),
+    *(reads("i4"), reads("f4", 2), writes("f4", 2), writes("i4"), writes("u4")),
 )
 def shade(
     parts: Array,
     looks: Array,
-    vertices: Array,
-    triangles: Array,
     corners: Array,
     levels: Array,
     texels: Array,
@@ -97,6 +86,7 @@ def shade(
     best: Array,
     labels: Array,
     faces: Array,
+    weights: Array,
     notes: Array,
     patches: Array,
     colours: Array,
@@ -106,7 +96,7 @@ def shade(
     ``light`` is the direction to it in the world, then the ambient and the direct colour.
     ``pitch`` is the angle between pixels.
     """
-    eye, skins = pose_frame(origin), (vertices, triangles, corners, levels, texels)
+    eye, skins = pose_frame(origin), (corners, levels, texels)
     label, view, to_light = -1, eye, eye[0]
     for tile in range(len(opened)):
         start, end = tile * TILE, (tile + opened[tile]) * TILE
@@ -133,10 +123,10 @@ def shade(
                     side, patches[slot] = -1.0 if dot(normal, ray) > 0 else 1.0, 4 * own + facet
                     colours[slot] = _lit(colour, (1.0, 1.0, 1.0), normal, side, to_light, light)
                 continue
-            read_skin(look, skins, view, (rays, best, faces), run, pitch, notes)
+            read_skin(look, skins, view, (rays, best, faces, weights), run, pitch, notes)
             for k in range(np.uint64(len(run))):
-                normal, tint = row_of(notes, k, 0), row_of(notes, k, 3)
-                slot = run.start + k
+                normal, tint = column(notes, NORMAL, k), column(notes, TINT, k)
+                slot = np.uint64(run.start) + k
                 patches[slot], colours[slot] = (
                     4 * own,
                     _lit(colour, tint, normal, 1.0, to_light, light),

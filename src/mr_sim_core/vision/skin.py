@@ -1,94 +1,73 @@
-"""The normal and the colour of a mesh at traced pixels: smooth shading and textures."""
+"""The normal and the colour of a mesh at traced pixels: smooth shading and textures.
 
-import math
+The work is done in short loops over a run of pixels, so that the processor overlaps their reads.
+"""
 
 import numpy as np
 
 from mr_sim_core.pose import Vector
 from mr_sim_core.rays.jit import inlined
-from mr_sim_core.rays.vectors import Array, along, cross, dot, minus, most, outward, row_of
+from mr_sim_core.rays.vectors import Array, dot, most, outward, row_of
 from mr_sim_core.vision.raster import ray_at
 
-
-@inlined
-def _mix(corners: Array, face: int, column: int, weights: Vector) -> Vector:
-    a, b = row_of(corners, face, column), row_of(corners, face, column + 8)
-    c = row_of(corners, face, column + 16)
-    x, y = dot((a[0], b[0], c[0]), weights), dot((a[1], b[1], c[1]), weights)
-    return x, y, dot((a[2], b[2], c[2]), weights)
+# The rows of ``notes``, which has a column for each pixel of a run.
+NORMAL, TINT, _U, _V, _FOOTPRINT, NOTES = 0, 3, 6, 7, 8, 9
 
 
 @inlined
-def _texel(texels: Array, index: int) -> Vector:
-    red, green, blue = row_of(texels, index, 0)
-    return np.float64(red), np.float64(green), np.float64(blue)
+def spread(colour: int) -> int:
+    """A colour with 16 bits for each channel, so that one multiplication weighs all four."""
+    return (colour & 0x00FF00FF) | (colour & 0xFF00FF00) << 24
 
 
 @inlined
-def _sample(levels: Array, texels: Array, level: int, u: float, v: float) -> Vector:
-    """Interpolates between four texels of a texture that repeats, from 0 to 255."""
+def column(notes: Array, row: int, k: np.uint64) -> Vector:
+    return notes[row, k], notes[row + 1, k], notes[row + 2, k]
+
+
+@inlined
+def _between(a: int, b: int, share: int) -> int:
+    """Mixes two spread colours, with ``share`` 256ths of the second."""
+    return (a * (256 - share) + b * share + 0x0080008000800080) >> 8 & 0x00FF00FF00FF00FF
+
+
+@inlined
+def _sample(levels: Array, texels: Array, level: int, u: float, v: float) -> int:
+    """The spread colour between four texels of a texture that repeats. Each level has a border."""
     start, width, height = row_of(levels, level, 0)
-    x = most(u - np.floor(u), 0.0) * width + 0.5
-    y = most(np.ceil(v) - v, 0.0) * height + 0.5
-    right, below = int(x), int(y)
-    across, down = x - right, y - below
-    left, above = right - 1 if right else width - 1, below - 1 if below else height - 1
-    right, below = right if right < width else 0, below if below < height else 0
-    a, b = (
-        _texel(texels, start + above * width + left),
-        _texel(texels, start + above * width + right),
-    )
-    c, d = (
-        _texel(texels, start + below * width + left),
-        _texel(texels, start + below * width + right),
-    )
-    top, bottom = along(a, minus(b, a), across), along(c, minus(d, c), across)
-    return along(top, minus(bottom, top), down)
-
-
-@inlined
-def _on_face(look: Array, skins: Array, face: int, point: Vector, ray: Vector) -> Array:
-    """Two weights of a face's corners at a point, and the cosine of incidence times its size."""
-    vertices, faces = skins[0], skins[1]
-    i, j, k = row_of(faces, face, 0)
-    a = row_of(vertices, look.first_vertex + i, 0)
-    first = minus(row_of(vertices, look.first_vertex + j, 0), a)
-    second = minus(row_of(vertices, look.first_vertex + k, 0), a)
-    flat, offset = cross(first, second), minus(point, a)
-    scale, facing = 1 / dot(flat, flat), dot(flat, ray)
-    v, w = dot(cross(offset, second), flat) * scale, dot(cross(first, offset), flat) * scale
-    return v, w, facing * abs(facing) * scale
+    x = int(most(u - np.floor(u), 0.0) * (width * 256)) + 128
+    y = int(most(np.ceil(v) - v, 0.0) * (height * 256)) + 128
+    above = np.uint64(start + (y >> 8) * (width + 2) + (x >> 8))
+    below, right = above + np.uint64(width + 2), np.uint64(1)
+    a, b = spread(np.int64(texels[above])), spread(np.int64(texels[above + right]))
+    c, d = spread(np.int64(texels[below])), spread(np.int64(texels[below + right]))
+    return _between(_between(a, b, x & 255), _between(c, d, x & 255), y & 255)
 
 
 @inlined
 def read_skin(
     look: Array, skins: Array, view: Array, traced: Array, run: range, pitch: float, notes: Array
 ) -> None:
-    """Gives each pixel of a run a row of ``notes``: its normal, turned to the eye, and its colour.
-
-    Short loops let the processor fetch for several pixels at once.
-    """
-    (_, _, corners, levels, texels), (rays, best, faces) = skins, traced
-    rows = range(np.uint64(len(run)))
-    for k in rows:
-        slot = run.start + k
-        ray = outward(view, ray_at(rays, slot))
-        point = along(view[3], ray, best[slot])
-        notes[k, 0], notes[k, 1], notes[k, 2] = _on_face(look, skins, faces[slot], point, ray)
-    for k in rows:
-        slot, (v, w, slant) = run.start + k, row_of(notes, k, 0)
-        face, weights, side = faces[slot], (1 - v - w, v, w), math.copysign(1.0, -slant)
-        x, y, z = _mix(corners, face, 0, weights)
-        notes[k, 0], notes[k, 1], notes[k, 2] = x * side, y * side, z * side
-        notes[k, 3], notes[k, 4], notes[k, 5] = _mix(corners, face, 3, weights)
-        _, notes[k, 6], notes[k, 7] = _mix(corners, face, 5, weights)
-        across = best[slot] * pitch * corners[np.uint64(face), 24]  # Texels, if seen square on.
-        notes[k, 8] = across * across * across * across / abs(slant)
-    for k in rows if look.levels else range(np.uint64(0)):
-        u, v, fourth = row_of(notes, k, 6)
-        exponent = (np.float32(fourth).view(np.int32) >> 23) - 127  # A logarithm, for nothing.
-        level = min(max((exponent + 1) >> 2, 0), look.levels - 1)
-        red, green, blue = _sample(levels, texels, look.first_level + level, u, v)
-        notes[k, 3] *= red * (1 / 255)
-        notes[k, 4] *= green * (1 / 255)
-        notes[k, 5] *= blue * (1 / 255)
+    """Notes each pixel's normal, on the side that faces the eye, and its colour from 0 to 1."""
+    (corners, levels, texels), (rays, best, faces, weights) = skins, traced
+    start, columns = np.uint64(run.start), range(np.uint64(len(run)))
+    for k in columns:
+        face, v, w = np.uint64(faces[start + k]), weights[start + k, 0], weights[start + k, 1]
+        side, v = np.copysign(np.float32(1), v), abs(v)
+        for row in range(8):
+            mixed = corners[face, row] + corners[face, row + 8] * v + corners[face, row + 16] * w
+            notes[row, k] = mixed * side if row < TINT else mixed
+        notes[_FOOTPRINT, k] = corners[face, 24]
+    if not look.levels:
+        return
+    for k in columns:  # Texels across a pixel, to the fourth power. A slanting face shows more.
+        across = best[start + k] * pitch * notes[_FOOTPRINT, k]
+        slant = dot(column(notes, NORMAL, k), outward(view, ray_at(rays, start + k)))
+        notes[_FOOTPRINT, k] = across * across * across * across / (slant * slant + 1e-4)
+    for k in columns:
+        exponent = (np.float32(notes[_FOOTPRINT, k]).view(np.int32) >> 23) - 127  # A logarithm.
+        level = look.first_level + min(max((exponent + 1) >> 2, 0), look.levels - 1)
+        texel = _sample(levels, texels, level, np.float64(notes[_U, k]), np.float64(notes[_V, k]))
+        notes[TINT, k] *= np.float32(texel & 255) * np.float32(1 / 255)
+        notes[TINT + 1, k] *= np.float32(texel >> 32 & 255) * np.float32(1 / 255)
+        notes[TINT + 2, k] *= np.float32(texel >> 16 & 255) * np.float32(1 / 255)

@@ -21,9 +21,9 @@ class Skins(NamedTuple):
 
     vertices: NDArray[np.float64]  # (V, 3)
     faces: NDArray[np.int32]  # (F, 6): three vertices, then the face opposite each, or -1
-    corners: NDArray[np.float32]  # (F, 25): normal, colour and uv of each; then texels per metre
+    corners: NDArray[np.float32]  # (F, 25): see ``_skin``
     levels: NDArray[np.int64]  # (L, 3): the start, width and height of each size of a texture
-    texels: NDArray[np.uint8]  # (T, 3)
+    texels: NDArray[np.uint32]  # (T,): red in the lowest byte
 
 
 class Surfaces(NamedTuple):
@@ -39,7 +39,7 @@ _NO_SKIN = Skins(
     np.empty((0, 6), np.int32),
     np.empty((0, 25), np.float32),
     np.empty((0, 3), np.int64),
-    np.empty((0, 3), np.uint8),
+    np.empty(0, np.uint32),
 )
 
 
@@ -72,6 +72,11 @@ def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, tuple[int, ...]]]:
 
 
 def _skin(mesh: Mesh) -> tuple[Skins, bool]:
+    """The skin, and whether it is closed.
+
+    A face's row of ``corners`` has the normal, colour and uv of its first corner, how those of the
+    other two differ from them, and its texels per metre.
+    """
     vertices, faces = weld(mesh.vertices, mesh.faces)
     a, b, c = vertices[faces.T]
     areas = np.cross(b - a, c - a)
@@ -85,19 +90,22 @@ def _skin(mesh: Mesh) -> tuple[Skins, bool]:
         p, q = uv[:, 1] - uv[:, 0], uv[:, 2] - uv[:, 0]
         covered = np.abs(p[:, 0] * q[:, 1] - p[:, 1] * q[:, 0]) * levels[0, 1] * levels[0, 2]
         density[:] = np.sqrt(covered / np.maximum(np.linalg.norm(areas, axis=1), 1e-30))
+    corners[:, 1:] -= corners[:, :1]
     beside = neighbours(faces)
     tables = np.c_[faces, beside], np.c_[corners.reshape(-1, 24), density]
     return Skins(vertices, *tables, levels, texels), is_closed(vertices, faces, beside)
 
 
-def _pyramid(texture: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.uint8]]:
+def _pyramid(texture: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
     """The texture at every half of its size, so that it does not shimmer from afar."""
     from PIL import Image
 
-    images = [Image.fromarray(np.ascontiguousarray(texture))]
+    images = [Image.fromarray(np.ascontiguousarray(texture)).convert("RGBX")]
     while max(size := images[-1].size) > 1:
         half = max(size[0] // 2, 1), max(size[1] // 2, 1)
         images.append(images[-1].resize(half, Image.Resampling.BOX))
-    starts = np.cumsum([0, *(image.width * image.height for image in images)])
+    words = (np.frombuffer(i.tobytes(), np.uint32).reshape(i.height, i.width) for i in images)
+    bordered = [np.pad(level, 1, "wrap").ravel() & 0xFFFFFF for level in words]
+    starts = np.cumsum([0, *map(len, bordered)])
     levels = np.array([(starts[i], *image.size) for i, image in enumerate(images)], np.int64)
-    return levels, np.concatenate([np.asarray(image).reshape(-1, 3) for image in images])
+    return levels, np.concatenate(bordered)

@@ -22,7 +22,7 @@ ABSENT, DRAWN, HIDING = range(3)  # What a body does in a picture.
 @inlined
 def _open(tile: int, bundle: Array, depths: Array, found: Array) -> None:
     """Starts each ray of a tile at the real surface that limits it, if one is known."""
-    (rays, order, _, _), (best, labels, _) = bundle, found
+    (rays, order, _, _), (best, labels, _, _) = bundle, found
     run = range(np.uint64(tile * TILE), np.uint64((tile + 1) * TILE))
     for slot in run:
         best[slot], labels[slot] = math.inf if order[slot] >= 0 else 0.0, -1
@@ -35,7 +35,7 @@ def _open(tile: int, bundle: Array, depths: Array, found: Array) -> None:
 @kernel(
     *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f8", 2), reads("u1")),
     *(POSE, floats(14), INT, INT, *BUNDLE, reads("f4"), writes("f8", 2), writes("f8", 2)),
-    *(writes("?"), writes("f8"), writes("i4"), writes("i4")),
+    *(writes("?"), writes("f8"), writes("i4"), writes("i4"), writes("f4", 2)),
 )
 def trace(
     parts: Array,
@@ -59,12 +59,14 @@ def trace(
     best: Array,
     labels: Array,
     faces: Array,
+    weights: Array,
 ) -> int:
     """Labels pixels with their part, and gives the number of tiles opened.
 
     ``views`` gets the camera's frame in each part's.
     """
-    eye, bundle, found = pose_frame(origin), (rays, order, cones, tiles), (best, labels, faces)
+    eye, bundle = pose_frame(origin), (rays, order, cones, tiles)
+    found = best, labels, faces, weights
     opened[:], count = False, 0
     for role in (DRAWN, HIDING):
         for index in range(len(parts) if role == DRAWN or count else 0):

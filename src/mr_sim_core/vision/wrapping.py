@@ -16,28 +16,35 @@ _AROUND, _ARC = 96, 24
 _SIDES = ("+y+z", "-y+z", "-x+z", "+x+z", "+x+y", "-x+y")
 
 
-def load_texture(path: Path) -> NDArray[np.uint8]:
-    """A picture file as (H, W, 3) red, green and blue."""
-    from PIL import Image
-
-    try:
-        with Image.open(path) as image:
-            return texels_of(image)
-    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
-        raise InputError(f"the texture {path} cannot be read: {error}") from None
-
-
-def wrapped(solid: Solid, texture: NDArray[np.uint8]) -> Solid:
+def wrapped(solid: Solid, file: Path) -> Solid:
     """A box shows the whole picture on each face; round solids wear it once round their z axis."""
     if solid.kind == "plane":
         return solid
     mesh = solid.mesh or _primitive(solid.kind, solid.half)
     if mesh.uv is None:
         raise InputError("a texture needs a mesh with texture coordinates, and this one has none")
-    return replace(solid, kind="mesh", mesh=replace(mesh, texture=texture, colours=None))
+    from PIL import Image
+
+    try:
+        return replace(solid, kind="mesh", mesh=_dressed(mesh, file, file.stat().st_mtime_ns))
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
+        raise InputError(f"the texture {file} cannot be read: {error}") from None
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)  # The same object each time, so that an edit of the scene rebuilds nothing.
+def _dressed(mesh: Mesh, file: Path, version: int) -> Mesh:
+    return replace(mesh, texture=_texture(file, version), colours=None)
+
+
+@lru_cache(maxsize=32)
+def _texture(file: Path, _version: int) -> NDArray[np.uint8]:
+    from PIL import Image
+
+    with Image.open(file) as image:
+        return texels_of(image)
+
+
+@lru_cache(maxsize=256)
 def _primitive(kind: str, half: tuple[float, float, float]) -> Mesh:
     if kind == "box":
         uv = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)

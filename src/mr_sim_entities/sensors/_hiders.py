@@ -35,6 +35,8 @@ class Hiders:
         self.recent: dict[str, deque[Message]] = {
             port: deque(maxlen=_KEPT) for port in ports if camera.entity.real
         }
+        for port in self.recent.keys() & camera.latest.keys():  # The scene has been edited.
+            self.recent[port].append(camera.latest[port])
         rectified = "image_rect" in (self._params.depth or "")
         self._calibration = Calibration(None, self._params.depth_info, rectified)
         if self.recent:

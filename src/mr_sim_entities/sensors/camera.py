@@ -18,8 +18,9 @@ from mr_sim_core.vision.compressed import repack, unpack
 from mr_sim_core.vision.foreign import as_before, as_picture
 from mr_sim_core.vision.images import draw, image_of, with_rgb
 from mr_sim_core.vision.surfaces import surfaces_of
-from mr_sim_core.vision.wrapping import load_texture, wrapped
+from mr_sim_core.vision.wrapping import wrapped
 from mr_sim_entities._imaging import IMAGES
+from mr_sim_entities._lighting import Lighting
 from mr_sim_entities.sensors._hiders import Hiders
 from mr_sim_entities.sensors._imager import Imager, ImagerParameters, Shot
 
@@ -83,6 +84,7 @@ class Camera(Imager):
             raise InputError("world.light.direction must not be zero")
         red, green, blue = (light.intensity * part for part in light.colour[:3])
         self._light = Light(light.direction, (light.ambient,) * 3, (red, green, blue))
+        self._lighting = Lighting(self.world)
         self._geometry = _dressed(scene)
         self._real = np.array([entity.real for entity in scene.entities])
         self._hiders, self._sky = Hiders(self), None
@@ -111,7 +113,10 @@ class Camera(Imager):
         return FULL
 
     def develop(self, renderer: "Renderer", shot: Shot) -> Message:
-        overlay = renderer.overlay(self._light, self.params.antialias)
+        lit = self._lighting.at(shot.stamp, shot.pose.xyz)
+        overlay = renderer.overlay(
+            self._light._make(lit) if lit else self._light, self.params.antialias
+        )
         if shot.message is None:
             return draw(self._background(shot), overlay)
         if not len(overlay.pixels):
@@ -130,16 +135,13 @@ class Camera(Imager):
 
 def _dressed(scene: Scene) -> Geometry:
     """The scene's bodies with their textures on. Only a colour that the scene gives tints one."""
-    textures = {
-        file: load_texture(file) for file in {e.spec.texture for e in scene.entities} if file
-    }
     bodies = []
     for entity in scene.entities:
         solids, file = entity.solids, entity.spec.texture
         if file:
             colour = entity.spec.colour or (1.0, 1.0, 1.0, 1.0)
             try:
-                solids = [wrapped(replace(s, colour=colour), textures[file]) for s in solids]
+                solids = [wrapped(replace(s, colour=colour), file) for s in solids]
             except InputError as error:
                 raise InputError(f"'{entity.path}': {error}") from None
         bodies.append(solids)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import trimesh
+from PIL import Image
 
 from mr_sim_core.pose import IDENTITY, Pose
 from mr_sim_core.rays import Geometry
@@ -22,6 +23,15 @@ WHITE = (1, 1, 1, 1)
 
 def as_mesh(shape, **keys):
     return Solid("mesh", mesh=Mesh(np.array(shape.vertices), shape.faces.astype("i4")), **keys)
+
+
+@pytest.fixture
+def wrap(tmp_path):
+    def with_texture(solid, texels):
+        Image.fromarray(texels).save(tmp_path / "texture.png")
+        return wrapped(solid, tmp_path / "texture.png")
+
+    return with_texture
 
 
 def picture(solid, pose, light=FLAT, lens=PINHOLE):
@@ -89,23 +99,23 @@ def test_a_meshs_sharp_edges_stay_sharp():
     assert np.percentile(np.abs(exact - meshed)[exact[..., 3] > 0], 85) < 0.005
 
 
-def test_a_texture_is_upright_and_not_mirrored():
+def test_a_texture_is_upright_and_not_mirrored(wrap):
     quarters = np.array([[(255, 0, 0), (0, 255, 0)], [(0, 0, 255), (255, 255, 0)]], np.uint8)
-    solid = wrapped(Solid("box", (0.5,) * 3, colour=WHITE), quarters.repeat(8, 0).repeat(8, 1))
+    solid = wrap(Solid("box", (0.5,) * 3, colour=WHITE), quarters.repeat(8, 0).repeat(8, 1))
     rgba = picture(solid, Pose.from_rpy((0, 0, 2), (np.pi / 2, 0, 0)))
     np.testing.assert_array_equal(rgba[[[24], [50]], [37, 63], :3], quarters / 255)
 
 
 @pytest.mark.parametrize("kind", ["sphere", "cylinder", "capsule"])
-def test_a_wrapped_primitive_keeps_its_outline(kind):
+def test_a_wrapped_primitive_keeps_its_outline(kind, wrap):
     solid, pose = Solid(kind, (0.4, 0.4, 0.4)), Pose.from_rpy((0, 0, 3), (1, 0.3, 0))
-    dressed = wrapped(solid, np.zeros((2, 2, 3), np.uint8))
+    dressed = wrap(solid, np.zeros((2, 2, 3), np.uint8))
     assert np.abs(picture(solid, pose) - picture(dressed, pose))[..., 3].max() < 0.3
 
 
-def test_a_fine_texture_far_away_is_its_mean_colour():
+def test_a_fine_texture_far_away_is_its_mean_colour(wrap):
     checks = np.repeat(np.indices((256, 256)).sum(axis=0)[..., None] % 2 * 255, 3, axis=2)
-    solid = wrapped(Solid("box", (0.5,) * 3, colour=WHITE), checks.astype(np.uint8))
+    solid = wrap(Solid("box", (0.5,) * 3, colour=WHITE), checks.astype(np.uint8))
     np.testing.assert_allclose(picture(solid, Pose(0, 0, 3))[27:47, 40:60, :3], 0.5, atol=0.01)
 
 

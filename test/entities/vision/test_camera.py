@@ -216,3 +216,9 @@ def test_laser_cloud_depth_camera_and_sonar_agree_where_a_body_is():
 def test_a_wrong_camera_is_refused(keys, complaint):
     with pytest.raises(InputError, match=complaint):
         Rig(sensor_scene(CAMERA | keys))
+
+
+def test_a_texture_that_is_no_picture_is_refused(tmp_path):
+    (file := tmp_path / "poster.png").write_text("not a picture")
+    with pytest.raises(InputError, match=r"'wall': the texture .*poster.png cannot be read"):
+        rig_of(wall=WALL | {"texture": str(file)})
