@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from mr_sim_core.interaction import Contact, Failed
@@ -36,6 +37,14 @@ class WorldHandle:
     def pose(self, entity: str | None = None) -> Pose:
         """In the world. Raises ``Failed`` for a followed entity that has not been placed."""
         return self._world.pose(self._find(entity))
+
+    def placed(self, entity: str | None = None) -> bool:
+        """Whether it has a pose yet."""
+        try:
+            self.pose(entity)
+        except Failed:
+            return False
+        return True
 
     def local_pose(self, entity: str | None = None) -> Pose:
         """In the parent's frame, as ``move`` takes it."""
@@ -76,14 +85,30 @@ class WorldHandle:
         self._world.dynamics.push(found, force, at or self.pose(entity).xyz, torque)
 
     def closest(
-        self, within: float, pose: Pose | None = None, entity: str | None = None
+        self,
+        within: float,
+        pose: Pose | None = None,
+        entity: str | None = None,
+        *,
+        poses: Mapping[str, Pose] | None = None,
+        zones: Collection[str] = (),
     ) -> list[Contact]:
-        """What is within a distance of the entity and all it carries, were it at a world pose."""
+        """What is within a distance of the entity and all it carries, were it at a world pose.
+
+        ``poses`` puts other entities elsewhere too, by path. The ``zones`` named count as bodies.
+        """
         found, proximity = self._find(entity), self._world.mirror.proximity
         if found.index not in self._pieces:
             self._pieces[found.index] = proximity.pieces(found.subtree())
-        where = self._world.arrange(None if pose is None else {found.index: pose})
-        return proximity.near(self._pieces[found.index], where, within)
+        instead = {self.scene[path].index: other for path, other in (poses or {}).items()}
+        where = self._world.arrange(instead if pose is None else instead | {found.index: pose})
+        regions = [self.scene[path].index for path in zones]
+        return proximity.near(self._pieces[found.index], where, within, regions)
+
+    @property
+    def shares(self) -> Mapping[str, Any]:
+        """What every step part has last shared, by behaviour key."""
+        return self._world.shared
 
     def share(self, data: Any) -> None:
         """Gives plain data to the message part, which reads it with ``world.shared``."""

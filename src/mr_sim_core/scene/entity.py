@@ -15,6 +15,7 @@ from mr_sim_core.solids import Solid
 if TYPE_CHECKING:
     from mr_sim_core.behaviour import Behaviour
     from mr_sim_core.parameters import Parameters
+    from mr_sim_core.urdf.model import Link
 
 GROUND = "world"  # the path of the floor's proxy, which no entity of a scene may take
 
@@ -50,6 +51,9 @@ class Entity:
     children: list[Entity] = field(default_factory=list, repr=False)
     index: int = 0  # its row in arrays of poses, where parents come first
     id: int = 0
+    link: Link | None = field(default=None, repr=False)  # of a URDF, if it stands for one
+    links: dict[str, Entity] = field(default_factory=dict, repr=False)  # of its URDF, if jointed
+    rest: dict[str, float] = field(default_factory=dict, repr=False)  # those joints' positions
 
     @property
     def name(self) -> str:
@@ -68,7 +72,7 @@ class Entity:
     @property
     def physical(self) -> float:
         """The level of physical virtualisation: the share of its subtree that is virtual."""
-        nodes = list(self.subtree())
+        nodes = [node for node in self.subtree() if node is self or not node.link]
         return sum(not node.real for node in nodes) / len(nodes)
 
     @property
@@ -98,7 +102,9 @@ class Entity:
 
     @cached_property
     def mobile_itself(self) -> bool:
-        """Whether a behaviour or its mass moves it relative to its parent."""
+        """Whether a behaviour, a joint or its mass moves it relative to its parent."""
+        if self.link:
+            return bool(self.link.joint and self.link.joint.moves)
         weighs = self.spec.mass is not None and not self.real
         return weighs or any(attached.kind.writes_pose for attached in self.behaviours)
 

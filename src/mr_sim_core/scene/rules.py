@@ -1,7 +1,10 @@
 """The rules of the entity model that no single key can check."""
 
+from collections.abc import Collection
+
+from mr_sim_core.errors import choices
 from mr_sim_core.scene.document import Document
-from mr_sim_core.scene.entity import GROUND, Entity
+from mr_sim_core.scene.entity import GROUND, Attached, Entity
 from mr_sim_core.scene.fields import SPELLINGS
 from mr_sim_core.scene.schema import EntitySpec
 
@@ -29,6 +32,17 @@ def check_entity(entity: Entity, document: Document) -> None:
     if spec.zone and (not entity.region or any(solid.mesh for solid in entity.region)):
         raise document.error((*place, "zone"), "a zone needs a shape, made of primitives")
     _check_behaviours(entity, document)
+
+
+def check_references(attached: Attached, paths: Collection[str], document: Document) -> None:
+    """A behaviour's ``references()`` gives the entities that its keys name, by key."""
+    references = getattr(attached.kind, "references", None)
+    named = references(attached.kind(attached.params, attached.entity)) if references else {}
+    for key, wanted in named.items():
+        for path in wanted:
+            if path not in paths:
+                text = f"there is no entity '{path}'. {choices(path, paths)}"
+                raise document.error((*attached.place, key), text)
 
 
 def _check_behaviours(entity: Entity, document: Document) -> None:

@@ -11,9 +11,11 @@ from typing import Any
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.plugins import find_behaviour
+from mr_sim_core.scene import links
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import GROUND, Attached, Entity
-from mr_sim_core.scene.rules import check_entity
+from mr_sim_core.scene.fields import PoseSpec
+from mr_sim_core.scene.rules import check_entity, check_references
 from mr_sim_core.scene.schema import EntitySpec, SceneSpec
 from mr_sim_core.scene.yaml_text import Place
 from mr_sim_core.solids import Solid
@@ -35,8 +37,12 @@ class Scene:
         self.entities: list[Entity] = []
         for name, spec in self.spec.entities.items():
             self._add(name, spec, None, ("entities", name))
-        for entity in self.entities:
-            check_entity(entity, document)
+        tops = [entity for entity in self.entities if entity.parent is None]
+        self.entities = [entity for top in tops for entity in top.subtree()]
+        for index, entity in enumerate(self.entities):
+            entity.index = index
+            if not entity.link:
+                check_entity(entity, document)
         floor = [Solid("plane")] if self.world.ground else []
         ground = Entity(
             GROUND, True, EntitySpec(friction=1), solids=floor, index=len(self.entities)
@@ -44,6 +50,8 @@ class Scene:
         self._number()
         self.entities.append(ground)
         self._by_path = {entity.path: entity for entity in self.entities}
+        for attached in self.behaviours:
+            check_references(attached, self._by_path, document)
 
     def __getitem__(self, path: str) -> Entity:
         if path not in self._by_path:
@@ -77,30 +85,55 @@ class Scene:
         return scene.with_seed(scene.world.seed + self.world.seed + 1)
 
     def _add(self, name: str, spec: EntitySpec, parent: Entity | None, place: Place) -> None:
-        if len(self.entities) >= MOST_ENTITIES:
-            raise self.document.error(place, f"more entities than the limit of {MOST_ENTITIES:,}")
-        if parent and len(parent.lineage) >= DEEPEST:
-            raise self.document.error(place, f"nested deeper than the limit of {DEEPEST} entities")
         real = spec.reality == "real" if spec.reality else bool(parent and parent.real)
         path = f"{parent.path}.{name}" if parent else name
-        entity = Entity(path, real, spec, parent, place, index=len(self.entities))
+        if path.count(".") >= DEEPEST:
+            raise self.document.error(place, f"nested deeper than the limit of {DEEPEST} entities")
+        entity = Entity(path, real, spec, parent, place)
         if spec.pose:
             entity.pose = spec.pose.resolve()
-        for number, shape in enumerate(spec.shape):
-            try:
-                (entity.region if spec.zone else entity.solids).extend(shape.solids(spec.colour))
-            except InputError as error:
-                raise self.document.error((*place, "shape", number), str(error)) from None
         for number, given in enumerate(spec.behaviours):
             self._attach(entity, given, (*place, "behaviours", number))
         if spec.surrogate:
             given = {"type": "surrogate", "output": spec.surrogate}
             self._attach(entity, given, (*place, "surrogate"))
-        self.entities.append(entity)
-        if parent:
-            parent.children.append(entity)
+        if spec.link is not None:
+            self._mount(entity, spec.link)
+        self._enlist(entity)
+        self._give_shapes(entity)
         for child, child_spec in spec.children.items():
             self._add(child, child_spec, entity, (*place, "children", child))
+
+    def _enlist(self, entity: Entity) -> None:
+        if len(self.entities) >= MOST_ENTITIES:
+            text = f"more entities than the limit of {MOST_ENTITIES:,}"
+            raise self.document.error(entity.place, text)
+        self.entities.append(entity)
+        if entity.parent:
+            entity.parent.children.append(entity)
+
+    def _mount(self, entity: Entity, link: str) -> None:
+        try:
+            entity.parent, offset = links.mount(entity.parent, link)
+        except InputError as error:
+            raise self.document.error((*entity.place, "link"), str(error)) from None
+        entity.pose = offset @ entity.pose
+        if not (entity.spec.pose or entity.followed):  # It is mounted there, not looked up in tf.
+            entity.spec = entity.spec.model_copy(update={"pose": PoseSpec()})
+
+    def _give_shapes(self, entity: Entity) -> None:
+        spec, parts = entity.spec, []
+        for number, shape in enumerate(spec.shape):
+            try:
+                if shape.urdf and links.articulated(entity):
+                    parts = list(links.expand(entity))
+                else:
+                    solids = entity.region if spec.zone else entity.solids
+                    solids.extend(shape.solids(spec.colour))
+            except InputError as error:
+                raise self.document.error((*entity.place, "shape", number), str(error)) from None
+        for part in parts:
+            self._enlist(part)
 
     def _attach(self, entity: Entity, given: dict[str, Any], place: Place) -> None:
         try:

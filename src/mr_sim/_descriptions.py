@@ -1,0 +1,74 @@
+"""Reads the robot descriptions that a scene takes from a topic, live or from a bag."""
+
+import os
+import time
+from contextlib import AbstractContextManager
+from functools import partial
+
+from mr_sim_core.errors import InputError
+from mr_sim_core.names import Names
+from mr_sim_core.urdf.text import reading_topics
+
+_STRING = "std_msgs/msg/String"
+PATIENCE = 10.0  # seconds
+
+
+def from_ros(names: Names) -> AbstractContextManager[None]:
+    """Scenes that are loaded inside it wait for their descriptions on the live graph."""
+    return reading_topics(lambda topic: _await(names.topic(topic)))
+
+
+def from_bag(
+    bag: str | os.PathLike[str], names: Names | None = None
+) -> AbstractContextManager[None]:
+    """Scenes that are loaded inside it take the first description that the bag holds."""
+    return reading_topics(partial(_recorded, bag, names or Names()))
+
+
+def _recorded(bag: str | os.PathLike[str], names: Names, name: str) -> str:
+    from mr_sim_bridge.codec import decode
+    from mr_sim_bridge.offline.bags import BagReader
+
+    topic = names.topic(name)
+    with BagReader(bag) as reader:
+        texts = [channel for channel in reader.channels if channel.msgtype == _STRING]
+        for _, _, data in reader.messages([c for c in texts if f"/{c.topic.lstrip('/')}" == topic]):
+            try:
+                return decode(bytes(data), _STRING).data
+            except ValueError:
+                continue
+    raise InputError(f"{bag} has no description on {topic}. Give the urdf a 'file' too")
+
+
+def _await(topic: str) -> str:
+    from mr_sim.live.environment import has_ros
+
+    if not has_ros():
+        raise InputError(f"{topic} cannot be read without ROS 2. Give the urdf a 'file' too")
+    import rclpy
+    from rclpy.executors import SingleThreadedExecutor
+    from rclpy.signals import SignalHandlerOptions
+
+    from mr_sim_bridge.ros.endpoints import qos, ros_class
+
+    context, heard = rclpy.Context(), list[str]()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node(f"_mr_sim_description_{os.getpid()}", context=context)
+    executor = SingleThreadedExecutor(context=context)
+    try:
+        profile = qos(_STRING, latched=True)
+        node.create_subscription(ros_class(_STRING), topic, lambda m: heard.append(m.data), profile)
+        executor.add_node(node)
+        deadline = time.monotonic() + PATIENCE
+        while not heard and time.monotonic() < deadline:
+            executor.spin_once(timeout_sec=0.1)
+    finally:
+        executor.shutdown()
+        node.destroy_node()
+        rclpy.shutdown(context=context)
+    if not heard:
+        raise InputError(
+            f"nothing published {topic} within {PATIENCE:g} s. Start robot_state_publisher, "
+            "or give the urdf a 'file' too"
+        )
+    return heard[0]

@@ -1,0 +1,1 @@
+"""Robot descriptions: URDF and xacro, from a file or a topic."""

@@ -1,0 +1,217 @@
+"""The message part of a real actuator array: the command path to a real machine."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.interaction import Failed, Outcome
+from mr_sim_core.messages import SECOND, JointState, JointTrajectory, Message, header
+from mr_sim_core.ports import UNCHANGED
+from mr_sim_entities._handling import Handling
+from mr_sim_entities.actuators._arm import Arm, force_sensors, superseded
+from mr_sim_entities.actuators._clearance import HORIZON, Surroundings
+from mr_sim_entities.actuators._plan import Plan, joint_state, read_command, trajectory
+
+PERIOD = 0.02  # seconds between checks
+_RECHECK = 0.05  # seconds between two checks of a running plan
+_STOPPING = 0.1  # seconds that a controller is given for a stop, or to catch up
+_OVERDUE = 10.0  # seconds past its end for which an unfinished plan is still watched
+_ARRIVED = 0.001  # metres
+
+
+@dataclass
+class Memory:
+    """It lasts through edits and restarts of the world, and no snapshot may bring it back."""
+
+    positions: dict[str, float] = field(default_factory=dict)
+    heard: dict[str, float] = field(default_factory=dict)  # steady seconds, by joint
+    plans: list[Plan] = field(default_factory=list)
+    command: Message = None  # the last one
+    commanded: dict[str, None] = field(default_factory=dict)  # joints, in order
+    paced: dict[str, float] = field(default_factory=dict)  # the last setpoints of slowed joints
+    checked: float = 0.0
+    outcome: Outcome | None = None
+    world: tuple[int | None, int] | None = None  # its epoch and the base's jumps, once it has run
+    held_since: float | None = None
+    held_at: dict[str, float] = field(default_factory=dict)
+    latched: str = ""
+
+
+class RealArm:
+    """Plans are timed by the robot's clock, and holds by the steady one."""
+
+    def __init__(self, arm: Arm, behaviour: Behaviour) -> None:
+        self._arm, self._behaviour, self._world = arm, behaviour, behaviour.world
+        self._params, self._robot = behaviour.params, behaviour.entity.robot
+        self.memory: Memory = behaviour.latest.setdefault("memory", Memory())
+        self._requires = self._params.requires
+        if self._requires is None:
+            sensors = [sensor.entity for sensor in force_sensors(behaviour.entity)]
+            self._requires = [entity.path for entity in (self._robot, *sensors) if entity]
+
+    def measure(self, state: JointState) -> None:
+        memory, steady = self.memory, self._world.steady
+        for name, position in zip(state.name, state.position.tolist(), strict=False):
+            if name in self._arm.linkage.joints and math.isfinite(position):
+                memory.positions[name], memory.heard[name] = position, steady
+
+    def command(self, message: Message) -> None:
+        memory, now = self.memory, self._world.now
+        wanted = read_command(message, now, self._arm.names).shifted(now / SECOND)
+        if not wanted.points:
+            memory.plans = []
+            self._behaviour.publish("command_output", UNCHANGED)
+            return
+        memory.command = message
+        earlier = memory.commanded if isinstance(message, JointState) else {}
+        memory.commanded = earlier | dict.fromkeys(wanted.names)
+        if self._holding():
+            self._send_hold()
+            return
+        plan = wanted.starting(now / SECOND, memory.positions)
+        allowed, memory.outcome = self._vet(plan)
+        memory.plans = [*superseded(memory.plans, plan), allowed]
+        memory.checked = self._world.steady
+        if isinstance(message, JointState):
+            untouched = list(allowed.at(now / SECOND + PERIOD).values()) == plan.points[-1]
+        else:
+            untouched = allowed == plan
+        if not untouched:
+            self._send(allowed)
+            return
+        for name in plan.names:
+            memory.paced.pop(name, None)
+        self._behaviour.publish("command_output", UNCHANGED)
+
+    def watch(self) -> None:
+        memory, now = self.memory, self._world.now / SECOND
+        if self._holding():
+            return
+        memory.plans = [plan for plan in memory.plans if not self._finished(plan, now)]
+        if self._world.steady - memory.checked >= _RECHECK:
+            memory.checked = self._world.steady
+            try:
+                memory.plans = [self._recheck(plan, now) for plan in memory.plans]
+            except Exception:
+                self.halt()
+                raise
+        for plan in memory.plans:
+            if any(name in memory.paced for name in plan.names):
+                self._send(plan)
+
+    def halt(self) -> None:
+        """Stops the arm where it was last measured."""
+        memory = self.memory
+        memory.plans, memory.paced = [], {}
+        if memory.held_since is None:
+            memory.held_at = dict(memory.positions)
+        self._send_hold()
+
+    def release(self) -> str:
+        if trouble := self._trouble():
+            raise Failed("the arm cannot be released", trouble)
+        self.memory.latched, self.memory.held_since, self.memory.outcome = "", None, None
+        self.memory.world = self._continuity()
+        return "The arm takes commands again."
+
+    def _vet(self, plan: Plan) -> tuple[Plan, Outcome | None]:
+        memory = self.memory
+        limits = self._arm.limits(plan.names, memory.positions)
+        clamped = plan.clamped(limits)
+        allowed, stop = self._arm.clearance(self._surroundings(), memory.positions).vet(clamped)
+        if isinstance(memory.command, JointState):  # Its setpoint is paced, however the arm lags.
+            start = memory.positions.copy()
+            for running in memory.plans:
+                start |= running.at(plan.times[0])
+            allowed = allowed.starting(plan.times[0], start)
+        slowed = allowed.slowed(limits)
+        limited = clamped != plan or slowed.times[-1] > allowed.times[-1] + PERIOD
+        return slowed, stop or (Outcome.full("limited by an effector") if limited else None)
+
+    def _recheck(self, plan: Plan, now: float) -> Plan:
+        """Bodies move, and so may the base or the arm: looks a short way ahead from where it is."""
+        positions = self.memory.positions
+        ahead = plan.starting(now, positions, now + HORIZON)
+        if not self._arm.clearance(self._surroundings(), positions).vet(ahead, now + HORIZON)[1]:
+            return plan
+        allowed, self.memory.outcome = self._vet(plan.starting(now, positions))
+        self._send(allowed, _STOPPING if plan.times[-1] <= now else PERIOD)
+        return allowed
+
+    def _finished(self, plan: Plan, now: float) -> bool:
+        if now < plan.times[-1] + PERIOD or any(n in self.memory.paced for n in plan.names):
+            return False
+        sweeps, goal = self._arm.linkage.sweeps(), plan.at(now)
+        left = sum(abs(at - self.memory.positions[n]) * sweeps[n] for n, at in goal.items())
+        return left < _ARRIVED or now > plan.times[-1] + _OVERDUE
+
+    def _surroundings(self) -> Surroundings:
+        world, now, zones = self._world, self._world.now, self._params.keep_out
+        return Surroundings(
+            world.scene,
+            lambda path: world.pose(now, path, exact=False),
+            lambda within, poses, top: world.closest(now, within, poses, top, zones=zones),
+            Handling.gather(world.shares(now)),
+        )
+
+    def _holding(self) -> bool:
+        """Begins, keeps or ends a hold."""
+        memory, steady, trouble = self.memory, self._world.steady, self._trouble()
+        if memory.world is not None and not memory.latched:
+            epoch, jumps = self._continuity()
+            if epoch != memory.world[0]:
+                memory.latched = "the world restarted"
+            elif jumps > memory.world[1]:
+                memory.latched = "the robot's pose jumped"
+            elif steady - (memory.held_since or steady) > self._params.long_hold:
+                memory.latched = "it was held for long"
+        if not (trouble or memory.latched):
+            if memory.held_since is not None:
+                memory.outcome = None
+            memory.held_since, memory.world = None, self._continuity()
+            return False
+        if memory.held_since is None or memory.world is None:
+            if memory.world is not None:
+                self.halt()
+            memory.held_since, memory.held_at = steady, dict(memory.positions)
+        reason = trouble or f"{memory.latched}; call its release service"
+        memory.outcome = Outcome("failed", f"holding the arm: {reason}")
+        return True
+
+    def _trouble(self) -> str:
+        try:
+            self._world.require()
+        except Failed as failure:
+            return failure.reason
+        oldest = self._world.steady - self._world.scene.world.stale_after
+        for name in self._arm.names:
+            if self.memory.heard.get(name, -math.inf) < oldest:
+                return f"the position of '{name}' is stale"
+        return self._world.stale(self._requires)
+
+    def _continuity(self) -> tuple[int | None, int]:
+        return self._world.epoch, self._world.jumps(self._robot.path) if self._robot else 0
+
+    def _send_hold(self) -> None:
+        held, names = self.memory.held_at, list(self.memory.commanded)
+        if names and all(name in held for name in names):
+            now = self._world.now / SECOND
+            self._send(Plan(names, [now, now], [[held[name] for name in names]] * 2), _STOPPING)
+
+    def _send(self, plan: Plan, soonest: float = PERIOD) -> None:
+        memory, now = self.memory, self._world.now
+        if isinstance(memory.command, JointTrajectory):
+            self._behaviour.publish("command_output", trajectory(plan, soonest))
+            return
+        time = now / SECOND + PERIOD
+        setpoint = plan.at(time)
+        message = joint_state(header(now, ""), plan.names, list(setpoint.values()))
+        if list(memory.command.name) == plan.names:  # An effort may be a gripper's force.
+            still = np.zeros(len(memory.command.velocity))
+            message = replace(message, velocity=still, effort=memory.command.effort)
+        for name in plan.names:
+            memory.paced.pop(name, None)
+        memory.paced |= setpoint if time < plan.times[-1] else {}
+        self._behaviour.publish("command_output", message)
