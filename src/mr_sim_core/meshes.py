@@ -155,7 +155,7 @@ def _solid(path: Path, pieces: list[tuple[Any, Any]]) -> Solid:
         np.concatenate(faces).astype(np.int32, order="C"),
         np.concatenate(uv).astype(np.float32) if uv else None,
         None if image is None else texels_of(image),
-        np.concatenate(colours).astype(np.float32) / 255 if colours else None,
+        (np.concatenate(colours) / 255).astype(np.float32) if colours else None,
     )
     if not np.abs(mesh.vertices).max() <= MOST_METRES:
         raise InputError(f"{path}: the mesh reaches beyond {MOST_METRES:g} m. Check its scale.")

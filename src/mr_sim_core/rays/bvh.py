@@ -24,7 +24,7 @@ def build_tree(low: NDArray[np.float64], high: NDArray[np.float64]) -> Tree:
     depth = ((count - 1) // _MOST_PER_LEAF).bit_length()
     leaves = 1 << depth
     slots = -(-count // leaves) * leaves
-    items = np.arange(slots) * count // slots
+    items: NDArray[np.intp] = np.arange(slots) * count // slots
     centres = np.ascontiguousarray((low + high - 2 * low[0]).T, dtype=np.float32)
     for level in range(depth):
         items = _halve(items.reshape(1 << level, -1), centres)

@@ -56,7 +56,7 @@ def rays_of(points: NDArray[np.void]) -> tuple[NDArray[np.float64], NDArray[np.f
 
 def cloud_of(header: Any, points: NDArray[np.void], dense: bool) -> PointCloud2:
     """A cloud that holds a (height, width) array with named fields."""
-    layout = points.dtype.fields or {}
+    layout: Any = points.dtype.fields or {}
     fields = [PointField(n, f[1], _TYPES.index(f[0].str[1:]), 1) for n, f in layout.items()]
     height, width = points.shape
     data, step = np.ascontiguousarray(points).reshape(-1).view(np.uint8), points.itemsize

@@ -187,4 +187,4 @@ def _draw_packed(pixels: NDArray[Any], order: str, overlay: Overlay) -> None:
 def image_of(header: Any, pixels: NDArray[Any], encoding: str) -> Any:
     """An Image that holds (H, W) or (H, W, channels) pixels."""
     rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1).view(np.uint8)
-    return Image(header, *pixels.shape[:2], encoding, 0, rows.shape[1], rows.ravel())
+    return Image(header, len(pixels), pixels.shape[1], encoding, 0, rows.shape[1], rows.ravel())

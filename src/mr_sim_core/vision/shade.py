@@ -126,8 +126,8 @@ def shade(
             read_skin(look, skins, view, (rays, best, faces, weights), run, pitch, notes)
             for k in range(np.uint64(len(run))):
                 normal, tint = column(notes, NORMAL, k), column(notes, TINT, k)
-                slot = np.uint64(run.start) + k
-                patches[slot], colours[slot] = (
+                at = np.uint64(run.start) + k
+                patches[at], colours[at] = (
                     4 * own,
                     _lit(colour, tint, normal, 1.0, to_light, light),
                 )

@@ -54,7 +54,7 @@ def surfaces_of(geometry: Geometry) -> Surfaces:
 
 
 @lru_cache(maxsize=1)
-def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, tuple[int, ...]]]:
+def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, Any]]:
     skins, places = [_NO_SKIN], {}
     vertex = face = level = texel = 0
     for mesh in meshes:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 CREASE = math.radians(40)  # Faces that meet more sharply than this keep their edge.
 _MOST_AT_A_VERTEX = 24
 
-Floats, Indices = NDArray[np.float64], NDArray[np.int32]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int32]
 
 
 def weld(vertices: Floats, faces: Indices) -> tuple[Floats, Indices]:

@@ -12,8 +12,8 @@ from mr_sim_core.meshes import texels_of
 from mr_sim_core.solids import Mesh, Solid
 
 _AROUND, _ARC = 96, 24
-# Each face of a box as the directions of the picture's right and top, seen from outside.
-_SIDES = ("+y+z", "-y+z", "-x+z", "+x+z", "+x+y", "-x+y")
+# Each face of a box as the axes of its picture's right and top, from outside. 1 is x, -1 is -x.
+_SIDES = (2, 3), (-2, 3), (-1, 3), (1, 3), (1, 2), (-1, 2)
 
 
 def wrapped(solid: Solid, file: Path) -> Solid:
@@ -50,7 +50,7 @@ def _primitive(kind: str, half: tuple[float, float, float]) -> Mesh:
         uv = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
         corners = []
         for side in _SIDES:
-            right, up = (np.eye(3)["xyz".index(a)] * int(s + "1") for s, a in (side[:2], side[2:]))
+            right, up = (np.eye(3)[abs(axis) - 1] * np.sign(axis) for axis in side)
             corners.append(np.cross(right, up) + (2 * uv - 1) @ np.array([right, up]))
         faces = np.arange(0, 24, 4)[:, None] + np.array([0, 1, 2, 0, 2, 3])
         return Mesh(

@@ -33,8 +33,8 @@ def patched(
         put(points, axis, where, np.nan_to_num(values) if cloud.is_dense else values)
     for name in {"range", "distance"}.intersection(names):
         put(points, name, where, ranges * (1 if points.dtype[name].kind == "f" else 1000))
-    sample = np.flatnonzero(real)
-    sample = np.divmod(sample[:: len(sample) // 2000 + 1], max(before.shape[1], 1))
+    returned = np.flatnonzero(real)
+    sample = np.divmod(returned[:: len(returned) // 2000 + 1], max(before.shape[1], 1))
     for name in set(_BRIGHTNESS).intersection(names):
         lit = before[name][sample]
         usual = 2 * float(np.median(lit[lit > 0])) if (lit > 0).any() else 100.0

@@ -113,10 +113,10 @@ class Camera(Imager):
         return FULL
 
     def develop(self, renderer: "Renderer", shot: Shot) -> Message:
+        from mr_sim_core.vision.render import Light
+
         lit = self._lighting.at(shot.stamp, shot.pose.xyz)
-        overlay = renderer.overlay(
-            self._light._make(lit) if lit else self._light, self.params.antialias
-        )
+        overlay = renderer.overlay(Light(*lit) if lit else self._light, self.params.antialias)
         if shot.message is None:
             return draw(self._background(shot), overlay)
         if not len(overlay.pixels):

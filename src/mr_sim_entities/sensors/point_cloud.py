@@ -215,7 +215,8 @@ class PointCloud(Behaviour):
     def _ground_truth(
         self, placed: _Placed, rays: Rays, cloud: Message, bodies: Any
     ) -> dict[str, Message]:
-        messages, (geometry, poses, _) = {}, placed.sight
+        messages: dict[str, Message] = {}
+        geometry, poses, _ = placed.sight
         if self.wanted("ids"):
             points = points_of(cloud)
             labelled = np.empty(points.shape, [*_XYZ, ("id", "<u4")])
@@ -224,7 +225,7 @@ class PointCloud(Behaviour):
             labelled["id"] = self._truth.ids[bodies].reshape(points.shape)
             messages["ids"] = cloud_of(placed.header, labelled, cloud.is_dense)
 
-        def unhidden(alone: Any) -> int:
+        def unhidden(alone: Any) -> Any:
             limits = np.full(len(rays.real), self._device.range_max)
             return np.count_nonzero(
                 rays.bundle.cast(geometry, poses, alone, placed.pose, limits)[1] >= 0
