@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.errors import InputError
 from mr_sim_core.messages import CameraInfo, Message
 from mr_sim_core.parameters import StreamParameters
 from mr_sim_core.ports import Input, Output, Stimulus
@@ -22,7 +24,6 @@ from mr_sim_core.vision.images import to_rgb
 from mr_sim_core.vision.lens import Lens
 from mr_sim_entities._imaging import IMAGES, info_beside, reading
 from mr_sim_entities.sensors._optics import Calibration, LensSpec
-from mr_sim_entities.trackers._prepared import Prepared
 
 
 class WatcherParameters(StreamParameters):
@@ -35,7 +36,7 @@ class WatcherParameters(StreamParameters):
     )
 
 
-class Watcher(Prepared):
+class Watcher(Behaviour):
     """It runs before the camera that draws into the same picture, so that one finds its poses."""
 
     own_process = True
@@ -48,9 +49,17 @@ class Watcher(Prepared):
             "info": Input(self._info_topic(), CameraInfo, role="side"),
         }
 
+    def prepare(self, scene: Scene) -> None:
+        """Loads what it needs, without a running world. Raises ``InputError``."""
+
     def warnings(self, scene: Scene) -> list[str]:
+        try:  # This is too slow for ``validate``, which every process runs.
+            self.prepare(scene)
+        except InputError as error:
+            place = next(a.place for a in self.entity.behaviours if a.params is self.params)
+            raise scene.document.error(place, str(error)) from None
         own = self.params.input, self.params.time_offset
-        return super().warnings(scene) + [
+        return [
             f"'{other.name}' reads the same pictures with another time_offset, so it does not "
             "get the poses that were measured in them"
             for other in self.entity.behaviours
@@ -62,7 +71,7 @@ class Watcher(Prepared):
         import cv2
 
         cv2.setNumThreads(1)  # Its pool would take the cores that the control loop needs.
-        super().setup()
+        self.prepare(self.world.scene)
         params = self.params
         rectified = "image_rect" in params.input if params.rectified is None else params.rectified
         self._calibration = Calibration(params.lens, self._info_topic(), rectified)

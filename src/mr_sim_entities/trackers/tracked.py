@@ -11,10 +11,9 @@ from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.fields import Frame
 from mr_sim_core.scene.tree import Scene
 from mr_sim_entities.trackers._markers import Dictionary, Markers
-from mr_sim_entities.trackers._prepared import Prepared
 
 
-class Tracked(Prepared):
+class Tracked(Behaviour):
     """An object with `markers` is placed by a `marker_tracker`. A robot without any is placed by
     the `marker_pose` or `plane_pose` of a camera that it carries."""
 
@@ -33,7 +32,7 @@ class Tracked(Prepared):
     writes_pose = "follows"
     transient = True
 
-    def prepare(self, scene: Scene) -> None:
+    def validate(self, scene: Scene) -> None:
         camera = _placer(self.params, self.entity, scene).entity
         if self.params.markers:
             return
@@ -55,10 +54,7 @@ def placed_by(behaviour: Behaviour, scene: Scene) -> list[Attached]:
     found = []
     for attached in scene.behaviours:
         if isinstance(attached.params, Tracked.Params):
-            try:
-                placer = _placer(attached.params, attached.entity, scene)
-            except InputError:  # Its own setup reports that, at its place in the scene.
-                continue
+            placer = _placer(attached.params, attached.entity, scene)
             found += [attached] * (placer.params is behaviour.params)
     return found
 
