@@ -7,6 +7,7 @@ edge lies. The pixel that the edge cuts takes that share of its neighbour's colo
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mr_sim_core.pose import Vector
 from mr_sim_core.rays.bundle import TILE
@@ -86,7 +87,7 @@ def _smooth(world: Array, traced: Array, colours: Array, slot: np.uint64, sides:
 @kernel(
     *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f8", 2), BOOL, INT),
     *(reads("f8", 2), reads("i4"), reads("?"), reads("i4"), reads("i4"), reads("u4")),
-    *(writes("i4"), writes("i4"), writes("u4")),
+    *(writes("i4"), writes("u4")),
 )
 def list_colours(
     parts: Array,
@@ -102,65 +103,68 @@ def list_colours(
     faces: Array,
     patches: Array,
     colours: Array,
-    plain: Array,
     pixels: Array,
     listed: Array,
 ) -> int:
     """Lists the pixels that are not clear, with their colours, and counts them."""
     world, traced = (parts, looks, (vertices, triangles), views), (rays, patches, faces)
     across, count = (width + 7) >> 3, 0
-    _find_plain(opened, patches, plain)
     for tile in range(len(opened)):
         if not opened[tile]:
-            continue
-        if not smooth or _inland(plain, tile, across):
-            for slot in range(
-                np.uint64(tile * TILE), np.uint64((tile + (plain[tile] != -1)) * TILE)
-            ):
-                pixels[np.uint64(count)], listed[np.uint64(count)] = order[slot], colours[slot]
-                count += colours[slot] != 0
             continue
         # How far from a slot its neighbour in the next tile lies, or 0 if that tile is shut.
         west = 7 - TILE if tile % across and opened[tile - 1] else 0
         east = TILE - 7 if (tile + 1) % across and opened[tile + 1] else 0
         north = 56 - across * TILE if tile >= across and opened[tile - across] else 0
         south = across * TILE - 56 if tile + across < len(opened) and opened[tile + across] else 0
-        for y in range(8):
-            up, down = -8 if y else north, 8 if y < 7 else south
-            for x in range(8):
-                i = tile * TILE + y * 8 + x
-                left, right = -1 if x else west, 1 if x < 7 else east
-                own, pixel = patches[np.uint64(i)], order[np.uint64(i)]
-                differs = patches[np.uint64(i + up)] ^ own | patches[np.uint64(i + down)] ^ own
-                differs |= patches[np.uint64(i + left)] ^ own | patches[np.uint64(i + right)] ^ own
-                colour = np.int64(colours[np.uint64(i)])
-                if differs and pixel >= 0:
-                    left, right = _if_ray(order, i, left), _if_ray(order, i, right)
-                    sides = left, right, _if_ray(order, i, up), _if_ray(order, i, down)
-                    colour = _smooth(world, traced, colours, np.uint64(i), sides)
-                pixels[np.uint64(count)], listed[np.uint64(count)] = pixel, colour
-                count += colour != 0
+        first = tile * TILE
+        edges = _edges_of(patches, first, (west, east, north, south)) if smooth else np.uint64(0)
+        plain = _differing(colours, first, -1) & ~edges
+        while plain:
+            slot, plain = np.uint64(first) + trailing_zeros(plain), plain & (plain - np.uint64(1))
+            pixels[np.uint64(count)], listed[np.uint64(count)] = order[slot], colours[slot]
+            count += 1
+        while edges:
+            bit, edges = np.int64(trailing_zeros(edges)), edges & (edges - np.uint64(1))
+            i, x, y = first + bit, bit & 7, bit >> 3
+            row = _if_ray(order, i, -1 if x else west), _if_ray(order, i, 1 if x < 7 else east)
+            column = _if_ray(order, i, -8 if y else north), _if_ray(order, i, 8 if y < 7 else south)
+            colour = _smooth(world, traced, colours, np.uint64(i), row + column)
+            pixels[np.uint64(count)], listed[np.uint64(count)] = order[np.uint64(i)], colour
+            count += (colour != 0) & (order[np.uint64(i)] >= 0)
     return count
 
 
 @inlined
-def _find_plain(opened: Array, patches: Array, plain: Array) -> None:
-    """Gives each tile the one patch that fills it, or -2. A shut tile is empty."""
-    for tile in range(len(opened)):
-        first, differs = patches[tile * TILE] if opened[tile] else np.int32(-1), np.int32(0)
-        for slot in range(np.uint64(tile * TILE), np.uint64((tile + opened[tile]) * TILE)):
-            differs |= patches[slot] ^ first
-        plain[tile] = -2 if differs else first
+def _differing(values: Array, first: int, step: int) -> np.uint64:
+    """A bit for each slot of a tile that differs from the one ``step`` on, or if -1 from zero."""
+    bits = np.uint64(0)
+    for bit in range(np.uint64(TILE - max(step, 0))):
+        slot = np.uint64(first) + bit
+        other = values[slot + np.uint64(step)] if step > 0 else 0
+        bits |= np.uint64(values[slot] != other) << bit
+    return bits
 
 
 @inlined
-def _inland(plain: Array, tile: int, across: int) -> bool:
-    """Whether one patch fills a tile and the four beside it, so that it has no edge."""
-    own, last = plain[tile], len(plain) - 1
-    beside = plain[max(tile - 1, 0)] == own and plain[min(tile + 1, last)] == own
-    above = plain[tile - across if tile >= across else tile] == own
-    below = plain[tile + across if tile + across <= last else tile] == own
-    return own != -2 and beside and above and below
+def _edges_of(patches: Array, first: int, steps: tuple[int, int, int, int]) -> np.uint64:
+    """A bit for each pixel of a tile that sees another patch than a neighbour does."""
+    right = _differing(patches, first, 1) & np.uint64(0x7F7F7F7F7F7F7F7F)
+    down = _differing(patches, first, 8)
+    bits, (west, east, north, south) = (
+        right | right << np.uint64(1) | down | down << np.uint64(8),
+        steps,
+    )
+    for k in range(8):
+        bits |= _across(patches, first, 8 * k, west) | _across(patches, first, 8 * k + 7, east)
+        bits |= _across(patches, first, k, north) | _across(patches, first, 56 + k, south)
+    return bits
+
+
+@inlined
+def _across(patches: Array, first: int, bit: int, step: int) -> np.uint64:
+    differs = patches[np.uint64(first + bit)] != patches[np.uint64(first + bit + step)]
+    return np.uint64(differs) << np.uint64(bit)
 
 
 @inlined

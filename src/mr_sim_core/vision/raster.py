@@ -7,6 +7,7 @@ its own ray, so the result is exact for any lens.
 import math
 
 import numpy as np
+from numba.cpython.unsafe.numbers import trailing_zeros
 
 from mr_sim_core.pose import Vector
 from mr_sim_core.rays.bundle import TILE
@@ -14,7 +15,7 @@ from mr_sim_core.rays.cones import after
 from mr_sim_core.rays.jit import inlined, routine
 from mr_sim_core.rays.vectors import Array, Frame, cross, dot, least, minus, most, point_in, row_of
 
-_SMALL = 12.0  # Pixels. Up to this size, no lens bends an edge by more than a fiftieth of it.
+_SMALL = 16.0  # Pixels. Up to this size, no lens bends an edge by more than a fiftieth of it.
 
 
 @inlined
@@ -73,6 +74,49 @@ def _try(sides: Array, rays: Array, slot: np.uint64, label: int, face: int, foun
         weights[slot, 0], weights[slot, 1] = math.copysign(v * scale, -sides[3]), w * scale
 
 
+@inlined
+def _edge(u0: float, v0: float, u1: float, v1: float, turn: float, margin: float) -> Array:
+    """The a, b and c for which a x + b y + c >= 0 on the inner side of an edge, and near it."""
+    a, b = (v0 - v1) * turn, (u1 - u0) * turn
+    return np.float32(a), np.float32(b), np.float32(margin * (abs(a) + abs(b)) - a * u0 - b * v0)
+
+
+@inlined
+def _near_triangle(flat: tuple[float, ...], margin: float) -> np.uint64:
+    """A bit for each pixel of an 8 by 8 block that is within a margin of a triangle in the image.
+
+    Small triangles differ so much that looping over their pixels would mostly be wrong guesses
+    of the branch predictor.
+    """
+    ua, va, ub, vb, uc, vc = flat
+    turn = math.copysign(1.0, (ub - ua) * (vc - va) - (vb - va) * (uc - ua))
+    p, q = _edge(ua, va, ub, vb, turn, margin), _edge(ub, vb, uc, vc, turn, margin)
+    r = _edge(uc, vc, ua, va, turn, margin)
+    low = high = np.uint32(0)
+    for bit in range(32):
+        x, y, value = (
+            np.float32(np.int32(bit & 7)),
+            np.float32(np.int32(bit >> 3)),
+            np.uint32(1 << bit),
+        )
+        low = np.uint32(low | (value if _within(p, q, r, x, y) else np.uint32(0)))
+        high = np.uint32(high | (value if _within(p, q, r, x, y + np.float32(4)) else np.uint32(0)))
+    return np.uint64(low) | np.uint64(high) << np.uint64(32)
+
+
+@inlined
+def _within(p: Vector, q: Vector, r: Vector, x: float, y: float) -> bool:
+    one, other = p[0] * x + p[2] + p[1] * y, q[0] * x + q[2] + q[1] * y
+    return (one >= 0) & (other >= 0) & (r[0] * x + r[2] + r[1] * y >= 0)
+
+
+@inlined
+def _block(across: int, down: int) -> np.uint64:
+    """The bits of the first columns and rows of an 8 by 8 block."""
+    columns = np.uint64((1 << min(across, 8)) - 1) * np.uint64(0x0101010101010101)
+    return columns >> np.uint64(64 - 8 * min(down, 8))
+
+
 @routine
 def _draw_large(corners: Array, bundle: Array, label: int, face: int, found: Array) -> None:
     """Walks the cones, for a triangle that is large or that leaves the lens's field."""
@@ -126,11 +170,15 @@ def draw_mesh(
         margin = 0.02 * size + 0.01
         x0, x1 = max(math.ceil(left - margin), 0), min(math.floor(right + margin) + 1, width)
         y0, y1 = max(math.ceil(top - margin), 0), min(math.floor(bottom + margin) + 1, height)
-        if (x0 < x1) & (y0 < y1):
-            sides = _sides(corners[0], corners[1], corners[2])
-            for y in range(y0, y1):
-                for x in range(x0, x1):
-                    _try(sides, bundle[0], slot_of(x, y, width), label, face, found)
+        for y in range(y0, y1, 8):
+            for x in range(x0, x1, 8):
+                flat = ua - x, va - y, ub - x, vb - y, uc - x, vc - y
+                near = _near_triangle(flat, margin) & _block(x1 - x, y1 - y)
+                sides = _sides(corners[0], corners[1], corners[2])
+                while near:
+                    bit, near = np.int64(trailing_zeros(near)), near & (near - np.uint64(1))
+                    slot = slot_of(x + (bit & 7), y + (bit >> 3), width)
+                    _try(sides, bundle[0], slot, label, face, found)
 
 
 @inlined

@@ -116,9 +116,7 @@ class Renderer:
         pixels, colours = np.empty(self._most, np.int32), np.empty(self._most, np.uint32)
         shapes = tables.parts, looks, skins.vertices, skins.faces, self._views
         image = self.lens.width, rays, order, self._opened, self._found[2], *self._shaded
-        count = list_colours(
-            *shapes, smooth, *image, np.empty(len(self._opened), "i4"), pixels, colours
-        )
+        count = list_colours(*shapes, smooth, *image, pixels, colours)
         return Overlay(pixels[:count], colours[:count].view(np.uint8).reshape(-1, 4))
 
 
