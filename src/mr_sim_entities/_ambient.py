@@ -15,7 +15,8 @@ Locate = Callable[[str], Pose]
 
 
 def of_type(scene: Scene, name: str) -> list[Attached]:
-    return [attached for attached in scene.behaviours if attached.params.type == name]
+    """The behaviours of one type that are enabled."""
+    return [a for a in scene.behaviours if a.params.type == name and a.params.enabled]
 
 
 def at_stamp(world: WorldView, stamp: int) -> Locate:

@@ -50,7 +50,7 @@ class WindDrift(Behaviour):
             self._send(command, changed=False)
             return None
         share = min(self.params.windage, self.params.max_drift / speed)
-        linear = getattr(command, "twist", command).linear
+        linear = (command.twist if isinstance(command, TwistStamped) else command).linear
         linear.x += share * wind[0]
         linear.y += share * wind[1]
         linear.z += share * wind[2]

@@ -46,7 +46,7 @@ class Wind(Behaviour):
     def begin(self, world: WorldHandle) -> None:
         self._air = Air(world.scene)
         # Drag goes by the square of the summed winds, so the first wind pushes for all.
-        first = self._air.winds[0].params is self.params
+        first = any(wind.params is self.params for wind in self._air.winds[:1])
         self._sails = [_sail(e) for e in world.scene.entities if e.dynamic] if first else []
 
     def step(self, world: WorldHandle) -> None:

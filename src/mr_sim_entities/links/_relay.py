@@ -55,11 +55,12 @@ class Relay(Behaviour):
         }
 
     def watch_period(self) -> float | None:
-        return _RELEASE if self.delays() else None
+        return _RELEASE if self.delays() or self.latest.get("held") else None
 
     def setup(self) -> None:
-        self._held: deque[tuple[int, int, Message]] = deque()  # when it is due, and its bytes
-        self._size = 0
+        # Each with the time that it is due, and its size. In ``latest`` they outlast an edit.
+        self._held: deque[tuple[int, int, Message]] = self.latest.setdefault("held", deque())
+        self._size = sum(size for _, size, _ in self._held)
 
     def stop(self) -> None:
         self._held.clear()

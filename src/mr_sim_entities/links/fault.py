@@ -69,15 +69,12 @@ class Fault(Relay):
     def delays(self) -> bool:
         return any(episode.delay for episode in self.params.schedule)
 
-    def warnings(self, scene: Scene) -> list[str]:
+    def validate(self, scene: Scene) -> None:
         zones = {entity.path for entity in scene.entities if entity.region}
-        named = (episode.zone for episode in self.params.schedule if episode.zone)
-        return [f"there is no zone '{z}'. {choices(z, zones)}" for z in named if z not in zones]
-
-    def setup(self) -> None:
-        super().setup()
-        for problem in self.warnings(self.world.scene):
-            raise InputError(problem)
+        for episode in self.params.schedule:
+            if episode.zone and episode.zone not in zones:
+                text = f"there is no zone '{episode.zone}'. {choices(episode.zone, zones)}"
+                raise InputError(text)
 
     def process(self, stimulus: Stimulus) -> _Case:
         world, now = self.world, self.world.now
@@ -96,8 +93,8 @@ class Fault(Relay):
             self.latest.pop("frozen", None)
         elif type(self.latest.get("frozen")) is not type(stimulus.message):
             self.latest["frozen"] = stimulus.message
-        elif hasattr(stimulus.message, "header"):
-            message = replace(self.latest["frozen"], header=stimulus.message.header)
+        elif head := getattr(stimulus.message, "header", None):
+            message = replace(self.latest["frozen"], header=head)
         else:
             message = copy.copy(self.latest["frozen"])
         for episode in episodes:

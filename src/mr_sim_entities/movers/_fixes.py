@@ -38,7 +38,7 @@ class Fixes:
 
     def __init__(self, params: FixParameters, world: WorldSpec) -> None:
         self._params, self._gap, geo = params, nanoseconds(world.max_gap), world.geo
-        self._plane = geo and TangentPlane(geo.latitude, geo.longitude, geo.altitude)
+        self._plane = TangentPlane(geo.latitude, geo.longitude, geo.altitude) if geo else None
         self._mount = Pose.from_rpy(rpy=params.heading_rpy)
         self._north = Pose.from_rpy(rpy=(0, 0, -params.declination))
         self._turn, self._turned = Pose(), -math.inf

@@ -75,13 +75,9 @@ class Position(Behaviour):
             "output": Output(output, Odometry) if heading else Output(output, like="input"),
         }
 
-    def warnings(self, scene: Scene) -> list[str]:
-        lacks_origin = self.params.heading and not scene.world.geo
-        return [f"a position from fixes {NEEDS_ORIGIN}"] if lacks_origin else []
-
-    def setup(self) -> None:
-        for problem in self.warnings(self.world.scene):
-            raise InputError(problem)
+    def validate(self, scene: Scene) -> None:
+        if self.params.heading and not scene.world.geo:
+            raise InputError(f"a position from fixes {NEEDS_ORIGIN}")
 
     def follow(self) -> None:
         self.world.follow(frame=self.params.frame, clock=self.params.clock_offset)

@@ -42,7 +42,9 @@ class FieldSensor(Instrument):
             "Float64", "Float32", "Temperature", "Illuminance", "RelativeHumidity", "FluidPressure"
         ] = Field("Float64", description="What a virtual sensor publishes. A real one takes any.")
         rate: Rate = Field(10, description="Readings per second, of a virtual sensor.")
-        ambient: float = Field(0.0, description="What a virtual sensor reads far from any source.")
+        ambient: float = Field(
+            0.0, ge=-1e30, le=1e30, description="What a virtual sensor reads far from any source."
+        )
         decibels: bool = Field(False, description="Readings and strengths are dB, so powers add.")
         response_time: Duration = Field(0.0, description="Its time constant, in seconds.")
         noise: float = Field(0.0, ge=0, le=1e30, description="Standard deviation, in its unit.")

@@ -51,16 +51,16 @@ class Gps(Instrument):
     params: Params
     types = (NavSatFix,)
 
-    def warnings(self, scene: Scene) -> list[str]:
-        return [f"this gps {NEEDS_ORIGIN}"] if self._lacks_origin(scene) else []
+    def validate(self, scene: Scene) -> None:
+        by_own_fixes = self._unplaced() and of_type(scene, "gps_zone")
+        if not scene.world.geo and (by_own_fixes or not self.entity.real):
+            raise InputError(f"this gps {NEEDS_ORIGIN}")
 
     def setup(self) -> None:
         super().setup()
         params, scene = self.params, self.world.scene
-        if self._lacks_origin(scene):
-            raise InputError(f"this gps {NEEDS_ORIGIN}")
         geo = scene.world.geo
-        self._plane = geo and TangentPlane(geo.latitude, geo.longitude, geo.altitude)
+        self._plane = TangentPlane(geo.latitude, geo.longitude, geo.altitude) if geo else None
         self._zones = of_type(scene, "gps_zone")
         self._errors = Errors(params.bias, params.noise, params.drift, params.drift_time)
 
@@ -106,14 +106,9 @@ class Gps(Instrument):
         entity = self.entity
         return entity.robot is None and not any(above.spec.pose for above in entity.lineage)
 
-    def _lacks_origin(self, scene: Scene) -> bool:
-        if scene.world.geo:
-            return False
-        return not self.entity.real or (self._unplaced() and bool(of_type(scene, "gps_zone")))
-
     def _perfect(self, point: Vector, stamp: int) -> NavSatFix:
         assert self._plane
-        status = _Status(_Status.STATUS_FIX, _Status.SERVICE_GPS)
+        status: Any = _Status(_Status.STATUS_FIX, _Status.SERVICE_GPS)
         known = np.zeros(9), NavSatFix.COVARIANCE_TYPE_DIAGONAL_KNOWN
         return NavSatFix(header(stamp, self.frame), status, *self._plane.geodetic(point), *known)
 
