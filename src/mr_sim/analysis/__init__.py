@@ -1,0 +1,1 @@
+"""Reads trajectories, measures how close they are, and reports on it."""

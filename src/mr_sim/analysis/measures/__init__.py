@@ -1,0 +1,1 @@
+"""The measures. Lengths are in metres, times in seconds and angles in radians."""

@@ -1,0 +1,71 @@
+"""Pairs up the points of runs, and gives the deviations and mean paths that follow from that."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from mr_sim.analysis.trajectory import Floats, Trajectory, interpolate, norms, travelled
+
+Pairing = Literal["time", "path"]
+POINTS = 1000
+_CALENDAR = 1e8  # seconds: later stamps are dates, earlier ones count from a start of their own
+
+
+class Paired(NamedTuple):
+    """``points[r, k]`` is where run r is at ``along[k]``: seconds, or a share of its length."""
+
+    along: Floats
+    points: Floats
+
+
+def common_span(paths: Sequence[Trajectory]) -> tuple[float, float] | None:
+    """The stretch of time that every path covers, if there is one."""
+    clocks = [path.times for path in paths if path.times is not None]
+    if len(clocks) < len(paths):
+        return None
+    first, last = max(times[0] for times in clocks), min(times[-1] for times in clocks)
+    return (first, last) if first < last else None
+
+
+def natural_pairing(paths: Sequence[Trajectory]) -> Pairing:
+    """Recordings of one motion go by time, and separate trials by the share of their length."""
+    span = common_span(paths)
+    return "time" if span and span[0] > _CALENDAR and len(paths) > 1 else "path"
+
+
+def by_share(xyz: Floats, shares: Floats) -> Floats:
+    distances = travelled(xyz)
+    return interpolate(shares * distances[-1], distances, xyz)
+
+
+def pair_up(paths: Sequence[Trajectory], pairing: Pairing) -> Paired:
+    """By time, runs that share no stretch of it each count from their own start."""
+    shares = (np.arange(POINTS) + 0.5) / POINTS  # Midpoints, so that a mean is the integral's.
+    if pairing == "path":
+        return Paired(shares, np.array([by_share(path.xyz, shares) for path in paths]))
+    clocks = [path.times for path in paths if path.times is not None]
+    span = common_span(paths)
+    along = shares * (span[1] - span[0] if span else min(t[-1] - t[0] for t in clocks))
+    points = [
+        interpolate(along + (span[0] if span else times[0]), times, path.xyz)
+        for path, times in zip(paths, clocks, strict=True)
+    ]
+    return Paired(along, np.array(points))
+
+
+def rmsd(reference: Floats, run: Floats) -> dict[str, float]:
+    """The root mean square deviation of paired points: on each axis, and in distance."""
+    squares = np.mean((run - reference) ** 2, axis=0)
+    x, y, z = np.sqrt(squares).tolist()
+    return {"x": x, "y": y, "z": z, "distance": float(np.sqrt(squares.sum()))}
+
+
+def spread(points: Floats) -> Floats:
+    """At each point of a set's mean path, the root mean square distance of its runs from it."""
+    return np.sqrt(((points - points.mean(axis=0)) ** 2).sum(axis=2).mean(axis=0))
+
+
+def between_means(reference: Floats, runs: Floats) -> Floats:
+    """The distance between two sets' mean paths, at each point."""
+    return norms(runs.mean(axis=0) - reference.mean(axis=0))

@@ -1,0 +1,88 @@
+"""Measures that need no clock: closest-point deviation, and the Fréchet distance."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mr_sim.analysis.measures.statistics import summary
+from mr_sim.analysis.trajectory import Floats, interpolate, norms, spaced, travelled
+
+MOST_QUERIES = 20_000  # points of a reference whose closest points are found
+MOST_VERTICES = 1000  # of a path, for the Fréchet distance
+_LEAST_VERTICES = 300
+
+
+class Shape:
+    """A path's points, with what the measures prepare of them once for all its pairs."""
+
+    def __init__(self, xyz: Floats) -> None:
+        self.xyz = xyz
+
+    @cached_property
+    def tree(self) -> Any:
+        from scipy.spatial import cKDTree
+
+        # A robot that stands would fill one leaf with copies of a point.
+        moved = np.concatenate([[True], (self.xyz[1:] != self.xyz[:-1]).any(axis=1)])
+        return cKDTree(self.xyz[moved], leafsize=64, balanced_tree=False)
+
+    @cached_property
+    def outline(self) -> tuple[Floats, float]:
+        """A polyline with short edges and few vertices, and how far it strays from the path."""
+        distances = travelled(self.xyz)
+        if len(self.xyz) <= MOST_VERTICES:
+            marks = np.union1d(distances, np.linspace(0, distances[-1], _LEAST_VERTICES))
+            return interpolate(np.resize(marks, max(len(marks), 2)), distances, self.xyz), 0.0
+        marks = np.linspace(0, distances[-1], MOST_VERTICES)
+        vertices = interpolate(marks, distances, self.xyz)
+        return vertices, float(norms(interpolate(distances, marks, vertices) - self.xyz).max())
+
+
+def closest(reference: Shape, run: Shape) -> dict[str, Any]:
+    """From each point of the reference to the nearest point of the run (Craighead et al.).
+
+    ``pruned`` leaves out the distances that are more than two standard deviations above the mean.
+    """
+    distances = run.tree.query(reference.xyz[spaced(len(reference.xyz), MOST_QUERIES)])[0]
+    limit = distances.mean() + 2 * distances.std()
+    return {**summary(distances), "pruned": summary(distances[distances <= limit * (1 + 1e-9)])}
+
+
+def frechet(one: Shape, other: Shape) -> dict[str, float]:
+    """The shortest leash with which two walkers can follow the paths without turning back.
+
+    Each pair of edges is a cell, and to cross into the next costs the distance from the vertex
+    between two edges to the other walker's edge. The answer is the cheapest way across. It does
+    not depend on where the samples lie, as the discrete distance between vertices would.
+    ``tolerance`` bounds the error: of the outlines, and of turning back within a single edge.
+    """
+    (p, p_strays), (q, q_strays) = one.outline, other.outline
+    rows, columns = len(p) - 1, len(q) - 1
+    # Padded by one row and column, and flat, so that each anti-diagonal is a plain slice.
+    down, right, best = (np.full((rows + 1, columns + 1), np.inf) for _ in range(3))
+    down[1:, 1:], right[1:, 1:] = _to_edges(p[:-1], q), _to_edges(q[:-1], p).T
+    best[1, 1] = max(np.sum((p[0] - q[0]) ** 2), np.sum((p[-1] - q[-1]) ** 2))
+    down, right, best = down.ravel(), right.ravel(), best.ravel()
+    for diagonal in range(3, rows + columns + 1):
+        start = max(1, diagonal - columns) * columns + diagonal
+        stop = min(rows, diagonal - 1) * columns + diagonal + 1
+        cells = slice(start, stop, columns)
+        above = best[start - columns - 1 : stop - columns - 1 : columns]
+        left = best[start - 1 : stop - 1 : columns]
+        best[cells] = np.minimum(np.maximum(above, down[cells]), np.maximum(left, right[cells]))
+    longest = max(norms(np.diff(path, axis=0)).max() for path in (p, q))
+    return {"distance": float(np.sqrt(best[-1])), "tolerance": p_strays + q_strays + float(longest)}
+
+
+def _to_edges(points: Floats, path: Floats) -> Floats:
+    """The squared distance from each point to each edge of a path."""
+    starts, edges = path[:-1].T.copy(), np.diff(path, axis=0).T.copy()
+    inverse = 1 / np.maximum((edges**2).sum(axis=0), 1e-300)
+    squares = np.empty((len(points), len(inverse)))
+    for first in range(0, len(points), 16):
+        offsets = points[first : first + 16, :, None] - starts
+        share = np.clip(np.einsum("pke,ke->pe", offsets, edges) * inverse, 0, 1)
+        offsets -= share[:, None] * edges
+        squares[first : first + 16] = np.einsum("pke,pke->pe", offsets, offsets)
+    return squares

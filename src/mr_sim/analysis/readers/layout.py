@@ -1,0 +1,170 @@
+"""Works out how a text table is written: its encoding, delimiter, header and decimal mark."""
+
+import codecs
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from mr_sim.analysis.readers import cells
+from mr_sim.analysis.readers.columns import TEXT, Column, find_columns
+from mr_sim_core.errors import InputError
+
+COMMENTS = ("#", "%", "//")
+_DELIMITERS = ("\t", ";", ",", "|", None)  # None is any run of spaces
+_HEAD = 1 << 17  # bytes that are looked at
+_MOST_TITLE_ROWS = 200
+_BARE = {
+    8: ("TUM", "time x y z qx qy qz qw"),
+    12: ("KITTI", "r0 r1 r2 x r3 r4 r5 y r6 r7 r8 z"),
+    17: ("EuRoC", "time x y z qw qx qy qz"),
+}
+_FORMATS = "a bag, GPX, KML, TUM, KITTI, EuRoC, or CSV with a header such as time,x,y"
+
+
+@dataclass
+class Layout:
+    encoding: str
+    delimiter: str | None
+    skip: int  # lines before the data
+    width: int  # cells in a row
+    columns: dict[str, Column]
+    format: str
+    decimal: str = "."
+
+
+def split(lines: Iterable[str], delimiter: str | None) -> Iterator[list[str]]:
+    if delimiter is None:
+        return ([cell.strip('"') for cell in line.split()] for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+
+
+def is_comment(row: list[str]) -> bool:
+    return row[0].lstrip().startswith(COMMENTS) and not cells.is_missing(row[0])
+
+
+def find_layout(file: Path) -> Layout:
+    with file.open("rb") as stream:
+        head = stream.read(_HEAD)
+    encoding = _encoding(head)
+    text = head.decode(encoding, errors="replace")
+    lines = re.split(r"\r\n|\r|\n", text)[: -1 if len(head) == _HEAD else None]
+    if not text.strip():
+        raise InputError(f"{file} is empty.")
+    if "\0" in text.rstrip("\0") or "\0" in text[:16] or not lines:
+        raise InputError(f"{file} is not a trajectory. Give {_FORMATS}.")
+    layout = _by_header(file, lines, encoding) or _by_width(file, lines, encoding)
+    numeric = [column.number for role, column in layout.columns.items() if role not in TEXT]
+    rows = [row for row in split(lines[layout.skip :], layout.delimiter) if row]
+    sample = (row[n] for row in rows if not is_comment(row) for n in numeric if n < len(row))
+    try:
+        layout.decimal = cells.decimal_mark(sample, layout.delimiter)
+    except ValueError as error:
+        raise InputError(f"{file}: {error}.") from None
+    return layout
+
+
+def _encoding(head: bytes) -> str:
+    if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(head)
+    except UnicodeDecodeError:
+        return "cp1252"
+    return "utf-8-sig"
+
+
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    return next(split([line], delimiter), [])
+
+
+def _is_data(row: list[str]) -> bool:
+    return len(row) > 1 and not is_comment(row) and sum(map(cells.is_number, row)) > 1
+
+
+def _by_header(file: Path, lines: list[str], encoding: str) -> Layout | None:
+    for number, line in enumerate(lines[:_MOST_TITLE_ROWS], 1):
+        commented = line.lstrip().startswith(COMMENTS)
+        for delimiter in _DELIMITERS:
+            names = line.lstrip("#%/ ") if commented else line
+            if delimiter is None:
+                names = re.sub(r"\s+(?=[\[(])", "", names)  # A unit stays with its name.
+            header = _cells(names, delimiter)
+            try:
+                columns = find_columns(header)
+            except ValueError as error:
+                raise InputError(f"{file}, line {number}: {error}.") from None
+            if columns is None:
+                continue
+            # A comment or a title may name the columns in another style, or only speak of them.
+            loose = commented or delimiter is None
+            for below in (delimiter, *_DELIMITERS) if loose else ():
+                first = next(filter(_is_data, split(lines[number:], below)), [])
+                if _filled(first) == _filled(header):
+                    return Layout(encoding, below, number, len(header), columns, _name(columns))
+            if not loose:
+                return Layout(encoding, delimiter, number, len(header), columns, _name(columns))
+    return None
+
+
+def _filled(row: list[str]) -> int:
+    """The number of cells, up to the last that holds something."""
+    return max((number for number, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def _name(columns: dict[str, Column]) -> str:
+    if "unity_yaw" in columns or {"id", "kind"} <= columns.keys():
+        return "room log"
+    x = columns["x"].name.lower() if "x" in columns else ""
+    return "EuRoC" if x.startswith("p_rs_r") else "TUM" if x == "tx" else "CSV"
+
+
+def _by_width(file: Path, lines: list[str], encoding: str) -> Layout:
+    """Without a header, the number of columns tells the format."""
+    bare = []
+    for skip, line in enumerate(lines[:_MOST_TITLE_ROWS]):
+        for delimiter in ("\t", ";", "|", None, ","):
+            row = _cells(line, delimiter)
+            row = row[: _filled(row)]
+            if not _is_data(row) or not all(map(cells.is_number, row)):
+                continue
+            if any(cell.strip().endswith(",") or " " in cell.strip() for cell in row):
+                continue
+            if len(row) in _BARE:
+                _refuse_doubts(file, lines, skip, row, delimiter)
+                name, roles = _BARE[len(row)]
+                columns = {role: Column(n, role) for n, role in enumerate(roles.split())}
+                return Layout(encoding, delimiter, skip, len(row), columns, name)
+            bare.append((skip, len(row)))
+            break
+        if len(bare) > 3:
+            break
+    first = next(line for line in lines if line.strip()).strip()
+    if bare and not any(line.strip() for line in lines[: bare[0][0]]):
+        example = {2: "x,y or latitude,longitude", 3: "time,x,y or x,y,z"}
+        raise InputError(
+            f"{file} has {bare[0][1]} columns and no header, so they could mean several things. "
+            f"Add a first line such as {example.get(bare[0][1], 'time,x,y,z or time,x,y,yaw')}."
+        )
+    raise InputError(
+        f"{file} has no header that names x and y, or latitude and longitude. It begins "
+        f"{first[:60]!r}. Give {_FORMATS}."
+    )
+
+
+def _refuse_doubts(
+    file: Path, lines: list[str], skip: int, row: list[str], delimiter: str | None
+) -> None:
+    above = _cells(lines[skip - 1], delimiter) if skip else []
+    if delimiter and _filled(above) == len(row) and not is_comment(above):
+        if not any(name.lower().startswith("column") for name in above):
+            raise InputError(
+                f"{file}, line {skip}: the header names no x and y, or latitude and longitude. "
+                "Rename its columns, as in time,x,y,z,qx,qy,qz,qw."
+            )
+    elif len(row) == 8 and delimiter == "," and row[0].isdigit() and len(row[0]) > 17:
+        raise InputError(
+            f"{file} has 8 columns, stamps in nanoseconds and no header. It may be EuRoC "
+            "(time,x,y,z,qw,qx,qy,qz) or TUM (time,x,y,z,qx,qy,qz,qw). Add one as its first line."
+        )

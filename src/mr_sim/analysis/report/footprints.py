@@ -1,0 +1,82 @@
+"""A scene's bodies, seen from above."""
+
+import itertools
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mr_sim.analysis.trajectory import Floats
+from mr_sim_core.errors import InputError
+
+_MOST_TRIANGLES = 40_000  # in one page; further meshes are drawn as their hulls
+_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+_CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
+
+
+class Body(NamedTuple):
+    name: str
+    kind: str  # real, virtual or zone
+    rings: list[Floats]  # all anticlockwise, so that they fill as their union
+
+
+def bodies(scene: Any) -> list[Body]:
+    """What does not move by itself, where the scene puts it. A stand-in's bodies count as real."""
+    try:
+        stand_in = scene.stand_in()
+    except InputError:
+        stand_in = None
+    found, budget = [], _MOST_TRIANGLES
+    for each in filter(None, (stand_in, scene)):
+        for entity in each.entities[:-1]:
+            if any(a.kind.writes_pose for above in entity.lineage for a in above.behaviours):
+                continue
+            rings, pose = [], np.eye(4)
+            for above in entity.lineage:
+                pose = above.pose.matrix @ pose
+            for solid in (*entity.solids, *entity.region):
+                made = _rings(solid, pose @ solid.pose.matrix, budget)
+                budget -= len(made) * (solid.mesh is not None)
+                rings += made
+            real = entity.real or each is stand_in
+            kind = "zone" if entity.region else "real" if real else "virtual"
+            found += [Body(entity.path, kind, rings)] if rings else []
+    return found
+
+
+def _rings(solid: Any, pose: Floats, budget: int) -> list[Floats]:
+    def project(points: Floats) -> Floats:
+        return points @ pose[:2, :3].T + pose[:2, 3]
+
+    radius, _, half = solid.half
+    if solid.mesh is not None:
+        points = project(solid.mesh.vertices)
+        triangles = _triangles(points[solid.mesh.faces])
+        return list(triangles) if 0 < len(triangles) <= budget else [_hull(points)]
+    if solid.kind == "box":
+        return [_hull(project(_CORNERS * solid.half))]
+    if solid.kind == "cylinder":
+        ends = [np.column_stack([_CIRCLE * radius, np.full(32, z)]) for z in (-half, half)]
+        return [_hull(project(np.vstack(ends)))]
+    if solid.kind == "plane":
+        return []
+    centres = project(np.array([(0, 0, -half), (0, 0, half)]) * (solid.kind == "capsule"))
+    return [_hull(np.vstack([centre + _CIRCLE * radius for centre in centres]))]
+
+
+def _triangles(corners: Floats) -> Floats:
+    """Those that cover some ground, turned anticlockwise."""
+    u, v = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
+    area = u[:, 0] * v[:, 1] - u[:, 1] * v[:, 0]
+    up, down = corners[area > 1e-12], corners[area < -1e-12, ::-1]
+    closed = abs(area.sum()) <= 1e-6 * np.abs(area).sum()  # Then its top covers all that it does.
+    return up if closed else np.concatenate([up, down])
+
+
+def _hull(points: Floats) -> Floats:
+    from scipy.spatial import ConvexHull, QhullError
+
+    try:
+        return points[ConvexHull(points).vertices]
+    except QhullError:  # They lie on a line.
+        return points[np.lexsort(points.T)[[0, -1]]]

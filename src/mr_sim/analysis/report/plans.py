@@ -1,0 +1,85 @@
+"""The views from above: every path over the scene, and each set's mean path."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from mr_sim.analysis.comparison import Comparison
+from mr_sim.analysis.report.chart import Chart
+from mr_sim.analysis.report.footprints import Body
+from mr_sim.analysis.report.markup import Markup, join, legend
+from mr_sim.analysis.report.style import colour
+from mr_sim.analysis.trajectory import Floats, Trajectory, norms, spaced
+
+_MOST_POINTS = 150_000  # of all the paths in one picture
+_MOST_NAMES = 30
+_KINDS = {"real": "real body", "virtual": "virtual body", "zone": "zone"}
+
+
+def paths(comparison: Comparison, scene: Sequence[Body]) -> Markup:
+    people = [(name, path) for run in comparison.runs for name, path in run.people.items()]
+    most = int(np.clip(_MOST_POINTS // (len(comparison.runs) + len(people)), 50, 5000))
+
+    def points(path: Trajectory) -> Floats:
+        return path.xyz[spaced(len(path), most), :2]
+
+    every = [*(run.path for run in comparison.runs), *(path for _, path in people)]
+    chart = _over_scene(np.vstack([points(path) for path in every]), scene)
+    for name, path in people:
+        chart.line(points(path), "person", name)
+        chart.dot(path.xyz[0, :2], "start person", f"{name} starts")
+    for number, each in enumerate(comparison.sets):
+        for run in each.runs:
+            chart.line(points(run.path), colour(number) + " thin" * (len(each.runs) > 1), run.name)
+            chart.dot(run.path.xyz[0, :2], f"start {colour(number)}", f"{run.name} starts")
+            chart.dot(run.path.xyz[-1, :2], f"finish {colour(number)}", f"{run.name} ends")
+    kinds = [
+        (text, f"body {kind}")
+        for kind, text in _KINDS.items()
+        if any(b.kind == kind for b in scene)
+    ]
+    keys = [*set_keys(comparison), *[("person", "key person")] * bool(people), *kinds]
+    return join([chart.svg("The paths, seen from above"), legend(keys)])
+
+
+def mean_paths(comparison: Comparison, scene: Sequence[Body]) -> Markup:
+    """Each band is two standard deviations wide on either side, across the path."""
+    runs = [comparison.points(each)[..., :2] for each in comparison.sets]
+    chart = _over_scene(np.vstack([points.reshape(-1, 2) for points in runs]), scene, whole=False)
+    for number, (each, points) in enumerate(zip(comparison.sets, runs, strict=True)):
+        mean = points.mean(axis=0)
+        side = leftwards(mean)
+        reach = side * 2 * (points * side).sum(axis=2).std(axis=0)[:, None]
+        chart.areas([np.vstack([mean + reach, (mean - reach)[::-1]])], f"band {colour(number)}")
+        chart.line(mean, colour(number), each.name)
+    return join([chart.svg("The mean path of each set"), legend(set_keys(comparison))])
+
+
+def set_keys(comparison: Comparison, first: int = 0) -> list[tuple[str, str]]:
+    keys = [(each.name, f"key {colour(number)}") for number, each in enumerate(comparison.sets)]
+    return keys[first:]
+
+
+def leftwards(path: Floats) -> Floats:
+    """Unit vectors to the left of a planar path. They are zero where it stands."""
+    rows = np.arange(len(path))
+    ahead = path[np.minimum(rows + 3, len(path) - 1)] - path[np.maximum(rows - 3, 0)]
+    return ahead[:, ::-1] * (-1, 1) / np.maximum(norms(ahead), 1e-12)[:, None]
+
+
+def _over_scene(points: Floats, scene: Sequence[Body], whole: bool = True) -> Chart:
+    """A plan that holds the points and, if ``whole``, what there is of the scene near them."""
+    low, high = points.min(axis=0), points.max(axis=0)
+    if scene and whole:
+        reach = 0.3 * (high - low).max() + 1
+        corners = np.vstack([ring for body in scene for ring in body.rings])
+        low = np.clip(corners.min(axis=0), low - reach, low)
+        high = np.clip(corners.max(axis=0), high, high + reach)
+    chart = Chart.plan(low, high)
+    for body in sorted(scene, key=lambda body: body.kind != "zone"):
+        chart.areas(body.rings, f"body {body.kind}", body.name)
+    for body in scene if len(scene) <= _MOST_NAMES else ():
+        if len(body.rings) == 1:
+            ring = body.rings[0]
+            chart.text((ring.min(axis=0) + ring.max(axis=0)) / 2, body.name.rpartition(".")[2])
+    return chart

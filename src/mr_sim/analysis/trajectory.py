@@ -1,0 +1,131 @@
+"""A path through space, and a run: a path with whatever else its file held."""
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mr_sim_core.errors import InputError
+
+Floats = NDArray[np.float64]
+Rows = NDArray[np.intp]
+
+MOST_POSES = 50_000_000
+_FARTHEST = 1e12  # metres or seconds: beyond this, a value is damage
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory:
+    """Poses in order of time.
+
+    While ``geodetic``, the columns of ``xyz`` are longitude and latitude in degrees, and altitude.
+    """
+
+    xyz: Floats  # (N, 3), metres
+    times: Floats | None = None  # (N,), seconds
+    quaternions: Floats | None = None  # (N, 4), x y z w
+    has_height: bool = True
+    geodetic: bool = False
+
+    def __len__(self) -> int:
+        return len(self.xyz)
+
+    def take(self, rows: Any) -> "Trajectory":
+        return replace(
+            self,
+            xyz=self.xyz[rows],
+            times=None if self.times is None else self.times[rows],
+            quaternions=None if self.quaternions is None else self.quaternions[rows],
+        )
+
+    def flattened(self) -> "Trajectory":
+        return replace(self, xyz=self.xyz * (1.0, 1.0, 0.0))
+
+
+class Event(NamedTuple):
+    """An interaction's outcome changed. ``time`` is in seconds from the run's first pose."""
+
+    time: float
+    entity: str
+    behaviour: str
+    outcome: str
+    others: str
+    reason: str
+
+
+@dataclass(eq=False)
+class Run:
+    """``track`` says which of the file's paths this is, where it has names for them."""
+
+    path: Trajectory
+    format: str
+    track: str = ""
+    name: str = ""
+    source: str = ""
+    people: dict[str, Trajectory] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+    scene: Any = None  # the Scene that was recorded with it
+    recording: dict[str, Any] = field(default_factory=dict)  # its run.json
+    notes: list[str] = field(default_factory=list)
+
+
+class RunSet(NamedTuple):
+    name: str
+    runs: list[Run]
+
+
+def interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:
+    """Rows of ``values``, linear between ascending ``knots`` and held beyond them."""
+    return np.column_stack([np.interp(at, knots, column) for column in values.T])
+
+
+def norms(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+
+
+def travelled(xyz: Floats) -> Floats:
+    """The distance along a path to each of its points."""
+    return np.concatenate([[0.0], np.cumsum(norms(np.diff(xyz, axis=0)))])
+
+
+def spaced(count: int, most: int) -> Rows:
+    """At most ``most`` evenly spread rows of ``count``, with the first and the last."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def check_count(count: int, file: Path) -> None:
+    if count > MOST_POSES:
+        raise InputError(f"{file} has more poses than the limit of {MOST_POSES:,}.")
+
+
+def tidied(path: Trajectory, what: str, notes: list[str]) -> Trajectory:
+    """Without the poses that lack a position or a time, in order, and with unit quaternions."""
+    usable = (np.abs(path.xyz) < _FARTHEST).all(axis=1)
+    if path.times is not None:
+        usable &= np.abs(path.times) < _FARTHEST
+    if not usable.any():
+        raise InputError(f"{what} has no pose with a valid position and time.")
+    if not usable.all():
+        notes.append(
+            f"Left out {len(path) - usable.sum():,} of the {len(path):,} poses of {what}, "
+            "which have no valid position or time."
+        )
+        path = path.take(usable)
+    if path.times is not None and (np.diff(path.times) < 0).any():
+        notes.append(f"The poses of {what} were not in order of time, and have been sorted.")
+        path = path.take(np.argsort(path.times, kind="stable"))
+    if path.geodetic and (np.abs(path.xyz[:, :2]) > (360, 90)).any():
+        raise InputError(
+            f"{what} has a latitude beyond 90 or a longitude beyond 360. Give decimal degrees, "
+            "and see that the two are not swapped."
+        )
+    if path.quaternions is None:
+        return path
+    lengths = norms(path.quaternions)
+    if not (np.abs(lengths - 1) < 0.1).all():
+        if (lengths > 0).any():
+            notes.append(f"Left out the orientations of {what}: not all are unit quaternions.")
+        return replace(path, quaternions=None)
+    return replace(path, quaternions=path.quaternions / lengths[:, None])
