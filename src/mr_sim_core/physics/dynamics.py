@@ -9,8 +9,9 @@ import numpy as np
 from mr_sim_core.interaction import Contact
 from mr_sim_core.kinematics import Arrangement
 from mr_sim_core.physics.bullet import Bullet
+from mr_sim_core.physics.pace import Pace
 from mr_sim_core.physics.proximity import is_fixed
-from mr_sim_core.pose import IDENTITY, Pose, Vector, Velocity
+from mr_sim_core.pose import AT_REST, IDENTITY, Pose, Vector, Velocity
 from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.solids import Solid
@@ -35,12 +36,12 @@ class Dynamics:
             numSubSteps=math.ceil(dt / _SUBSTEP),
             deterministicOverlappingPairs=1,
             useSplitImpulse=1,  # An overlap, as after a jump, is undone without adding speed.
-            splitImpulsePenetrationThreshold=-0.002,
+            splitImpulsePenetrationThreshold=0.0,  # PyBullet ignores a negative value.
         )
         self._entities: dict[int, Entity] = {}  # by PyBullet's body
         self._dynamic: dict[int, tuple[int, Pose, Pose]] = {}  # body, centre of mass, its inverse
         self._others: dict[int, list[tuple[int, Solid]]] = {}
-        self._pushers: list[Entity] = []
+        self._pushers: dict[Entity, Pace] = {}
         for entity in scene.entities:
             pose = Pose(*rest.poses[entity.index].tolist())
             if entity.dynamic:
@@ -61,23 +62,23 @@ class Dynamics:
         body, frame = self._dynamic[entity.index][0], self._bullet.WORLD_FRAME
         centre = self._bullet.getBasePositionAndOrientation(body)[0]
         turn = np.add(torque, np.cross(np.subtract(at, centre), force))
-        self._bullet.applyExternalForce(body, -1, force, (0, 0, 0), frame)
+        self._bullet.applyExternalForce(body, -1, force, centre, frame)
         self._bullet.applyExternalTorque(body, -1, turn.tolist(), frame)
 
     def step(self, where: Arrangement, velocity: Callable[[Entity], Velocity]) -> dict[int, Motion]:
         """Runs one step, at whose end the pushers are ``where``. Returns the dynamic bodies."""
-        for entity in self._pushers:
+        lift, frame = (0, 0, _UNSTOPPABLE * self._gravity), self._bullet.WORLD_FRAME
+        for entity, pace in self._pushers.items():
+            start, moving = _AWAY, AT_REST
             if where.present[entity.index]:
-                moving = velocity(entity)
                 end = Pose(*where.poses[entity.index].tolist())
+                moving = pace.believed(end, velocity(entity), self._dt)
                 back = Pose.from_rotation_vector((0, 0, 0), [-self._dt * w for w in moving.angular])
                 xyz = [p - self._dt * v for p, v in zip(end.xyz, moving.linear, strict=True)]
-                self.put(entity, (back @ end).moved_to(xyz), moving)
-            else:
-                self.put(entity, _AWAY, Velocity())
-            for body, _ in self._others[entity.index]:
-                lift = (0, 0, _UNSTOPPABLE * self._gravity)
-                self._bullet.applyExternalForce(body, -1, lift, (0, 0, 0), self._bullet.WORLD_FRAME)
+                start = (back @ end).moved_to(xyz)
+            for body, solid in self._others[entity.index]:
+                centre = self._put(body, start, solid.pose, moving)
+                self._bullet.applyExternalForce(body, -1, lift, centre, frame)
         self._bullet.stepSimulation()
         return {row: self._read(*parts) for row, parts in self._dynamic.items()}
 
@@ -97,10 +98,11 @@ class Dynamics:
             return pose, velocity
         return pose @ inverse, velocity.at(pose.rotate(inverse.xyz))
 
-    def _put(self, body: int, pose: Pose, inner: Pose, velocity: Velocity) -> None:
+    def _put(self, body: int, pose: Pose, inner: Pose, velocity: Velocity) -> Vector:
         placed = pose @ inner
         self._bullet.resetBasePositionAndOrientation(body, placed[:3], placed[3:])
         self._bullet.resetBaseVelocity(body, *velocity.at(pose.rotate(inner.xyz)))
+        return placed.xyz
 
     def _add_dynamic(self, entity: Entity, pose: Pose) -> None:
         solids = _rigid_solids(entity, IDENTITY)
@@ -117,6 +119,8 @@ class Dynamics:
         body = self._register(entity, self._bullet.body(shape, mass, pose @ centre), _DYNAMIC)
         if len(solids) == 1 and solids[0].kind == "sphere":  # Or it would roll for ever.
             self._bullet.changeDynamics(body, -1, linearDamping=0.2, angularDamping=0.2)
+        if entity.spec.restitution:  # Or the solver brakes it in the last gap, with no bounce.
+            self._bullet.changeDynamics(body, -1, contactProcessingThreshold=0)
         self._dynamic[entity.index] = body, centre, centre.inverse()
 
     def _add_other(self, entity: Entity, pose: Pose) -> None:
@@ -129,7 +133,7 @@ class Dynamics:
         for body, _ in self._others[entity.index]:
             self._register(entity, body, _OTHER)
         if not fixed:
-            self._pushers.append(entity)
+            self._pushers[entity] = Pace(measured=entity.robot is not None)
 
     def _register(self, entity: Entity, body: int, group: int) -> int:
         spec, meets = entity.spec, _DYNAMIC | _OTHER if group == _DYNAMIC else _DYNAMIC

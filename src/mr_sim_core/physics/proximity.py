@@ -1,17 +1,19 @@
 """Closest points between bodies, from a collision-only PyBullet client."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from mr_sim_core.interaction import Contact
 from mr_sim_core.kinematics import Arrangement
 from mr_sim_core.physics.broad_phase import enclose, pair_up
-from mr_sim_core.physics.bullet import MESH_MARGIN, Bullet
+from mr_sim_core.physics.bullet import MESH_MARGIN, Bullet, load
 from mr_sim_core.pose import Pose
 from mr_sim_core.pose_arrays import Rows
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
+from mr_sim_core.solids import Solid
 
 
 def is_fixed(entity: Entity) -> bool:
@@ -19,11 +21,15 @@ def is_fixed(entity: Entity) -> bool:
     return not any(above.mobile_itself for above in entity.lineage)
 
 
+def _unpadded(entity: Entity, solid: Solid, other: Solid) -> bool:
+    """Bullet tests a sphere against the triangles of a fixed mesh without a margin."""
+    return other.kind == "sphere" and solid.mesh is not None and is_fixed(entity)
+
+
 class Proximity:
     """Each solid but the ground is a *piece*. It enters PyBullet once something comes near."""
 
     def __init__(self, scene: Scene) -> None:
-        self._bullet = Bullet()
         self._pieces = [
             (e, s) for e in scene.entities for s in e.solids + e.region if s.kind != "plane"
         ]
@@ -40,8 +46,13 @@ class Proximity:
         self._bodies: dict[int, tuple[list[int], list[float]]] = {}
         self._mobile: Rows | None = None
         self._moving = self._owners[:0]
+        load()
         enclose.load()
         pair_up.load()
+
+    @cached_property
+    def _bullet(self) -> Bullet:
+        return Bullet()
 
     def pieces(self, entities: Iterable[Entity]) -> Rows:
         """The pieces of these entities, to give to ``near``."""
@@ -76,6 +87,8 @@ class Proximity:
         (mine, my_solid), (other, solid) = self._pieces[a], self._pieces[b]
         theirs = MESH_MARGIN if solid.mesh else 0.0
         padding = theirs + (MESH_MARGIN if my_solid.mesh else 0.0)
+        if _unpadded(mine, my_solid, solid) or _unpadded(other, solid, my_solid):
+            theirs = padding = 0.0
         contacts = []
         for first in self._place(a, where):
             for second in self._place(b, where):
