@@ -1,5 +1,6 @@
 # A real Pioneer with a SICK laser, and three virtual cylinders in its way.
-# The robot's drivers publish odom and scan. A client reads mr/scan in place of scan.
+# The robot's drivers publish odom and scan. A client reads mr/scan in place of scan, and sends
+# mr/cmd_vel in place of cmd_vel.
 version: 1
 world:
   frame: odom
@@ -9,6 +10,7 @@ entities:
     shape: {box: [0.45, 0.38, 0.24], pose: {xyz: [0, 0, 0.14]}}
     behaviours:
       - {type: position, input: odom}
+      - {type: drive_guard, input: mr/cmd_vel, output: cmd_vel, latency: 0.1, deceleration: 0.8}
     children:
       laser:
         pose: {xyz: [0.15, 0, 0.3]}   # Leave it out to look the scan's frame up in tf.
@@ -33,4 +35,4 @@ clients:
   avoider:
     controller: mr_sim.clients.avoider:Avoider
     params: {goal: [7.0, 0.0]}
-    remap: {scan: mr/scan}
+    remap: {scan: mr/scan, cmd_vel: mr/cmd_vel}

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from mr_sim_bridge.ros.arguments import RosArguments
-from mr_sim_bridge.ros.graph import processes
+from mr_sim_bridge.ros.graph import processes, watchdog
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import STAND_IN, Scene
@@ -56,9 +56,8 @@ class Graph:
 
     def share(self, process: str) -> tuple[Scene, list[str]]:
         if process not in self.shares:
-            raise InputError(
-                f"The scene has no process '{process}'. {choices(process, self.shares)}"
-            )
+            known = [*self.shares, *filter(None, [watchdog(self.scene)])]
+            raise InputError(f"The scene has no process '{process}'. {choices(process, known)}")
         return self.shares[process]
 
     def names(self, process: str, ros: RosArguments) -> Names:
@@ -75,6 +74,10 @@ class Graph:
         run += ["--stand-in"] * self.stand_in + ["--no-autostart"] * (not self.autostart)
         run += [f"--set={override}" for override in self.scene.document.overrides]
         commands = [Command(name, (*run, "--process", name)) for name in self.shares]
+        if guarding := watchdog(self.scene):
+            confine = ("--confine", STAND_IN_NAMESPACE) if self.stand_in else ()
+            watch = (sys.executable, "-m", "mr_sim_bridge.ros.watchdog", *confine)
+            commands.append(Command(guarding, watch))
         for name, client in self.scene.spec.clients.items() if self.stand_in else ():
             given = (client.controller, json.dumps(client.params), str(self.scene.document.folder))
             words = (sys.executable, "-m", "mr_sim.clients.ros_node", name, *given)

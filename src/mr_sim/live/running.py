@@ -8,6 +8,8 @@ from mr_sim.live.environment import dds_profile
 from mr_sim.live.layout import Graph
 from mr_sim.live.supervisor import Supervisor
 from mr_sim_bridge.ros.arguments import RosArguments
+from mr_sim_bridge.ros.graph import watchdog
+from mr_sim_core.scene.tree import STAND_IN
 from mr_sim_core.wiring import Wiring
 
 
@@ -15,11 +17,16 @@ def run_graph(graph: Graph, process: str | None, ros: RosArguments) -> int:
     """One process runs right here. Several are started, watched and stopped from here."""
     os.environ.update(dds_profile(os.environ))
     commands = graph.commands()
+    if process is not None and process == watchdog(graph.scene):
+        line = next(command.line(ros) for command in commands if command.name == process)
+        os.execv(line[0], line)  # It must not keep the scene, or all that was imported for it.
     if process is not None or len(commands) == 1:
+        from mr_sim.live.offspring import Offspring
         from mr_sim_bridge.ros.serve import serve
 
         name = process or commands[0].name
-        serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart)
+        tend = None if name.startswith(f"{STAND_IN}.") else Offspring(graph, ros)
+        serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart, tend)
         return 0
     Wiring(graph.scene, graph.names("", ros))  # Refuse a bad wiring once, not in every process.
     stop = threading.Event()

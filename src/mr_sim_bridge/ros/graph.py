@@ -3,13 +3,14 @@
 from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.tree import Scene
 
-MAIN = "main"
+MAIN, WATCHDOG = "main", "watchdog"
 
 
 def process_of(entity: Entity) -> str:
     """The named process of the nearest of its lineage, unless it needs one to itself."""
     if entity.spec.process is None and any(a.kind.own_process for a in entity.behaviours):
-        return entity.path.replace(".", "_")
+        name = entity.path.replace(".", "_")
+        return f"{name}_" if name == MAIN else name
     return next((above.spec.process for above in entity.lineage if above.spec.process), MAIN)
 
 
@@ -21,3 +22,13 @@ def processes(scene: Scene) -> dict[str, list[str]]:
         if entity.behaviours:
             layout.setdefault(process_of(entity), []).append(entity.path)
     return layout
+
+
+def watchdog(scene: Scene) -> str | None:
+    """The name of the watchdog's process, if the scene guards a base."""
+    if not any(attached.params.type == "drive_guard" for attached in scene.behaviours):
+        return None
+    name, taken = WATCHDOG, processes(scene)
+    while name in taken:
+        name += "_"
+    return name

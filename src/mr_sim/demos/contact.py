@@ -1,0 +1,119 @@
+"""A stand-in base pushes a virtual ball and a virtual crate, and a virtual wall stops it."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from mr_sim.demos import _plan
+from mr_sim.demos._demo import Demo, Verdict
+from mr_sim_core.messages import (
+    SECOND,
+    Message,
+    Odometry,
+    PoseStamped,
+    Twist,
+    pose_of,
+    ros,
+    stamp_of,
+)
+from mr_sim_core.pose import Pose
+from mr_sim_core.scene.tree import Scene
+
+_BODIES = ("ball", "crate")
+
+
+class Contact(Demo):
+    scene_file = "contact.yaml"
+    topics = {
+        "odom": Odometry,
+        "mr/cmd_vel": Twist,
+        "mr/bumper": ros.std_msgs__msg__Bool,
+        **{f"mr/{name}/pose": PoseStamped for name in _BODIES},
+    }
+    pictures = ("contact.png",)
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__(scene)
+        self._last_stop = scene.spec.clients["courier"].params["stops"][-1]
+        self._face = scene["wall"].pose.y - scene["wall"].solids[0].half[1]
+        self._paths: dict[str, list[Pose]] = {name: [] for name in ("pioneer", *_BODIES)}
+        self._log: list[tuple[float, float, float, bool]] = []  # time, asked, done, pressed
+        self._asked, self._pressed, self._gap = 0.0, False, math.inf
+
+    def see(self, topic: str, message: Message) -> None:
+        if topic == "mr/cmd_vel":
+            self._asked = message.linear.x
+        elif topic == "mr/bumper":
+            self._pressed = message.data
+        elif topic == "odom":
+            self._paths["pioneer"].append(pose_of(message))
+            self._gap = min(self._gap, self._wall_gap(pose_of(message)))
+            time, done = stamp_of(message) / SECOND, message.twist.twist.linear.x
+            if self._log or done:
+                self._log.append((time, self._asked, done, self._pressed))
+        else:
+            self._paths[topic.split("/")[1]].append(pose_of(message))
+
+    def finished(self) -> bool:
+        return self._gap < 0.2 and math.dist(self._paths["pioneer"][-1][:2], self._last_stop) < 0.1
+
+    def judge(self) -> Verdict:
+        ball, crate = (self._moved(name) for name in _BODIES)
+        side = "short of" if self._gap >= 0 else "inside"
+        lines = [
+            f"It pushed the ball {ball:.2f} m and the crate {crate:.2f} m.",
+            f"Told to drive through the wall, it stopped {abs(self._gap) * 1000:.1f} mm {side} it"
+            + (", and backed away." if self.finished() else "."),
+        ]
+        stopped = -0.02 <= self._gap <= 0.05
+        return Verdict(self.finished() and stopped and min(ball, crate) > 0.2, lines)
+
+    def draw(self, folder: Path) -> None:
+        figure = Figure(figsize=(11, 4.8), dpi=120, layout="constrained")
+        above, speeds = figure.subplots(1, 2)
+        figure.suptitle("A stand-in base pushes a ball and a crate, and stops at a wall")
+        self._draw_plan(above)
+        self._draw_speeds(speeds)
+        for axes in (above, speeds):
+            axes.spines[["top", "right"]].set_visible(False)
+        _plan.legend(figure, 7)
+        figure.savefig(folder / self.pictures[0])
+
+    def _draw_plan(self, axes: Any) -> None:
+        axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
+        _plan.draw_body(axes, self.scene["wall"], color=_plan.VIRTUAL_BODY, label="virtual body")
+        for name, path in self._paths.items():
+            body, colour = self.scene[name], _plan.PATH if name == "pioneer" else _plan.VIRTUAL
+            axes.plot([pose.x for pose in path], [pose.y for pose in path], color=colour, lw=1)
+            if path and name == "pioneer":
+                for pose in (path[0], max(path, key=lambda p: p.x), min(path, key=self._wall_gap)):
+                    _plan.draw_body(axes, body, pose, fill=False, color=colour, label="robot")
+            elif path:
+                _plan.draw_body(
+                    axes, body, fill=False, color=colour, ls=":", label="where it began"
+                )
+                upright = Pose.from_rpy(path[-1].xyz, (0, 0, path[-1].rpy[2]))
+                _plan.draw_body(axes, body, upright, color=_plan.VIRTUAL_BODY)
+
+    def _draw_speeds(self, axes: Any) -> None:
+        axes.set(xlabel="time (s)", ylabel="forward speed (m/s)")
+        if self._log:
+            stamps, asked, done, pressed = zip(*self._log, strict=True)
+            times = [stamp - stamps[0] for stamp in stamps]
+            band = {"color": _plan.REAL_BODY, "alpha": 0.6, "lw": 0}
+            axes.fill_between(times, -0.55, 0.55, pressed, label="bumper pressed", **band)
+            axes.plot(times, asked, "--", color=_plan.PATH, lw=1, label="the client asks")
+            axes.plot(times, done, color=_plan.REAL, label="the base does")
+
+    def _wall_gap(self, pose: Pose) -> float:
+        outline = _plan.footprint(self.scene["pioneer"].solids[0], pose)
+        return self._face - float(outline[:, 1].max())
+
+    def _moved(self, name: str) -> float:
+        path = self._paths[name]
+        return math.dist(path[-1][:2], self.scene[name].pose[:2]) if path else 0.0
+
+
+DEMO = Contact

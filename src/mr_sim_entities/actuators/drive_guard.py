@@ -1,0 +1,231 @@
+"""``drive_guard``: stands between a client and a mobile base, and holds commands back."""
+
+import time
+from typing import Any
+
+from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.errors import InputError
+from mr_sim_core.handle import WorldHandle
+from mr_sim_core.interaction import FULL, Contact, Failed, Outcome
+from mr_sim_core.messages import (
+    Message,
+    PoseStamped,
+    Twist,
+    TwistStamped,
+    header,
+    pose_message,
+    type_name,
+    velocity_of,
+)
+from mr_sim_core.physics.supports import heights, platforms
+from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
+from mr_sim_core.pose import AT_REST, Velocity
+from mr_sim_core.scene.tree import Scene
+from mr_sim_entities.actuators._governor import Fix, Governor, Ruling
+from mr_sim_entities.actuators._guard_params import GuardParams
+from mr_sim_entities.actuators._memory import BURST, Memory, command_message
+from mr_sim_entities.actuators._sweep import scaled
+from mr_sim_entities.actuators._touches import Touches
+from mr_sim_entities.actuators._twin import DISOBEYED
+
+_ABSURD = 1e3  # m/s or rad/s
+_BEAT = 0.05  # seconds
+
+
+class DriveGuard(Behaviour):
+    """Stops a base at virtual bodies, by scaling each command by one factor from 0 to 1."""
+
+    Params = GuardParams
+    params: GuardParams
+    own_process = True
+    services = ("release",)
+    _touches: Touches | None = None
+
+    def ports(self) -> dict[str, Input | Output]:
+        params = self.params
+        types = {None: (Twist, TwistStamped), False: (Twist,), True: (TwistStamped,)}
+        rules = params.keep_out or params.max_speed or params.max_turn_rate
+        parts = params.respond == "report" or rules
+        return {
+            "input": Input(params.input, Twist, TwistStamped, required=False),
+            "output": Output(params.output, *types[params.stamped], guards="input"),
+            "ghost": Output(params.ghost if parts else None, PoseStamped),
+        }
+
+    def rate(self) -> float:
+        return 50.0
+
+    def watch_period(self) -> float:
+        return _BEAT
+
+    def validate(self, scene: Scene) -> None:
+        if sum(attached.kind is type(self) for attached in self.entity.behaviours) > 1:
+            raise InputError("a base has one guard. Merge its clients' commands before it")
+        if self.entity.real and not self.entity.followed:
+            mend = "Put the guard on the entity that has the robot's 'position'"
+            raise InputError(f"nothing places '{self.entity.path}'. {mend}")
+        self.params.required(scene, self.entity)
+        self.params.zones(scene, self.entity)
+
+    def warnings(self, scene: Scene) -> list[str]:
+        params, base, found = self.params, self.entity, []
+        if not any(part.solids for part in base.subtree()):
+            found.append("the robot has no shape, so no virtual body can stop it")
+        for path in params.zones(scene, base) if params.kind != "aircraft" else ():
+            (low, high), (bottom, top) = heights(scene[path]), heights(base)
+            if high < bottom or low > top:
+                found.append(f"the zone '{path}' is above or below the robot, which can cross it")
+        if params.kind == "aircraft" and base.real and (names := platforms(scene, base)):
+            found.append(f"the robot could try to land on {', '.join(names)}, and would fall")
+        return found
+
+    def setup(self) -> None:
+        self._required = self.params.required(self.world.scene, self.entity)
+        self._governor = Governor(self.world, self.entity, self.params)
+        self.world.prepare(contacts=True)
+
+    @property
+    def _memory(self) -> Memory:
+        if "memory" not in self.latest:
+            self.latest["memory"] = Memory()
+        return self.latest["memory"]
+
+    def start(self) -> None:
+        self._memory.hold.begin()
+
+    def stop(self) -> None:
+        memory = self._memory
+        memory.command, memory.twin.pose = None, None
+        for _ in range(BURST if self._kind() else 0):
+            self._send(AT_REST, 0.0)
+            time.sleep(0.01)  # A base that keeps one message must get more than one chance.
+        self._beat(self.world.epoch if memory.hold.latch else 0, last=True)
+
+    def release(self) -> str:
+        hold = self._memory.hold
+        self._vigil()
+        if cause := hold.cause(self.world, self._required):
+            raise Failed(f"The robot is still {cause}.")
+        latch, hold.latch = hold.latch, ""
+        return f"Released, after {latch}." if latch else "The robot was not held."
+
+    def watch(self) -> None:
+        memory = self._memory
+        try:
+            self._vigil()
+        except Exception:
+            self._halt()
+            raise
+        if memory.zeros:
+            memory.zeros -= 1
+            self._send(AT_REST, 0.0)
+        self._beat(self.world.epoch if memory.hold.engaged else None)
+
+    def process(self, stimulus: Stimulus) -> tuple[Message, Fix] | None:
+        memory, message = self._memory, stimulus.message
+        if message is not None:
+            memory.kind = type(message)
+            memory.frame = message.header.frame_id if memory.kind is TwistStamped else ""
+        if held := self._vigil():
+            raise held
+        if message is not None:
+            command = velocity_of(message)
+            if not all(abs(value) <= _ABSURD for value in command.linear + command.angular):
+                raise Failed("a command is not finite, or is absurd", str(command))
+            memory.command, memory.heard, memory.zeros = command, self.world.steady, 0
+        if memory.command is None and memory.twin.pose is None:
+            return None
+        return message, self._governor.fix(self.world.now)
+
+    def model(self, given: tuple[Message, Fix] | None) -> tuple[Message, Fix, Ruling] | None:
+        if given is None:
+            return None
+        memory, (message, fix) = self._memory, given
+        return message, fix, self._governor.rule(fix, memory.command or AT_REST, memory.sent)
+
+    def respond(self, response: tuple[Message, Fix, Ruling] | None) -> Outcome:
+        if response is None:
+            return FULL
+        memory, (message, fix, ruling) = self._memory, response
+        if memory.command and (message is not None or min(ruling.scale, memory.scale) < 1):
+            self._send(memory.command, ruling.scale, message)
+        return self._verify(fix, ruling, message is None)
+
+    def fail(self, stimulus: Stimulus, failure: Failed) -> None:
+        if stimulus.message is not None or self._memory.command is not None:
+            self._halt()
+
+    def hear(self, data: Any, world: WorldHandle) -> None:
+        if data["driving"] is not None:
+            self.latest["driving"] = data["driving"]
+        world.share({"driving": self.latest.get("driving"), "ghost": data["ghost"]})
+
+    def on_contact(self, contact: Contact, world: WorldHandle) -> Outcome | None:
+        self._touches = self._touches or Touches()
+        return self._touches.outcome(contact, world, self.params.respond == "stop")
+
+    def _vigil(self) -> Failed | None:
+        """The checks that go by the steady clock. Returns why the robot is held, if it is."""
+        memory, params, world = self._memory, self.params, self.world
+        held = memory.hold.check(world, self._required, params.long_hold, params.watchdog)
+        silent = memory.command is not None and world.steady - memory.heard > params.timeout
+        driven = memory.kind or memory.hold.latch
+        was_held, memory.held = memory.held, bool(held and driven)
+        if silent or (memory.held and not was_held):
+            self._halt()
+        if held:
+            memory.twin.pose = None
+        return held
+
+    def _verify(self, fix: Fix, ruling: Ruling, tick: bool) -> Outcome:
+        """Checks the post-condition, and plays on the twin what the robot is spared."""
+        memory, params, governor = self._memory, self.params, self._governor
+        if tick:
+            motion = governor.motion(memory.command or AT_REST)
+            held_back = ruling.outcome.level == "partial"
+            memory.twin.advance(governor, fix, motion, held_back, params.respond == "report")
+            if memory.twin.pose:
+                pose = pose_message(memory.twin.pose @ fix.tilt)
+                self.publish("ghost", PoseStamped(header(fix.now, self.world.frame), pose))
+        if not memory.obedience.obeyed(fix, ruling, memory.sent, governor.brakes, params.latency):
+            return Outcome.partial(DISOBEYED, *ruling.outcome.others)
+        spared = memory.twin.spared if memory.twin.pose and ruling.scale >= 1 else None
+        return spared or ruling.outcome
+
+    def _halt(self) -> None:
+        """Drops the command, sends a zero now, and leaves the rest of a burst to ``watch``."""
+        self._memory.command, self._memory.zeros = None, BURST - 1
+        self._send(AT_REST, 0.0)
+
+    def _kind(self) -> type | None:
+        if self.params.stamped is not None:
+            return TwistStamped if self.params.stamped else Twist
+        return self.output_type("output") or self._memory.kind
+
+    def _send(self, command: Velocity, scale: float, original: Message = None) -> None:
+        memory, kind, now = self._memory, self._kind(), self.world.now
+        if kind is None:  # Nothing subscribes, and nothing has been sent.
+            return
+        whole = scale == 1 and type(original) is kind
+        self.publish(
+            "output",
+            UNCHANGED if whole else command_message(kind, command, scale, now, memory.frame),
+        )
+        memory.scale = scale
+        memory.sent.add(now, scaled(self._governor.motion(command), scale))
+
+    def _beat(self, driving: int | None, last: bool = False) -> None:
+        """Tells the watchdog how to stop the base, and the world what a successor must know.
+
+        ``driving`` is the epoch in which it has let go, 0 once it has ended well, or None.
+        """
+        memory, kind = self._memory, self._kind()
+        stop = {
+            "topic": self.params.output,
+            "type": kind and type_name(kind),
+            "stamp": self.world.now,
+            "frame": memory.frame,
+            "timeout": self.params.watchdog,
+            "last": last,
+        }
+        self.tell({"driving": driving, "ghost": memory.twin.pose, "stop": stop})
