@@ -8,9 +8,9 @@ import pytest
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import CompressedImage
+from mr_sim_core.vision import foreign
 from mr_sim_core.vision.compressed import repack, size_of, unpack
 from mr_sim_core.vision.depths import metres_of, with_depths
-from mr_sim_core.vision.foreign import as_picture
 from mr_sim_core.vision.images import Overlay, draw, pixels_of, to_rgb, with_rgb
 from support.pictures import array, image, recorded
 
@@ -126,12 +126,13 @@ def test_another_encoding_gets_an_error_that_names_cv_bridge():
     with pytest.raises(
         InputError, match="cv_bridge cannot read" if HAS_BRIDGE else "needs cv_bridge"
     ):
-        as_picture(image(np.zeros((4, 4), np.uint8), "h264"))
+        foreign.as_picture(image(np.zeros((4, 4), np.uint8), "h264"))
 
 
 @pytest.mark.skipif(not HAS_BRIDGE, reason="cv_bridge is not installed")
-def test_cv_bridge_reads_an_encoding_that_is_not_covered_here():
-    from mr_sim_core.vision.foreign import as_before
-
-    original = image(np.full((12, 12, 3), (128, 128, 128), np.uint8), "yuv444")
-    assert as_before(original, draw(as_picture(original), PAINT)).width == 12
+def test_an_encoding_that_is_not_covered_here_goes_there_and_back_by_cv_bridge(monkeypatch):
+    monkeypatch.setattr(foreign, "holds_picture", lambda encoding: False)  # We cover all it knows.
+    original = image(np.full((12, 12, 3), (1, 2, 3), np.uint8), "bgr8")
+    drawn = foreign.as_before(original, draw(foreign.as_picture(original), PAINT))
+    assert drawn.encoding == "bgr8"
+    assert array(drawn)[[0, 5], 5].tolist() == [[1, 2, 3], list(ORANGE[::-1])]
