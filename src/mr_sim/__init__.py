@@ -8,36 +8,40 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from mr_sim._check import check
-    from mr_sim._offline import Record, augment, replay, simulate
-    from mr_sim.live.launching import launch_actions
-    from mr_sim_bridge.offline.summary import Stream, Summary
-    from mr_sim_core.errors import InputError
-
-__version__ = "0.1.0"
-__all__ = [
-    "InputError",
-    "Record",
-    "Stream",
-    "Summary",
-    "augment",
-    "check",
-    "launch_actions",
-    "replay",
-    "simulate",
-]
+    from mr_sim._check import check as check
+    from mr_sim._connect import connect as connect
+    from mr_sim._offline import Record as Record
+    from mr_sim._offline import Simulation as Simulation
+    from mr_sim._offline import augment as augment
+    from mr_sim._offline import replay as replay
+    from mr_sim._offline import simulate as simulate
+    from mr_sim.analysis.api import compare as compare
+    from mr_sim.live.launching import launch_actions as launch_actions
+    from mr_sim_bridge.offline.summary import Stream as Stream
+    from mr_sim_bridge.offline.summary import Summary as Summary
+    from mr_sim_core.control.client import WorldClient as WorldClient
+    from mr_sim_core.control.events import Event as Event
+    from mr_sim_core.errors import InputError as InputError
 
 _HOMES = {
+    "Event": "mr_sim_core.control.events",
     "InputError": "mr_sim_core.errors",
     "Record": "mr_sim._offline",
+    "Simulation": "mr_sim._offline",
     "Stream": "mr_sim_bridge.offline.summary",
     "Summary": "mr_sim_bridge.offline.summary",
+    "WorldClient": "mr_sim_core.control.client",
     "augment": "mr_sim._offline",
     "check": "mr_sim._check",
+    "compare": "mr_sim.analysis.api",
+    "connect": "mr_sim._connect",
     "launch_actions": "mr_sim.live.launching",
     "replay": "mr_sim._offline",
     "simulate": "mr_sim._offline",
 }
+
+__version__ = "0.1.0"
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -4,8 +4,12 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from mr_sim_bridge.ros.graph import processes
+from mr_sim_bridge.ros.graph import processes, watchdog
+from mr_sim_core.control import snapshots
+from mr_sim_core.control.triggers import Triggers
+from mr_sim_core.imports.notes import left_out
 from mr_sim_core.names import Names
+from mr_sim_core.physics.supports import virtual_supports
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene, load_scene
 from mr_sim_core.wiring import Wiring
@@ -18,16 +22,16 @@ def check(scene: str | os.PathLike[str] | Mapping[str, Any]) -> str:
 
 def describe(scene: Scene, names: Names) -> str:
     wiring = Wiring(scene, names)
+    Triggers(scene, strict=True)
+    snapshots.validate(scene)
     if stand_in := scene.stand_in():
         Wiring(stand_in, names)
     sections = {
         f"Entities (world frame: {scene.world.frame})": _tree(scene),
         "Wiring": _wires(wiring),
-        "Processes": (
-            f"{name}: {', '.join(names.node(path) for path in paths)}"
-            for name, paths in processes(scene).items()
-        ),
+        "Processes": _processes(scene, names),
         "Remap a client with": _remaps(wiring),
+        "Left out of imports": left_out(scene),
         "Warnings": _warnings(scene),
     }
     parts = [
@@ -78,12 +82,20 @@ def _wires(wiring: Wiring) -> Iterator[str]:
         yield " -> ".join(filter(None, (reads, f"[{key.replace(':', ' ')}]", writes)))
 
 
+def _processes(scene: Scene, names: Names) -> Iterator[str]:
+    for name, paths in processes(scene).items():
+        yield f"{name}: {', '.join(names.node(path) for path in paths)}"
+    if guarding := watchdog(scene):
+        yield f"{guarding}: stops the robot if a guard dies or hangs"
+
+
 def _remaps(wiring: Wiring) -> Iterator[str]:
     if remaps := client_remaps(wiring):
         yield "--ros-args " + " ".join(f"-r {old}:={new}" for old, new in remaps.items())
 
 
 def _warnings(scene: Scene) -> Iterator[str]:
+    yield from virtual_supports(scene)
     for attached in scene.behaviours:
         for warning in attached.kind(attached.params, attached.entity).warnings(scene):
             yield f"{attached.entity.path} {attached.name}: {warning}"

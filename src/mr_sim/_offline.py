@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
+from mr_sim._descriptions import from_bag
 from mr_sim.clients.loading import ControllerError, load_controller
 from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.offline.bus import Sent
@@ -15,6 +16,7 @@ from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay
 from mr_sim_bridge.offline.summary import Summary
+from mr_sim_core.control.client import WorldClient
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import SECOND
 from mr_sim_core.names import Names
@@ -56,7 +58,8 @@ def replay(
     source, target = Path(bag).resolve(), Path(output).resolve()
     if source.is_relative_to(target) or (source.is_dir() and target.is_relative_to(source)):
         raise InputError(f"The output {output} would overlap the input {bag}. Choose another.")
-    loaded = load_scene(scene)
+    with from_bag(bag, _names(namespace, remap)):
+        loaded = load_scene(scene)
     with BagReader(bag) as reader:
         run = Replay(loaded, reader, _names(namespace, remap), start, duration)
         copied = _select(reader.channels, topics)
@@ -77,7 +80,8 @@ def augment(
     namespace: str = "",
 ) -> Iterator[Record]:
     """The outputs that ``replay`` would write, one at a time, without writing a bag."""
-    loaded = load_scene(scene)
+    with from_bag(bag, _names(namespace, remap)):
+        loaded = load_scene(scene)
     with BagReader(bag) as reader:
         run = Replay(loaded, reader, _names(namespace, remap), start, duration)
         made: list[Sent] = []
@@ -94,6 +98,7 @@ def simulate(
     *,
     seed: int | None = None,
     on_message: Callable[[Record], None] | None = None,
+    snapshot: PathLike | None = None,
     humble: bool = False,
     force: bool = False,
     progress: bool = False,
@@ -101,7 +106,10 @@ def simulate(
     """Runs a scene in lockstep with its stand-in and clients, for ``duration`` seconds.
 
     Every message goes into the bag ``output`` and to ``on_message``, where those are given.
+    ``snapshot`` is a file for the state at the end: a scene from which a later run goes on.
     """
+    if snapshot is not None and Path(snapshot).exists() and not force:
+        raise InputError(f"{snapshot} exists. Choose another name, or add --force.")
     loaded, recorder = load_scene(scene).with_seed(seed), None
 
     def sink(sent: Sent) -> None:
@@ -114,8 +122,35 @@ def simulate(
     with ExitStack() as stack:
         if output is not None:
             recorder = Recorder(stack.enter_context(BagWriter(output, force=force, humble=humble)))
-        _follow(run.run(duration), 0, duration * SECOND, progress)
+        _follow(run.run(duration), run.now, run.now + duration * SECOND, progress)
+        if snapshot is not None:
+            WorldClient(run.execute).snapshot(snapshot, force=force)
         return run.finish()
+
+
+class Simulation(WorldClient):
+    """A scene in lockstep that a script runs, reads and edits by turns, without ROS."""
+
+    def __init__(
+        self,
+        scene: SceneLike,
+        *,
+        seed: int | None = None,
+        on_message: Callable[[Record], None] | None = None,
+    ) -> None:
+        def sink(sent: Sent) -> None:
+            if on_message:
+                on_message(Record(sent.topic, sent.time, sent.copy()))
+
+        loaded = load_scene(scene).with_seed(seed)
+        self._run = Lockstep(loaded, controllers(loaded), sink, lambda topic: bool(on_message))
+        super().__init__(self._run.execute)
+
+    def run(self, seconds: float) -> None:
+        _follow(self._run.run(seconds), 0, 0, progress=False)
+
+    def summary(self) -> Summary:
+        return self._run.finish()
 
 
 def controllers(scene: Scene) -> dict[str, Any]:

@@ -3,6 +3,8 @@
 
 from mr_sim_core import messages
 from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.control.client import WorldClient
+from mr_sim_core.effector import Effector, Limits
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle
 from mr_sim_core.interaction import Contact, Failed, Outcome
@@ -16,10 +18,12 @@ __all__ = [
     "UNCHANGED",
     "Behaviour",
     "Contact",
+    "Effector",
     "Failed",
     "File",
     "Input",
     "InputError",
+    "Limits",
     "Outcome",
     "Output",
     "Parameters",
@@ -28,6 +32,7 @@ __all__ = [
     "StreamParameters",
     "Topic",
     "Velocity",
+    "WorldClient",
     "WorldHandle",
     "WorldView",
     "messages",

@@ -40,6 +40,12 @@ class Behaviour:
     own_process: ClassVar[bool] = False
     """Whether it is slow or critical enough that its entity's node needs a process to itself."""
 
+    transient: ClassVar[bool] = False
+    """Whether its entity comes and goes, so that the scenario does not wait for it."""
+    order: ClassVar[int] = 0
+    """The readers of one message run in this order."""
+    waits: ClassVar[bool] = True
+    """Whether a live message may wait for a later pose. If not, the pose is extrapolated at once."""
     services: ClassVar[tuple[str, ...]] = ()
     """Methods that its node offers as Trigger services. Each returns text or raises ``Failed``."""
 
@@ -77,6 +83,9 @@ class Behaviour:
         """Line segments in the entity's frame for displays to draw, such as a frustum."""
         return []
 
+    def validate(self, scene: Scene) -> None:
+        """Raises ``InputError`` if it cannot work in this scene."""
+
     def warnings(self, scene: Scene) -> list[str]:
         """What ``mr-sim check`` should point out about a scene that is valid."""
         return []
@@ -98,6 +107,9 @@ class Behaviour:
 
     def watch(self) -> None:
         """Runs by the steady clock, even while sim time stands still. It is for safety checks."""
+
+    def finish(self) -> None:
+        """Runs when a replay or a simulation ends. Send here whatever is still held back."""
 
     def follow(self) -> None:
         """Runs once in every process. It may call ``world.follow`` to declare a pose's source."""
@@ -173,6 +185,10 @@ class Behaviour:
         An outcome that it returns is reported in place of the world's own.
         """
         return None
+
+    def _inherit(self, old: Behaviour) -> None:
+        if type(old) is type(self):
+            self.state, self.latest, self.rng = old.state, old.latest, old.rng
 
     @classmethod
     def _overrides(cls, *hooks: str) -> bool:

@@ -26,6 +26,11 @@ class Clocks:
         if robot not in self._declared:
             self.offsets.pop(robot, None)
 
+    def keep(self, robots: set[str]) -> None:
+        """Forgets every other robot."""
+        self.offsets = {robot: offset for robot, offset in self.offsets.items() if robot in robots}
+        self._doubts, self._declared = {}, self._declared & robots
+
     def observe(self, robot: str, stamp: int, received: int) -> None:
         """Learns from a message's stamp and the world time at which it arrived."""
         skew, offset = received - stamp, self.offsets.get(robot)

@@ -40,3 +40,10 @@ class Host:
 
     def send_state(self, state: WorldState) -> None:
         """Passes a state to ``Runtime.accept`` in the other processes."""
+
+    def scene_changed(self) -> None:
+        """Learns that the runtime has another scene, and perhaps other entities and topics."""
+
+    def remote_memories(self) -> dict[str, Any]:
+        """The memory of the message parts in other processes, for a snapshot."""
+        return {}

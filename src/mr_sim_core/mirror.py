@@ -1,6 +1,7 @@
 """A process's own picture of the world, so that no query in the control loop needs a round trip."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
 
 from mr_sim_core.clocks import Clocks
@@ -8,7 +9,7 @@ from mr_sim_core.frames import FrameTree
 from mr_sim_core.kinematics import Arrangement, Kinematics
 from mr_sim_core.messages import TFMessage, nanoseconds
 from mr_sim_core.physics.proximity import Proximity
-from mr_sim_core.pose import Pose
+from mr_sim_core.pose import IDENTITY, Pose
 from mr_sim_core.rays import Geometry, warm_up
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
@@ -16,21 +17,25 @@ from mr_sim_core.sources import FrameSource, Source
 from mr_sim_core.state import History
 from mr_sim_core.track import Tolerances
 
+ALIGNED = "mr_world"
+
 
 class Mirror:
     """Followed poses come from their sources, and all other motion from the world's states."""
 
-    def __init__(self, scene: Scene, extrapolate: bool) -> None:
+    def __init__(self, scene: Scene, extrapolate: bool, before: "Mirror | None" = None) -> None:
+        """After an edit, frames and clocks carry over from the mirror ``before`` it."""
         world = scene.world
         self.scene = scene
-        self.tolerances = Tolerances(
-            gap=nanoseconds(world.max_gap),
-            extrapolation=nanoseconds(world.max_extrapolation) if extrapolate else 0,
-            jump=world.max_jump,
-        )
-        self.frames = FrameTree(self.tolerances)
-        self.clocks = Clocks()
+        self.tolerances: Tolerances = before.tolerances if before else Tolerances()
+        self.tolerances.gap, self.tolerances.jump = nanoseconds(world.max_gap), world.max_jump
+        self.tolerances.extrapolation = nanoseconds(world.max_extrapolation) if extrapolate else 0
+        self.frames: FrameTree = before.frames if before else FrameTree(self.tolerances)
+        self.clocks: Clocks = before.clocks if before else Clocks()
         self.history = History()
+        origin = world.origin
+        self.origin: Pose = origin.resolve() if origin else IDENTITY  # of the world, in its frame
+        self.frame = ALIGNED if origin else world.frame  # the name of the world's coordinates
         self.kinematics = Kinematics(scene, self.offset)
         self.sources = self.kinematics.sources
         self._followers: list[tuple[Entity, FrameSource]] = []
@@ -61,10 +66,23 @@ class Mirror:
             anchor = Pose(*self.kinematics.rest.poses[entity.index].tolist())
         common = (self.frames, self.tolerances, self.scene.world.frame, anchor)
         source = Source(*common) if frame is None else FrameSource(*common, frame)
+        source.shift = IDENTITY if self.origin is IDENTITY else self.origin.inverse()
         if isinstance(source, FrameSource):
+            source.refresh()
             self._followers.append((entity, source))
         self.sources[entity.index] = source
         return source
+
+    def inherit_poses(self, before: "Mirror") -> None:
+        """Keeps the poses that had arrived before an edit, and what was last heard of the world."""
+        for row, old in before.sources.items():
+            path = before.scene.entities[row].path
+            new = self.sources.get(self.scene[path].index) if path in self.scene else None
+            if new and type(new) is type(old) is Source:
+                new.track, new.frame, new.child = old.track, old.frame, old.child
+        self.clocks.keep({entity.clock for entity in self.scene.entities})
+        if last := before.history.latest:
+            self.history.add(replace(last, rows=(), motions=last.motions[:0], revision=-1))
 
     def add_frames(self, message: TFMessage, static: bool, now: int, steady: int) -> list[Entity]:
         """Takes in tf. Returns the followed entities whose time went back."""

@@ -15,6 +15,7 @@ class Parameters(Section):
     when: Literal["real", "virtual"] | None = Field(
         None, description="Use it only while the entity has this reality."
     )
+    enabled: bool = Field(True, description="If not, it passes messages on and does nothing else.")
     qos: Literal["reliable", "best_effort"] = Field("reliable", description="Of its outputs.")
 
 

@@ -36,6 +36,9 @@ class Reporter:
         self.counts = Counts()
         self.last: Interaction | None = None
 
+    def inherit(self, old: "Reporter") -> None:
+        self.counts, self.last = old.counts, old.last
+
     def outcome(self, outcome: Outcome, detail: str = "") -> None:
         if self.last is None or outcome != self.last.outcome:
             path, name = self.attached.entity.path, self.attached.name

@@ -17,6 +17,7 @@ class Source:
     ) -> None:
         self._frames, self._world = frames, world
         self.anchor = anchor  # where the source's frame is in the world, if the scene says
+        self.shift = IDENTITY  # where the world frame is in the virtual world
         self.track = Track(tolerances)
         self.frame = ""  # that the poses are given in; empty for the world's
         self.child = ""  # tf's name for the entity, if known
@@ -47,11 +48,15 @@ class Source:
 
     def origin(self, stamp: int) -> Pose:
         """The pose of the source's frame in the world."""
-        if self.frame == PARENT:
+        if self.frame in (PARENT, "") and (self.frame or self.anchor is None):
             return IDENTITY
+        origin = self._in_world_frame(stamp)
+        return origin if self.shift is IDENTITY else self.shift @ origin
+
+    def _in_world_frame(self, stamp: int) -> Pose:
         if self.anchor is not None:
             return self.anchor
-        if self.frame in (self._world, ""):
+        if self.frame == self._world:
             return IDENTITY
         try:
             return self._frames.lookup(self._world, self.frame, stamp, strict=False)

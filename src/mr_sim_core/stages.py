@@ -25,10 +25,14 @@ def time_offset(attached: Attached) -> int:
     return nanoseconds(getattr(attached.params, "time_offset", 0.0))
 
 
+def _topics(outputs: dict[str, Wire]) -> set[str]:
+    return {wire.topic for wire in outputs.values()}
+
+
 class Stages:
     """Stimuli are answered in order. One that needs a later pose waits for a short time."""
 
-    def __init__(self, runtime: Runtime, attached: Attached) -> None:
+    def __init__(self, runtime: Runtime, attached: Attached, old: Stages | None = None) -> None:
         self.attached, self._runtime, self._host = attached, runtime, runtime.host
         self.reporter = Reporter(attached, lambda: runtime.now, runtime.host.report)
         self.active = False
@@ -40,28 +44,61 @@ class Stages:
         self._changed = False
         entity = attached.entity
         # A robot's clock is learnt from its poses. Without any, its sensors' stamps must do.
-        self._clocked = {w.like.port for w in wires if w.like} if entity.robot is None else set()
+        self._clocked = (
+            {w.like.port for w in wires if w.like}
+            if entity.real and entity.robot is None
+            else set()
+        )
         self.behaviour = instantiate(attached, runtime.scene.world.seed, "message")
         self.behaviour.world, self.behaviour._stages = WorldView(runtime, attached), self
+        if old:
+            self.behaviour._inherit(old.behaviour)
+            self.reporter.inherit(old.reporter)
         try:
             rate = self.behaviour.rate()
             self.behaviour.setup()
         except InputError as error:
             raise runtime.scene.document.error(attached.place, str(error)) from None
         self.period = round(SECOND / rate) if rate else None
+        self._patient = runtime.wait > 0 and (self.behaviour.waits or runtime.host.looks_ahead)
         self.watch_period = nanoseconds(self.behaviour.watch_period() or 0)
         self.next_watch = 0  # a steady time
         self.due: int | None = None  # the world time of the next tick
+        if old and self.continues(old):
+            self.active, self.due = old.active, old.due if self.period == old.period else None
+
+    @property
+    def running(self) -> bool:
+        return self.active and self.attached.params.enabled
+
+    def continues(self, old: Stages) -> bool:
+        """Whether, after an edit, it takes over from ``old`` without a stop and a start."""
+        new, was = self.attached, old.attached
+        same = new.kind is was.kind and new.params.enabled == was.params.enabled
+        return same and _topics(self._outputs) == _topics(old._outputs)
+
+    def switch(self, active: bool) -> None:
+        if active == self.active:
+            return
+        self.resume(patient=False)
+        self.active = True
+        if self.running:
+            self.call(self.behaviour.start if active else self.behaviour.stop)
+        self.active, self.due = active, self.due if active else None
 
     def deliver(self, wire: Wire, message: Message, raw: Any) -> None:
         if wire.role == "side":
             self.call(self.behaviour.receive, wire.port, message)
-        elif self.active:
+        elif self.running:
             runtime, sent = self._runtime, stamp_of(message)
             stamp = (sent or self.behaviour.world.now) + self._offset
+            clock = self.attached.entity.clock
             if wire.port in self._clocked and sent and runtime.now:
-                runtime.mirror.clocks.observe(self.attached.entity.clock, stamp, runtime.now)
+                runtime.mirror.clocks.observe(clock, stamp, runtime.now)
             self.offer(Stimulus(wire.port, message, stamp, self._host.steady(), raw))
+        elif self.active:
+            for port in self.outputs_like(wire.port):
+                self._host.publish(self._outputs[port], message, raw)
 
     def tick(self) -> None:
         self.offer(Stimulus(None, None, self.behaviour.world.now, self._host.steady()))
@@ -72,9 +109,9 @@ class Stages:
             self.call(self.behaviour.watch)
 
     def offer(self, stimulus: Stimulus) -> None:
-        if self.waiting or not self._attempt(stimulus, self._runtime.wait > 0):
+        if self.waiting or not self._attempt(stimulus, self._patient):
             self.waiting.append(stimulus)
-            self._runtime.waiting[self] = None
+            self._runtime.roster.waiting[self] = None
             if len(self.waiting) > _MOST_WAITING:
                 self._attempt(self.waiting.popleft(), False)
 
@@ -86,7 +123,7 @@ class Stages:
             if not self._attempt(stimulus, patient and time_left):
                 return
             self.waiting.popleft()
-        self._runtime.waiting.pop(self, None)
+        self._runtime.roster.waiting.pop(self, None)
 
     def call(self, hook: Callable[..., None], *arguments: Any) -> None:
         """Runs a hook outside the stages. Whatever it raises is counted, and goes no further."""
@@ -152,7 +189,7 @@ class Stages:
             counts.changed += self._changed
             counts.latencies.append(steady - stimulus.received)
             reporter.outcome(outcome or FULL)
-            self._runtime.pulse(self.attached.key, steady)
+            self._runtime.freshness.pulse(self.attached.key, steady)
         finally:
             self._current, tolerances.patient = None, False
         return True

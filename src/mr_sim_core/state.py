@@ -3,7 +3,8 @@
 import json
 import struct
 from bisect import bisect_left
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from mr_sim_core.pose import Pose, Velocity
 
 _HEAD = struct.Struct("<qqqqII")
 _KEPT = 3 * SECOND
+_REWRITTEN = SECOND // 4
 _REACH = SECOND // 5  # how far past the newest state a body keeps moving
 
 Motion = tuple[Pose, Velocity]
@@ -34,9 +36,11 @@ class WorldState:
     motions: NDArray[np.float64]
     shared: dict[str, Any] = field(default_factory=dict)  # from step parts, by behaviour
     offsets: dict[str, int] = field(default_factory=dict)  # of the robots' clocks
+    halt: str = ""  # "paused" or "held", if it is
+    edited: Sequence[int] = ()  # the rows that this revision put elsewhere
 
     def pack(self) -> bytes:
-        extra = json.dumps([self.shared, self.offsets]).encode()
+        extra = json.dumps([self.shared, self.offsets, self.halt, self.edited]).encode()
         head = (self.epoch, self.revision, self.time, self.elapsed, len(self.rows), len(extra))
         rows = np.array(self.rows, "<i8").tobytes()
         return _HEAD.pack(*head) + rows + self.motions.astype("<f8").tobytes() + extra
@@ -51,8 +55,8 @@ class WorldState:
             raise ValueError("a world state has the wrong length")
         rows = tuple(np.frombuffer(data, "<i8", count, _HEAD.size).tolist())
         motions = np.frombuffer(data, "<f8", count * 13, _HEAD.size + count * 8).reshape(-1, 13)
-        shared, offsets = json.loads(bytes(data[len(data) - extra :]))
-        return cls(epoch, revision, time, elapsed, rows, motions.copy(), shared, offsets)
+        rest = json.loads(bytes(data[len(data) - extra :]))
+        return cls(epoch, revision, time, elapsed, rows, motions.copy(), *rest)
 
 
 class History:
@@ -66,18 +70,35 @@ class History:
 
     def add(self, state: WorldState) -> None:
         last = self.latest
-        same = last and (last.epoch, last.revision) == (state.epoch, state.revision)
-        if not (last and same and last.rows == state.rows and last.time <= state.time):
+        if not (last and last.epoch == state.epoch and last.time <= state.time):
             self._times, self._states = [], []
-            self._columns = {row: column for column, row in enumerate(state.rows)}
-        elif last.time == state.time or not (state.rows or state.shared):
+        elif (last.revision, last.rows) != (state.revision, state.rows):
+            self._revise(last, state)
+        if self._times and (self._times[-1] == state.time or not (state.rows or state.shared)):
             del self._times[-1], self._states[-1]
+        if not last or last.rows != state.rows:
+            self._columns = {row: column for column, row in enumerate(state.rows)}
         self._times.append(state.time)
         self._states.append(state)
         self.latest = state
         if state.time - self._times[0] > 2 * _KEPT:
             old = bisect_left(self._times, state.time - _KEPT) - 1
             del self._times[:old], self._states[:old]
+
+    def _revise(self, last: WorldState, state: WorldState) -> None:
+        """Rewrites the recent past as if an edit had always held, so that the next scan shows it."""
+        follows = 0 <= last.revision >= state.revision - 1
+        if not follows or state.rows[: len(last.rows)] != last.rows:
+            self._times, self._states = [], []
+            return
+        edited = set(state.edited if last.revision != state.revision else ())
+        kept = [column for column, row in enumerate(last.rows) if row not in edited]
+        first = bisect_left(self._times, state.time - _REWRITTEN) if kept or last.shared else -1
+        self._times, states, self._states = self._times[first:], self._states[first:], []
+        for old in states:
+            motions = state.motions.copy()
+            motions[kept] = old.motions[kept]
+            self._states.append(replace(old, rows=state.rows, motions=motions))
 
     def around(self, time: int) -> tuple[WorldState, WorldState, float]:
         """Two neighbouring states, and the fraction of the way between them that ``time`` is."""

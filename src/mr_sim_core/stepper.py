@@ -16,7 +16,7 @@ class Stepper:
 
     def __init__(self, behaviour: Behaviour, handle: WorldHandle, reporter: Reporter) -> None:
         self.behaviour, self._handle, self.reporter = behaviour, handle, reporter
-        self.steps = behaviour._overrides(*STEP_HOOKS)
+        self.steps = behaviour.params.enabled and behaviour._overrides(*STEP_HOOKS[2:])
         self.active = True
         self._modelled = False
 
@@ -39,7 +39,9 @@ class Stepper:
 
     def touch(self, contact: Contact) -> Outcome | None:
         return (
-            self._guarded(self.behaviour.on_contact, contact, self._handle) if self.active else None
+            self._guarded(self.behaviour.on_contact, contact, self._handle)
+            if self.active and self.behaviour.params.enabled
+            else None
         )
 
     def _model(self) -> None:

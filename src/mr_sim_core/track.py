@@ -57,9 +57,9 @@ class Track:
         """The steady time at which the last valid pose arrived."""
         return self._arrivals[-1] if self._arrivals else -math.inf
 
-    def interrupt(self, reason: str) -> None:
-        """Nothing is known from the last pose until the next."""
-        self._broken = reason
+    def tail(self) -> list[list[float]]:
+        """The newest few poses, each after its stamp."""
+        return [[at, *pose] for at, pose in zip(self.stamps[-8:], self._poses[-8:], strict=True)]
 
     def add(self, stamp: int, sent: Pose, received: float) -> bool:
         """Adds a pose. Returns True if time went back, which starts the track afresh."""

@@ -31,7 +31,8 @@ class WorldView:
         self._masks: dict[tuple[bool, int], tuple[Flags, tuple[int, ...]]] = {}
         self._pieces: dict[int, Any] = {}
         self.scene = runtime.scene
-        self.frame = self.scene.world.frame
+        self._guards = any(wire.guards for wire in runtime.wiring.by_owner[attached.key])
+        self.frame = self._mirror.frame
         """The name of the world frame."""
 
     @property
@@ -40,15 +41,22 @@ class WorldView:
         return self._runtime.now - self._mirror.offset(self._entity.clock)
 
     def require(self) -> None:
-        """Raises ``Failed`` unless the world is running. ``sight`` and ``closest`` check this."""
-        self._runtime.require_world()
+        """Raises ``Failed`` while the world is silent, as ``sight`` and ``closest`` do.
+
+        For a behaviour that guards commands, it also does while the world is paused or held.
+        """
+        self._runtime.freshness.require_world()
+        state = self._mirror.history.latest
+        if self._guards and state and state.halt:
+            raise Failed(f"the world is {state.halt}")
 
     def time(self, stamp: int) -> float | None:
         """Scenario time at a stamp, in seconds, or None if it has not started."""
         state = self._mirror.history.latest
         if state is None or state.elapsed < 0:
             return None
-        return (state.elapsed + self._when(stamp) - state.time) / SECOND
+        since = 0 if state.halt == "paused" else self._when(stamp) - state.time
+        return (state.elapsed + since) / SECOND
 
     def pose(self, stamp: int, entity: str | None = None, *, exact: bool = True) -> Pose:
         """Where an entity was. Unless ``exact``, the best guess is given without waiting."""
@@ -71,7 +79,7 @@ class WorldView:
             return self.pose(stamp, robot.path) @ frames.lookup(source.child, frame, stamp)
         if source and robot is entity and not source.child:
             return self.pose(stamp)
-        base = (source.child or source.frame or self.frame) if source else self.frame
+        base = (source and (source.child or source.frame)) or self.scene.world.frame
         if not frames.connects(base, frame):
             known = ", ".join(sorted(frames.names)[:30]) or "none"
             mend = f"give '{entity.path}' a pose in the scene, to mount it on its parent"
@@ -79,7 +87,7 @@ class WorldView:
                 f"tf does not connect '{frame}' to '{base}'", f"tf's frames: {known}; {mend}"
             )
         local = frames.lookup(base, frame, stamp)
-        return source.origin(stamp) @ local if source else local
+        return (source.origin(stamp) if source else self._mirror.origin.inverse()) @ local
 
     def frame_of(self, entity: str) -> str | None:
         """The tf frame that moves with an entity, if its odometry or a behaviour names one."""
@@ -98,7 +106,7 @@ class WorldView:
 
         Real proxies are among them for a virtual sensor, unless ``proxies`` says otherwise.
         """
-        self._runtime.require_world()
+        self._runtime.freshness.require_world()
         mirror = self._mirror
         visible, followed = self._mask(not self._entity.real if proxies is None else proxies)
         where = mirror.arrange(self._when(stamp), followed)
@@ -118,7 +126,7 @@ class WorldView:
         ``poses`` asks "what if": it puts entities, by path, at other poses in the world.
         The ``zones`` that are named count as bodies.
         """
-        self._runtime.require_world()
+        self._runtime.freshness.require_world()
         found, mirror = self._find(entity), self._mirror
         if found.index not in self._pieces:
             self._pieces[found.index] = mirror.proximity.pieces(found.subtree())
@@ -134,7 +142,9 @@ class WorldView:
     def stale(self, entities: Iterable[str]) -> str:
         """Why the pose or a stream of one of these entities is stale, or "" if none is."""
         behaviours = (a for path in entities for a in self.scene[path].behaviours)
-        reasons = (self._runtime.staleness(a) for a in behaviours if a is not self._attached)
+        reasons = (
+            self._runtime.freshness.staleness(a) for a in behaviours if a is not self._attached
+        )
         return next(filter(None, reasons), "")
 
     def jumps(self, entity: str | None = None) -> int:
@@ -155,11 +165,20 @@ class WorldView:
 
     def shared(self, stamp: int | None = None) -> Any:
         """What the step part had last shared at a stamp, by default now, or None."""
+        return self.shares(stamp).get(self._attached.key)
+
+    def shares(self, stamp: int | None = None) -> Mapping[str, Any]:
+        """What every step part had shared, by ``entity.path:name``."""
         history = self._mirror.history
         if history.latest is None:
-            return None
-        state = history.latest if stamp is None else history.around(self._when(stamp))[1]
-        return state.shared.get(self._attached.key)
+            return {}
+        return (history.latest if stamp is None else history.around(self._when(stamp))[1]).shared
+
+    def newest(self, entity: str | None = None) -> int | None:
+        """The stamp of a followed entity's newest pose, or None if it has none."""
+        source = self._mirror.sources.get(self._find(entity).index)
+        tracks = source.tracks if source else []
+        return min((track.stamps[-1] for track in tracks if track.stamps), default=None)
 
     def prepare(self, *, rays: bool = False, contacts: bool = False) -> None:
         """Builds what ``sight`` or ``closest`` needs. Call it in ``setup``, to spare the loop."""

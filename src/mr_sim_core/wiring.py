@@ -30,6 +30,14 @@ class Wire:
     required: bool = True
     guards: "Wire | None" = None
 
+    @property
+    def expected(self) -> str:
+        return describe_types(self.types)
+
+
+def describe_types(types: tuple[str, ...]) -> str:
+    return " or ".join(types) if len(types) <= 8 else "a standard type"
+
 
 def instantiate(attached: Attached, seed: int, part: str) -> Behaviour:
     """A behaviour with a generator of its own, so that adding one changes no other's noise."""
@@ -51,6 +59,7 @@ class Wiring:
         for attached in scene.behaviours:
             try:
                 behaviour = attached.kind(attached.params, attached.entity)
+                behaviour.validate(scene)
                 ports, self.rates[attached.key] = behaviour.ports(), behaviour.rate()
             except InputError as error:
                 raise scene.document.error(attached.place, str(error)) from None

@@ -14,7 +14,7 @@ from mr_sim_core.messages import SECOND
 from mr_sim_core.mirror import Mirror
 from mr_sim_core.physics.dynamics import Dynamics
 from mr_sim_core.physics.proximity import is_fixed
-from mr_sim_core.pose import AT_REST, Pose, Velocity
+from mr_sim_core.pose import AT_REST, IDENTITY, Pose, Velocity
 from mr_sim_core.reporting import Reporter
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.state import Motion, WorldState
@@ -34,12 +34,18 @@ class World:
         mirror: Mirror,
         report: Callable[[Interaction], None],
         emit: Callable[[WorldState], None],
+        observe: "Callable[[World], bool]",
     ) -> None:
-        self.mirror, self.scene, self._emit = mirror, mirror.scene, emit
+        """``observe`` runs after each step, and returns True to end ``advance`` early."""
+        self.mirror, self.scene, self._emit, self._observe = mirror, mirror.scene, emit, observe
+        self.paused = self.held = False
+        self.watched = False  # whether something must see every step, even of a still world
+        self._edited: list[int] = []
         self.dt = round(SECOND / self.scene.world.rate)
         self.epoch, self.revision = secrets.randbits(62), 0
         self.time, self.elapsed = 0, -1
         self.motions: dict[int, Motion] = {}
+        self._carried: dict[int, Motion] = {}
         self.shared: dict[str, Any] = {}
         self.interactions = InteractionMap(self.scene, report)
         self.steppers: dict[str, Stepper] = {}
@@ -61,8 +67,44 @@ class World:
             }
         movers = [e for e in entities if e.solids and not is_fixed(e) and not e.assembly.dynamic]
         self._movers = mirror.proximity.pieces(movers) if movers else None
-        for stepper in self._stepping:
+
+    def begin(self) -> None:
+        for stepper in self.steppers.values():
             stepper.begin()
+        for row, motion in self._carried.items():  # ``begin`` may have put them at rest.
+            self.move(self.scene.entities[row], *motion)
+
+    def carry_on(self, before: "World", moved: set[str]) -> None:
+        """Takes over from the world before an edit. The ``moved`` entities go where the scene says."""
+        self.epoch, self.revision = before.epoch, before.revision + 2
+        self.time, self.elapsed = before.time, before.elapsed
+        self.shared = {key: data for key, data in before.shared.items() if key in self.steppers}
+        self.interactions.open = before.interactions.open
+        for key in self.steppers.keys() & before.steppers.keys():
+            self.steppers[key].behaviour._inherit(before.steppers[key].behaviour)
+            self.steppers[key].reporter.inherit(before.steppers[key].reporter)
+        for row, (pose, velocity) in before.motions.items():
+            old = before.scene.entities[row]
+            if old.path in moved or old.path not in self.scene or self.scene[old.path].followed:
+                continue
+            new = self.scene[old.path]
+            if new.dynamic != old.dynamic:
+                parent = before.pose(old.parent) if old.parent else IDENTITY
+                pose, velocity = (parent if new.dynamic else parent.inverse()) @ pose, AT_REST
+            if pose != new.pose or new.mobile_itself:
+                self._carried[new.index] = pose, velocity if new.mobile_itself else AT_REST
+                self.move(new, *self._carried[new.index])
+
+    def keep_switches(self, before: "World") -> None:
+        """A pause, a hold and a deactivated node outlast even a reset."""
+        self.paused, self.held = before.paused, before.held
+        for key in self.steppers.keys() & before.steppers.keys():
+            self.steppers[key].active = before.steppers[key].active
+
+    def revise(self, rows: list[int]) -> None:
+        """Tells the mirrors that these entities were put elsewhere, and did not travel there."""
+        self.revision, self._edited = self.revision + 1, rows
+        self.publish()
 
     @property
     def started(self) -> bool:
@@ -71,7 +113,7 @@ class World:
     @property
     def busy(self) -> bool:
         """Whether anything virtual can move. If not, steps are skipped and only contacts sought."""
-        return bool(self._stepping or self.dynamics)
+        return bool(self._stepping or self.dynamics or self.watched)
 
     def start(self, time: int) -> None:
         self.time, self.elapsed = time, 0
@@ -83,17 +125,35 @@ class World:
 
     def advance(self, time: int) -> None:
         """Steps until the world is at or just past ``time``."""
-        if not self.busy and time > self.time + self.dt:
+        if self.paused:
+            self.skip_to(time)
+            self.publish()
+        elif not self.busy and time > self.time + self.dt:
             before = self.time
             self.skip_to(time - self.dt)
             self.elapsed += self.time - before
         while self.time < time:
             self._step()
+            if self._observe(self):
+                return
+
+    def single_step(self) -> None:
+        """One step of a paused world. Scenario time moves on, and the clock does not."""
+        self.time -= self.dt
+        self._step()
+        self._observe(self)
 
     def publish(self) -> None:
         rows, motions = self._pack()
+        if self.paused:
+            motions = np.hstack([motions[:, :7], np.zeros((len(rows), 6))])
+        halt = "paused" if self.paused else "held" if self.held else ""
         when = (self.epoch, self.revision, self.time, self.elapsed)
-        self._emit(WorldState(*when, rows, motions, self.shared, self.mirror.clocks.offsets))
+        state = WorldState(
+            *when, rows, motions, self.shared, self.mirror.clocks.offsets, halt, self._edited
+        )
+        self.mirror.history.add(state)
+        self._emit(state)
 
     def pose(self, entity: Entity) -> Pose:
         return self._kinematics.pose(entity, self.time, self._moved)

@@ -1,7 +1,9 @@
 """Zones: regions that nothing sees or touches, and that rules and events refer to."""
 
-import math
 from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mr_sim_core.pose import Pose, Vector
 from mr_sim_core.solids import Solid
@@ -9,13 +11,22 @@ from mr_sim_core.solids import Solid
 
 def contains(region: Sequence[Solid], pose: Pose, point: Vector) -> bool:
     """Whether a point of the world is in or on a region whose entity is at ``pose``."""
-    return any(_inside(solid, (pose @ solid.pose).inverse().apply(point)) for solid in region)
+    return bool(contains_each(region, pose, np.array([point]))[0])
 
 
-def _inside(solid: Solid, point: Vector) -> bool:
-    (x, y, z), (a, b, c) = map(abs, point), (half + 1e-9 for half in solid.half)
-    if solid.kind == "box":
-        return x <= a and y <= b and z <= c
-    if solid.kind == "cylinder":
-        return math.hypot(x, y) <= a and z <= c
-    return math.hypot(x, y, max(z - c, 0) if solid.kind == "capsule" else z) <= a
+def contains_each(region: Sequence[Solid], pose: Pose, points: np.ndarray) -> NDArray[np.bool_]:
+    inside = np.zeros(len(points), bool)
+    for solid in region:
+        matrix = (pose @ solid.pose).matrix
+        x, y, z = abs((points - matrix[:3, 3]) @ matrix[:3, :3]).T
+        a, b, c = (half + 1e-9 for half in solid.half)
+        if solid.kind == "box":
+            inside |= (x <= a) & (y <= b) & (z <= c)
+        elif solid.kind == "cylinder":
+            inside |= (np.hypot(x, y) <= a) & (z <= c)
+        else:
+            inside |= (
+                x * x + y * y + (np.maximum(z - c, 0) if solid.kind == "capsule" else z) ** 2
+                <= a * a
+            )
+    return inside

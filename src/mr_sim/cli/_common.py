@@ -1,6 +1,7 @@
 """Arguments that several commands share."""
 
 import argparse
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,10 +21,22 @@ def add_scene(parser: argparse.ArgumentParser) -> None:
 
 
 def scene_of(options: argparse.Namespace) -> "Scene":
+    """A robot description that the scene takes from a topic comes from the bag, or else live."""
+    from mr_sim import _descriptions
+    from mr_sim_bridge.ros.arguments import RosArguments
+    from mr_sim_core.names import Names
     from mr_sim_core.scene.document import Document
     from mr_sim_core.scene.tree import Scene
 
-    return Scene(Document.read(Path(options.scene)).overridden(options.set))
+    ros = RosArguments.parse(options.ros_args)
+    names = Names(ros.namespace, ros.remaps)
+    source: AbstractContextManager[None] = _descriptions.from_ros(names)
+    if getattr(options, "bag", None):
+        source = _descriptions.from_bag(options.bag, names)
+    elif getattr(options, "stand_in", False) or "seed" in options:
+        source = nullcontext()
+    with source:
+        return Scene(Document.read(Path(options.scene)).overridden(options.set))
 
 
 def add_ros_arguments(parser: argparse.ArgumentParser, what: str) -> None:

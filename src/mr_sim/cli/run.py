@@ -1,6 +1,7 @@
 """Run a scene live on ROS 2, until it is interrupted."""
 
 import argparse
+import os
 
 from mr_sim.cli._common import add_ros_arguments, add_scene, scene_of
 
@@ -22,12 +23,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim.live.environment import require_ros
+    from mr_sim.live.environment import journal_folder, require_ros
     from mr_sim.live.layout import Graph
     from mr_sim.live.running import run_graph
     from mr_sim_bridge.ros.arguments import RosArguments
 
     scene = scene_of(options)
     require_ros()
+    if options.process is None:
+        os.environ.update(journal_folder(os.environ))
     graph = Graph(scene, options.stand_in, autostart=not options.no_autostart)
     return run_graph(graph, options.process, RosArguments.parse(options.ros_args))

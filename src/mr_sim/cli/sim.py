@@ -10,6 +10,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--duration", type=float, required=True, metavar="S", help="in seconds")
     add_output_bag(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="in place of the scene's")
+    parser.add_argument("--snapshot", metavar="FILE", help="save the end as a scene to go on from")
 
 
 def run(options: argparse.Namespace) -> int:
@@ -20,6 +21,7 @@ def run(options: argparse.Namespace) -> int:
         options.duration,
         options.output,
         seed=options.seed,
+        snapshot=options.snapshot,
         humble=options.humble,
         force=options.force,
         progress=True,

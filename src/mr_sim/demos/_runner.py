@@ -3,9 +3,10 @@
 import importlib
 import itertools
 from pathlib import Path
+from types import ModuleType
 
 from mr_sim._offline import controllers
-from mr_sim.demos._demo import Demo
+from mr_sim.demos._demo import Demo, Verdict
 from mr_sim.live.environment import has_ros
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
@@ -14,10 +15,11 @@ from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import load_scene
 
 SUMMARY, LOG = "summary.txt", "graph.log"
+_LOCKSTEP = "in lockstep, without ROS"
 
 
 def load_demo(name: str, seed: int | None = None) -> Demo:
-    kind = importlib.import_module(f"mr_sim.demos.{name.replace('-', '_')}").DEMO
+    kind = _module(name).DEMO
     return kind(load_scene(shipped("config", "scenes", kind.scene_file)).with_seed(seed))
 
 
@@ -35,10 +37,14 @@ def run_lockstep(demo: Demo) -> None:
 
 
 def run_demo(name: str, folder: Path | None, force: bool, lockstep: bool, seed: int | None) -> int:
+    module = _module(name)
+    if hasattr(module, "run"):  # A study of many runs, which conducts them itself.
+        folder = _prepare(folder, (*module.FILES, SUMMARY), force)
+        return _conclude(name, _LOCKSTEP, module.run(folder, seed), folder, module.FILES)
     demo = load_demo(name, seed)
     folder = _prepare(folder, (*demo.pictures, SUMMARY, LOG), force)
     live = has_ros() and not lockstep
-    how = "live on ROS 2, over DDS on this machine" if live else "in lockstep, without ROS"
+    how = "live on ROS 2, over DDS on this machine" if live else _LOCKSTEP
     print(f"Running the {name} demo {how}. The robot is a stand-in.", flush=True)
     if live:
         from mr_sim.demos._live import run_live
@@ -46,11 +52,19 @@ def run_demo(name: str, folder: Path | None, force: bool, lockstep: bool, seed: 
         run_live(demo, folder / LOG)
     else:
         run_lockstep(demo)
-    succeeded, lines = demo.judge()
     demo.draw(folder)
+    return _conclude(name, how, demo.judge(), folder, demo.pictures)
+
+
+def _module(name: str) -> ModuleType:
+    return importlib.import_module(f"mr_sim.demos.{name.replace('-', '_')}")
+
+
+def _conclude(name: str, how: str, verdict: Verdict, folder: Path, files: tuple[str, ...]) -> int:
+    succeeded, lines = verdict
     report = "\n".join([*lines, "The demo succeeded." if succeeded else "The demo FAILED."])
     (folder / SUMMARY).write_text(f"The {name} demo, {how}, with a stand-in robot.\n{report}\n")
-    print(f"{report}\nSee {', '.join(str(folder / picture) for picture in demo.pictures)}")
+    print(f"{report}\nSee {', '.join(str(folder / file) for file in files)}")
     return 0 if succeeded else 1
 
 

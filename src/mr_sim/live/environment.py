@@ -1,8 +1,11 @@
 """The environment that a live graph's processes start in."""
 
+import atexit
 import importlib.metadata
 import importlib.util
 import secrets
+import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,6 +18,7 @@ _WAYS_OUT = (
     "CYCLONEDDS_URI",
     "FASTDDS_BUILTIN_TRANSPORTS",
     "FASTDDS_ENVIRONMENT_FILE",
+    "MR_SIM_JOURNAL",
     "ROS_DISCOVERY_SERVER",
     "ROS_LOCALHOST_ONLY",
     "ROS_STATIC_PEERS",
@@ -50,6 +54,15 @@ def _kilted_or_later(environment: Mapping[str, str]) -> bool:
     if distribution := environment.get("ROS_DISTRO"):
         return distribution >= "k"
     return any(importlib.metadata.distributions(name="ros-rclpy"))
+
+
+def journal_folder(environment: Mapping[str, str]) -> dict[str, str]:
+    """The variable for a new folder, removed at exit, from which a restarted world goes on."""
+    if environment.get("MR_SIM_JOURNAL"):
+        return {}
+    folder = tempfile.mkdtemp(prefix="mr_sim_journal_")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return {"MR_SIM_JOURNAL": folder}
 
 
 def isolated(environment: Mapping[str, str]) -> dict[str, str]:

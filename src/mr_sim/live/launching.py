@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from mr_sim.live.environment import dds_profile
+from mr_sim._descriptions import from_ros
+from mr_sim.live.environment import dds_profile, journal_folder
 from mr_sim.live.layout import STAND_IN_NAMESPACE, Graph
+from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import load_scene
 
 
@@ -25,8 +28,10 @@ def launch_actions(
     def on_exit(event: Any, _context: Any) -> Any:
         return Shutdown(reason="mr_sim refused its input") if event.returncode == 2 else None
 
-    actions = []
-    for command in Graph(load_scene(scene), stand_in, autostart).commands():
+    with nullcontext() if stand_in else from_ros(Names(namespace)):
+        loaded = load_scene(scene)
+    actions, environment = [], dds_profile(os.environ) | journal_folder(os.environ)
+    for command in Graph(loaded, stand_in, autostart).commands():
         inside, remaps = namespace.strip("/"), list(remappings)
         if command.client_remaps is not None:
             inside = f"{inside}/{STAND_IN_NAMESPACE}".lstrip("/")
@@ -41,7 +46,7 @@ def launch_actions(
                 namespace=inside or None,
                 remappings=remaps,
                 parameters=[{"use_sim_time": True}] if use_sim_time else None,
-                additional_env=dds_profile(os.environ),
+                additional_env=environment,
                 output="screen",
                 respawn=True,
                 respawn_delay=1.0,

@@ -1,7 +1,7 @@
 """Carries messages between runtimes and controllers in one process, in order and repeatably."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from mr_sim_bridge.codec import Raw, decode, encode
 from mr_sim_core.host import Host
@@ -11,8 +11,11 @@ from mr_sim_core.names import Names
 from mr_sim_core.runtime import Runtime
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.wiring import Wire
+from mr_sim_core.world import World
 
 MOST_INTERACTIONS = 100_000
+
+Observer = Callable[[World], None]
 
 
 class Sent:
@@ -40,12 +43,28 @@ class OfflineHost(Host):
     """A whole graph, active from the start, whose steady clock is the world's."""
 
     def __init__(
-        self, scene: Scene, names: Names, bus: "Bus", *, looks_ahead: bool = False
+        self,
+        scene: Scene,
+        names: Names,
+        bus: "Bus",
+        *,
+        start: int = 0,
+        looks_ahead: bool = False,
+        observers: Sequence[Observer] = (),
     ) -> None:
         self.looks_ahead, self._bus = looks_ahead, bus
         self.interactions: deque[Interaction] = deque(maxlen=MOST_INTERACTIONS)
         self.runtime = Runtime(scene, self, names)
-        self.runtime.activate_all()
+        runtime = self.runtime
+        runtime.now = start
+        runtime.observers += observers
+        for entity in scene.entities:
+            runtime.configure(entity)
+        runtime.configure_world()
+        runtime.set_world_active(True)
+        for entity in scene.entities:
+            if entity.behaviours:
+                runtime.set_active(entity.path, True)
         bus.hosts.append(self)
 
     def steady(self) -> int:
@@ -55,7 +74,8 @@ class OfflineHost(Host):
         self._bus.queue.append((self, Sent(wire.topic, self.runtime.now, message, raw, wire)))
 
     def wanted(self, wire: Wire) -> bool:
-        return self._bus.wanted(wire.topic)
+        shared_frames = wire.topic == self.runtime.wiring.tf and len(self._bus.hosts) > 1
+        return shared_frames or self._bus.wanted(wire.topic)
 
     def report(self, interaction: Interaction) -> None:
         self.interactions.append(interaction)
@@ -110,3 +130,6 @@ class Bus:
         for host in self.hosts:
             host.runtime.flush()
             self.drain()
+            for stages in list(host.runtime.stages.values()):
+                stages.call(stages.behaviour.finish)
+                self.drain()

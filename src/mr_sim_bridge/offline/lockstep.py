@@ -1,13 +1,16 @@
 """Runs a scene, its stand-in and its clients on one simulated clock, without ROS."""
 
+import copy
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from mr_sim_bridge.codec import build
-from mr_sim_bridge.offline.bus import Bus, OfflineHost, Sent
+from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
 from mr_sim_bridge.offline.summary import Summary, summarise
+from mr_sim_core.control import snapshots
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import SECOND, nanoseconds
 from mr_sim_core.names import Names
@@ -20,7 +23,7 @@ class _Client:
     """Joins a controller to the bus, as its rclpy wrapper would join it to DDS."""
 
     def __init__(self, name: str, controller: Any, remap: Mapping[str, str], bus: Bus) -> None:
-        self._name, self._controller, self._bus = name, controller, bus
+        self.name, self._controller, self._bus = name, controller, bus
         self._names = Names(remaps=tuple(f"{old}:={new}" for old, new in remap.items()))
         self.writes = {self._names.topic(topic) for topic in controller.publishes}
         rate = getattr(controller, "rate", None)
@@ -29,6 +32,17 @@ class _Client:
         for topic in controller.subscribes:
             listeners = bus.listeners.setdefault(self._names.topic(topic), [])
             listeners.append(partial(self._receive, topic))
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """A controller that keeps its memory in ``state``, as plain data, can be resumed."""
+        return {"state": getattr(self._controller, "state", None), "due": self.period and self.due}
+
+    def resume(self, memory: dict[str, Any] | None, now: int) -> None:
+        if memory and memory["state"] is not None:
+            self._controller.state = copy.deepcopy(memory["state"])
+        if self.period:
+            self.due = int(memory["due"]) if memory else now
 
     def tick(self, now: int) -> None:
         if now >= self.due:
@@ -43,7 +57,7 @@ class _Client:
         for topic, values in (messages or {}).items():
             if topic not in types:
                 raise InputError(
-                    f"The client '{self._name}' sent on '{topic}'. {choices(topic, types)}"
+                    f"The client '{self.name}' sent on '{topic}'. {choices(topic, types)}"
                 )
             sent = Sent(self._names.topic(topic), now, build(types[topic], values), None, None)
             self._bus.queue.append((None, sent))
@@ -58,17 +72,51 @@ class Lockstep:
         controllers: Mapping[str, Any],
         sink: Callable[[Sent], None],
         wants: Callable[[str], bool] = lambda topic: True,
+        observers: Sequence[Observer] = (),
     ) -> None:
         self.bus = Bus(sink, wants)
-        stand_in = scene.stand_in()
-        self.stand_in = stand_in and OfflineHost(stand_in, Names(prefix=STAND_IN), self.bus)
-        self.host = OfflineHost(scene, Names(), self.bus)
+        saved, stand_in = snapshots.validate(scene), scene.stand_in()
+        rest = (saved and saved.lockstep) or {}
+        start = saved.clock if saved else 0
+        if stand_in and rest.get("stand_in"):
+            stand_in = Scene(replace(stand_in.document, data=rest["stand_in"], lines={}))
+        self.stand_in = stand_in and OfflineHost(
+            stand_in, Names(prefix=STAND_IN), self.bus, start=start
+        )
+        self.host = OfflineHost(scene, Names(), self.bus, start=start, observers=observers)
         self._clients = [
             _Client(name, controller, scene.spec.clients[name].remap, self.bus)
             for name, controller in controllers.items()
         ]
-        self.now = 0
+        self.now = self._first = start
         self._check_inputs(scene)
+        try:
+            self._resume(rest)
+        except (TypeError, ValueError, LookupError, AttributeError) as error:
+            raise scene.document.error(
+                ("snapshot", "lockstep"), f"it is damaged: {error!r}"
+            ) from None
+
+    def execute(self, request: Any) -> Any:
+        """Runs a command of the world. A snapshot also holds the stand-in, clients and poses."""
+        runtime = self.host.runtime
+        assert runtime.director
+        reply = runtime.director.execute(request)
+        self.bus.drain()
+        if request in ("snapshot", {"snapshot": None}):
+            driver = self.stand_in and self.stand_in.runtime.director
+            sources = runtime.mirror.sources.items()
+            rest = {
+                "now": self.now,
+                "stand_in": driver and snapshots.take(driver),
+                "clients": {client.name: client.memory for client in self._clients},
+                "poses": {
+                    runtime.scene.entities[row].path: [each.frame, each.child, each.track.tail()]
+                    for row, each in sources
+                },
+            }
+            reply["snapshot"]["lockstep"] = snapshots.plain(rest)
+        return reply
 
     def run(self, duration: float) -> Iterator[int]:
         """Runs on for so many seconds, and yields each time that it reaches."""
@@ -88,7 +136,15 @@ class Lockstep:
 
     def finish(self) -> Summary:
         self.bus.finish()
-        return summarise(self.host, self.now, [])
+        return summarise(self.host, self.now - self._first, [])
+
+    def _resume(self, rest: dict[str, Any]) -> None:
+        self.now = self._first = int(rest.get("now", self.now))
+        for client in self._clients:
+            client.resume(rest.get("clients", {}).get(client.name), self.now)
+        for path, (frame, child, poses) in rest.get("poses", {}).items():
+            for stamp, *pose in poses if path in self.host.runtime.scene else ():
+                self.host.runtime.hear(["place", path, stamp, pose, frame, child])
 
     def _check_inputs(self, scene: Scene) -> None:
         written = {wire.topic for host in self.bus.hosts for wire in host.runtime.wiring.outputs}

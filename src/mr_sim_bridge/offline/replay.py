@@ -1,13 +1,14 @@
 """Runs a recording through a scene, as a stream, looking ahead for poses."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_bridge.offline.bags import BagReader, Channel
-from mr_sim_bridge.offline.bus import Bus, OfflineHost, Sent
+from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
 from mr_sim_bridge.offline.summary import Summary, summarise
+from mr_sim_core.clocks import SAME_CLOCK
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds, stamp_of, type_name
 from mr_sim_core.names import Names
@@ -15,6 +16,7 @@ from mr_sim_core.scene.tree import Scene
 from mr_sim_core.track import REWIND
 
 _MOST_HELD = 512 * 2**20  # bytes of messages that wait while poses are read ahead
+_LONGEST_SILENCE = 600 * SECOND  # a longer gap in a bag is leapt over
 _TF = type_name(TFMessage)
 
 Original = Callable[[Channel, int, Raw], None]
@@ -31,6 +33,7 @@ class Replay:
         names: Names,
         start: float = 0.0,
         duration: float | None = None,
+        observers: Sequence[Observer] = (),
     ) -> None:
         length = (reader.end - reader.start) / SECOND
         if not 0 <= start <= length:
@@ -40,9 +43,14 @@ class Replay:
         self._reader, self._ahead = reader, nanoseconds(scene.world.max_gap) + SECOND
         self.first = reader.start + nanoseconds(start)
         self.last = min(reader.end, self.first + nanoseconds(min(duration or 1e9, 1e9)))
+        # A damaged bag may hold messages after the end that it states.
+        self._stop = self.last if duration is not None else 2**62
+        self._statics: list[tuple[Channel, int, Raw]] = []
         self.on_output: Callable[[Sent], None] = lambda sent: None
         self._bus = Bus(lambda sent: self.on_output(sent), lambda topic: True)
-        self.host = OfflineHost(scene, names, self._bus, looks_ahead=True)
+        self.host = OfflineHost(
+            scene, names, self._bus, start=self.first, looks_ahead=True, observers=observers
+        )
         self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
         self._check_inputs()
         tf = [channel for channel in reader.channels if channel.msgtype == _TF]
@@ -50,14 +58,16 @@ class Replay:
         self._frames = self._static | {c for c in tf if c.topic == self._wiring.tf}
         inputs = {c for c in reader.channels if self._wiring.accepts(c.topic, c.msgtype)}
         self._poses = {channel for channel in inputs if channel.topic in self._runtime.locators}
-        self._stimuli = {channel for channel in inputs if channel.topic in self._runtime.readers}
+        self._stimuli = {
+            channel for channel in inputs if channel.topic in self._runtime.roster.readers
+        }
         self._chained = len(self._wiring.external) < len(self._wiring.inputs)
+        self._chained |= bool(self._runtime.roster.watching)
         self._stamps: dict[object, int] = {}
         self._corrupt: dict[str, int] = {}
 
     def run(self, copied: list[Channel], on_original: Original) -> Iterator[int]:
         """Replays the bag, and yields each time that it has reached."""
-        self._runtime.now = self.first
         self._runtime.not_before = self.first if self.first > self._reader.start else 0
         ahead = self._frames | self._poses
         held: deque[_Held] = deque()
@@ -72,12 +82,15 @@ class Replay:
                 if channel in self._frames:
                     self._runtime.add_frames(message, channel in self._static, time, time)
                 self._runtime.locate(channel.topic, message, time, time)
-            if self.first <= time <= self.last:
+            if self.first <= time <= self._stop:
                 held.append((channel, time, raw, message))
                 size += len(raw)
         while held:
             yield self._release(*held.popleft(), on_original)
         self._bus.finish()
+        for channel, time, raw in self._statics:
+            if time > self._stop:  # The written part needs its static frames too.
+                on_original(channel, self._runtime.now, raw)
         yield self.last
 
     def summary(self) -> Summary:
@@ -87,13 +100,17 @@ class Replay:
     def _records(self, channels: set[Channel]) -> Iterator[tuple[Channel, int, Raw]]:
         """The span and its margins. What was latched before the start is moved up to it."""
         reader = self._reader
-        statics = list(reader.messages(self._static)) if self._static else []
-        for channel, time, raw in reversed(statics):  # The earliest value wins, until it changes.
+        self._statics = list(reader.messages(self._static)) if self._static else []
+        for channel, time, raw in reversed(self._statics):  # The earliest wins, until it changes.
             if message := self._decode(channel, raw):
                 self._runtime.add_frames(message, True, time, time)
-        if self.first == reader.start:
-            return reader.messages(channels, None, self.last + self._ahead)
         sides = {wire.topic for wire in self._wiring.inputs if wire.role == "side"}
+        for channel in self._stimuli:  # A calibration may be recorded after the first image.
+            for _, _, raw in islice(reader.messages([channel]), channel.topic in sides):
+                if message := self._decode(channel, raw):
+                    self._runtime.roster.deliver(channel.topic, message, raw, sides_only=True)
+        if self.first == reader.start:
+            return reader.messages(channels, None, self._stop + self._ahead)
         kept = {c for c in channels if c.latched or c.topic in sides}
         early: dict[object, tuple[Channel, int, Raw]] = {}
         for channel, time, raw in reader.messages(kept, None, self.first) if kept else ():
@@ -105,7 +122,7 @@ class Replay:
                 )
         margin = reader.messages(channels - kept, self.first - self._ahead, self.first)
         before = (record for record in margin if record[1] < self.first)
-        span = reader.messages(channels, self.first, self.last + self._ahead)
+        span = reader.messages(channels, self.first, self._stop + self._ahead)
         return chain(before, early.values(), span)
 
     def _release(
@@ -113,8 +130,12 @@ class Replay:
     ) -> int:
         bus, runtime = self._bus, self._runtime
         while self._chained and (due := bus.next_due()) < time:
+            if time - due > _LONGEST_SILENCE:
+                break
             bus.advance(int(due))
         runtime.advance(time)
+        if runtime.roster.watching:
+            runtime.watch()
         if bus.queue:
             bus.drain()
         keep(channel, time, raw)
@@ -122,9 +143,19 @@ class Replay:
             if message is None and channel not in self._poses:
                 message = self._decode(channel, raw)
             if message is not None:
+                if runtime.world and runtime.world.busy:
+                    self._catch_up(channel.topic, stamp_of(message), time)
                 runtime.deliver(channel.topic, message, raw)
                 bus.drain()
         return time
+
+    def _catch_up(self, topic: str, stamp: int, time: int) -> None:
+        """A message may be stamped a little after its arrival. The world need not be guessed."""
+        runtime = self._runtime
+        for stages, _ in runtime.roster.readers.get(topic, ())[:1]:
+            when = stamp + runtime.mirror.offset(stages.attached.entity.clock)
+            if when <= time + SAME_CLOCK:
+                runtime.run_world_to(when)
 
     def _decode(self, channel: Channel, raw: Raw) -> Message:
         try:
@@ -151,7 +182,7 @@ class Replay:
             if found & set(wire.types) or not (found or wire.required):
                 continue
             fitting = {channel.topic for channel in channels if channel.msgtype in wire.types}
-            wanted = " or ".join(wire.types)
+            wanted = wire.expected
             text = (
                 f"{wire.topic} is {found.pop()}, not {wanted}"
                 if found

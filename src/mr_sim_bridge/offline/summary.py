@@ -83,7 +83,8 @@ def summarise(host: OfflineHost, duration: int, notes: list[str]) -> Summary:
         notes += _details(reporter)
         if reporter.counts.errors:
             problems.append(f"{reporter.who}: the behaviour raised an exception")
-    if not runtime.world.started:
+    problems += runtime.director.problems if runtime.director else []
+    if duration and not runtime.world.started:
         problems.append("scenario time never started, since a real robot was never placed")
     return Summary(
         duration / SECOND, streams, list(host.interactions), notes + _skews(runtime), problems

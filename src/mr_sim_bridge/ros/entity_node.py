@@ -6,6 +6,7 @@ from typing import Any
 from mr_sim_bridge.ros import status, tf
 from mr_sim_bridge.ros.endpoints import advertise
 from mr_sim_bridge.ros.node import GraphNode
+from mr_sim_core.control.snapshots import resume_message_parts
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import TFMessage, type_name
 from mr_sim_core.stages import Stages
@@ -23,11 +24,25 @@ class EntityNode(GraphNode):
         self._outlets: dict[str, Any] = {}
         self.types: dict[str, str] = {}  # of the outputs, by topic
         self.runtime.configure(self.runtime.scene[self.path])
-        for name in {name for stages in self.stages for name in stages.behaviour.services}:
+        resume_message_parts(self.runtime, self.runtime.scene, self.path)
+        self._triggers: set[str] = set()
+        self.follow_scene()
+
+    def follow_scene(self) -> None:
+        """Offers the services of new behaviours, and drops the publishers of those that are gone."""
+        for name in {
+            n for stages in self.stages for n in stages.behaviour.services
+        } - self._triggers:
+            self._triggers.add(name)
             self.offer(name, partial(self._trigger, name))
+        wires = (w for s in self.stages for w in self.runtime.wiring.by_owner[s.attached.key])
+        for topic in self.types.keys() - {wire.topic for wire in wires if wire.role == "output"}:
+            del self.types[topic]
+            if old := self._outlets.pop(topic, None):
+                self.disown(getattr(old, "publisher", old))
 
     def switch(self, active: bool) -> None:
-        self.runtime.set_active(self.runtime.scene[self.path], active)
+        self.runtime.set_active(self.path, active)
 
     def discard(self) -> None:
         self.runtime.clean_up(self.path)
@@ -75,7 +90,11 @@ class EntityNode(GraphNode):
         for stages in self.stages:
             wires = self.runtime.wiring.by_owner[stages.attached.key]
             topics = dict.fromkeys(wire.topic for wire in wires if wire.role != "output")
-            found.append(self.health.behaviour(stages, [self.host.feeds[t] for t in topics]))
+            found.append(
+                self.health.behaviour(
+                    stages, [self.host.feeds[t] for t in topics if t in self.host.feeds]
+                )
+            )
         return found
 
     def standing(self) -> list[Interaction]:

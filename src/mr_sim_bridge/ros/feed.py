@@ -9,6 +9,7 @@ from mr_sim_bridge.codec import decode
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.pump import Pump, Taken
 from mr_sim_core.messages import Message
+from mr_sim_core.wiring import describe_types
 
 _UNKNOWN_SEQUENCE = 2**63
 
@@ -25,7 +26,7 @@ class Feed:
         rank: int,
         on_message: Callable[[str, Message, bytes], None],
     ) -> None:
-        self.node, self.topic, self._types = node, topic, types
+        self.node, self.topic, self.types = node, topic, types
         self._pump, self._rank, self._on_message = pump, rank, on_message
         self.msgtype: str | None = None
         self.publishers = 0
@@ -40,10 +41,12 @@ class Feed:
 
     def match(self) -> None:
         found = self.node.get_publishers_info_by_topic(self.topic)
-        fitting = [info for info in found if info.topic_type in self._types]
+        fitting = [info for info in found if info.topic_type in self.types]
         self.problem = "" if found else f"nothing publishes {self.topic}"
         if found and not fitting:
-            self.problem = f"{self.topic} is {found[0].topic_type}, not {' or '.join(self._types)}"
+            self.problem = (
+                f"{self.topic} is {found[0].topic_type}, not {describe_types(self.types)}"
+            )
         if len(fitting) != self.publishers:
             self.publishers, self._sequence = len(fitting), None
         if not fitting:

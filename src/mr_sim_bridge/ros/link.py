@@ -4,19 +4,27 @@ import json
 import logging
 import secrets
 import struct
+import threading
 import time
 from typing import Any
 
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
 from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_core.control import snapshots
+from mr_sim_core.errors import InputError
 from mr_sim_core.host import Note
+from mr_sim_core.reload import reload
 from mr_sim_core.runtime import Runtime
+from mr_sim_core.scene.document import Document
+from mr_sim_core.scene.tree import Scene
 from mr_sim_core.state import WorldState
 
 log = logging.getLogger("mr_sim")
 
 PRIVATE = "_v1"  # The underscore hides the topics from ROS's listings.
 HEARTBEAT = 50_000_000  # nanoseconds
+_RECALL = 0.5  # seconds that a snapshot waits for the other processes
+_DIGEST = 16  # bytes
 _BYTES = "std_msgs/msg/UInt8MultiArray"
 _HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length
 
@@ -30,28 +38,45 @@ def unwrap(raw: bytes) -> bytes:
 
 
 class Link:
-    """The world streams its states, and any process may send notes to all the others."""
+    """The world serves its scene and streams its states, and any process may send notes to all.
+
+    Each state begins with the digest of its scene. A mirror that has another scene takes the
+    world's, when the first state that needs it arrives.
+    """
 
     def __init__(self, node: Any, pump: Pump, runtime: Runtime, has_world: bool) -> None:
-        self._runtime, self._me = runtime, secrets.token_hex(8)
-        self._digest = runtime.scene.digest.encode()
-        self._sent, self._complained = 0, False
-        names = runtime.wiring.names
-        notes, states = names.own(f"{PRIVATE}/notes"), names.own(f"{PRIVATE}/state")
+        self._runtime, self._pump, self._me = runtime, pump, secrets.token_hex(8)
+        self._sent, self._complaint = 0, ""
+        self._served: bytes = b""  # the world's scene, until it is needed
+        self.memories: dict[str, Any] = {}  # of the behaviours in other processes
+        self._recalled = threading.Event()
+        notes, states, scenes = (
+            runtime.wiring.names.own(f"{PRIVATE}/{name}") for name in ("notes", "state", "scene")
+        )
         self._notes = advertise(node, notes, _BYTES)
-        self._states: Any = advertise(node, states, _BYTES) if has_world else None
         pump.add(subscribe(node, notes, _BYTES, qos(_BYTES), pump.group), 1, self._take_note)
+        self._states: Any = advertise(node, states, _BYTES) if has_world else None
+        self._scenes: Any = advertise(node, scenes, _BYTES, latched=True) if has_world else None
         if not has_world:
+            latched = qos(_BYTES, latched=True)
+            pump.add(subscribe(node, scenes, _BYTES, latched, pump.group), -1, self._take_scene)
             pump.add(subscribe(node, states, _BYTES, qos(_BYTES), pump.group), 0, self._take_state)
+        self.send_scene()
 
     def send_note(self, note: Note) -> None:
         if self._notes.get_subscription_count() > 1:
             self._notes.publish(wrap(json.dumps([self._me, note]).encode()))
 
+    def send_scene(self) -> None:
+        if self._scenes:
+            scene = self._runtime.scene
+            text = json.dumps(scene.document.data, default=str)
+            self._scenes.publish(wrap((scene.digest + text).encode()))
+
     def send_state(self, state: WorldState) -> None:
         self._sent = time.monotonic_ns()
         if self._runtime.world_active and self._states.get_subscription_count():
-            self._states.publish(wrap(self._digest + state.pack()))
+            self._states.publish(wrap(self._runtime.scene.digest.encode() + state.pack()))
 
     def beat(self) -> None:
         """Repeats the state if none has been sent lately, as when sim time is paused."""
@@ -59,24 +84,65 @@ class Link:
         if world and self._runtime.world_active and time.monotonic_ns() - self._sent >= HEARTBEAT:
             world.publish()
 
+    def recall(self) -> None:
+        """Asks the other processes for their behaviours' memory. Call it without the pump's lock."""
+        with self._pump.lock:
+            self.memories = {}
+            self._recalled.clear()
+            if self._all_recalled():
+                return
+            self.send_note(["recall", ""])
+        self._recalled.wait(_RECALL)
+
+    def _all_recalled(self) -> bool:
+        return not self._runtime.wiring.by_owner.keys() - {*self._runtime.stages, *self.memories}
+
     def _take_note(self, taken: Taken) -> None:
         try:
             sender, note = json.loads(unwrap(taken[0]))
-            if sender != self._me:
+            if sender == self._me:
+                return
+            if note[0] == "recall":
+                self.send_note(
+                    ["memory", snapshots.plain(snapshots.message_memories(self._runtime))]
+                )
+            elif note[0] != "memory":
                 self._runtime.hear(note)
-        except (ValueError, TypeError, struct.error) as error:
+            elif self._states:
+                self.memories |= note[1]
+                if self._all_recalled():
+                    self._recalled.set()
+        except (ValueError, TypeError, LookupError, struct.error, InputError) as error:
             self._complain(f"A note from another process cannot be read: {error}.")
 
+    def _take_scene(self, taken: Taken) -> None:
+        self._served = unwrap(taken[0])
+
     def _take_state(self, taken: Taken) -> None:
+        runtime = self._runtime
         try:
             payload = unwrap(taken[0])
-            if not payload.startswith(self._digest):
-                raise ValueError("the world runs another scene, or has other meshes")
-            self._runtime.accept(WorldState.unpack(payload[len(self._digest) :]))
-        except (ValueError, struct.error) as error:
-            self._complain(f"The world's states are ignored: {error}.")
+            digest, state = payload[:_DIGEST], WorldState.unpack(payload[_DIGEST:])
+            last = runtime.mirror.history.latest
+            if digest != runtime.scene.digest.encode():
+                if not self._served.startswith(digest):
+                    return
+                self._adopt()
+            runtime.accept(state)
+            if last is None or last.epoch != state.epoch:
+                snapshots.resume_message_parts(runtime, runtime.scene)
+        except (ValueError, TypeError, struct.error, InputError) as error:
+            self._complain(f"The world's states are ignored: {error}")
+
+    def _adopt(self) -> None:
+        served, self._served = self._served, b""
+        folder = self._runtime.scene.document.folder
+        scene = Scene(Document(json.loads(served[_DIGEST:]), folder, "the world's scene"))
+        if scene.digest.encode() != served[:_DIGEST]:
+            raise InputError("a mesh or a map here has other content than the world's.")
+        reload(self._runtime, scene)
 
     def _complain(self, text: str) -> None:
-        if not self._complained:
-            self._complained = True
+        if text != self._complaint:
+            self._complaint = text
             log.error(text)

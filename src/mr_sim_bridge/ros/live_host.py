@@ -5,11 +5,15 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.ros import tf
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.entity_node import EntityNode
 from mr_sim_bridge.ros.feed import Feed
+from mr_sim_bridge.ros.graph import process_of, processes
 from mr_sim_bridge.ros.link import HEARTBEAT, Link
 from mr_sim_bridge.ros.node import GraphNode
 from mr_sim_bridge.ros.pump import Pump, Taken
@@ -34,26 +38,35 @@ class LiveHost(Host):
     live = True
 
     def __init__(
-        self,
-        scene: Scene,
-        paths: Sequence[str],
-        names: Names,
-        context: Any,
-        arguments: Sequence[str],
+        self, scene: Scene, process: str, names: Names, context: Any, arguments: Sequence[str]
     ) -> None:
-        self.context, self.node_arguments = context, arguments
+        self.context, self.node_arguments, self._process = context, arguments, process
+        self.executor = SingleThreadedExecutor(context=context)
+        self.autostart = False  # whether the nodes of added entities start by themselves
         self.nodes: dict[str, GraphNode] = {}
         self.feeds: dict[str, Feed] = {}
         self.runtime = Runtime(scene, self, names)
         self.pump = Pump(context, self._read_clock, self._cycle)
-        for path in paths:
-            self.nodes[path] = (WorldNode if path == GROUND else EntityNode)(self, path)
-        self._first = self.nodes[paths[0]]
-        self._link = Link(self._first, self.pump, self.runtime, GROUND in self.nodes)
-        self._tf = tf.Listener(self._first, self.pump, self._add_frames) if tf.AVAILABLE else None
+        # Entities' nodes come and go, so what the whole process needs is on a hidden one.
+        self._base = rclpy.create_node(
+            f"_{process}",
+            namespace=names.node(GROUND).rpartition("/")[0],
+            context=context,
+            cli_args=tf.remaps(self.runtime.wiring),
+            use_global_arguments=False,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        has_world = GROUND in processes(scene)[process]
+        self.link = Link(self._base, self.pump, self.runtime, has_world)
+        self._tf = tf.Listener(self._base, self.pump, self._add_frames) if tf.AVAILABLE else None
+        if has_world:
+            self._add(WorldNode(self, GROUND))
+        self._outdated = True
         self._clock: Any = None
         self._now = self._steady = 0
         self._inbox: list[tuple[str, Message, bytes]] = []
+        self.reconcile()
         self.follow_sim_time()
 
     # What the runtime needs.
@@ -78,12 +91,67 @@ class LiveHost(Host):
             node.report([interaction])
 
     def send_note(self, note: Note) -> None:
-        self._link.send_note(note)
+        self.link.send_note(note)
 
     def send_state(self, state: WorldState) -> None:
-        self._link.send_state(state)
+        self.link.send_state(state)
+
+    def scene_changed(self) -> None:
+        self.link.send_scene()
+        self._outdated = True
+        self.executor.wake()
+
+    def remote_memories(self) -> dict[str, Any]:
+        known = self.runtime.wiring.by_owner
+        return {key: memory for key, memory in self.link.memories.items() if key in known}
 
     # Upkeep, from the executor's thread.
+
+    def reconcile(self) -> None:
+        """After an edit, gives each of this process's entities a node, and no other one."""
+        if not self._outdated:
+            return
+        with self.pump.lock:
+            self._outdated = False
+            entities = self.runtime.scene.entities
+            wanted = [e.path for e in entities if e.behaviours and process_of(e) == self._process]
+            for path in self.nodes.keys() - {GROUND, *wanted}:
+                self._remove(self.nodes[path])
+            for node in self.nodes.values():
+                if isinstance(node, EntityNode) and node.configured:
+                    node.follow_scene()
+            self.rewire()
+        for path in (path for path in wanted if path not in self.nodes):
+            node = self._add(EntityNode(self, path))
+            if self.autostart:
+                node.trigger_configure()
+            if node.configured:
+                node.trigger_activate()
+
+    def close(self) -> None:
+        """Undoes everything in reverse: every node is inactive before any is gone."""
+        for node in reversed(self.nodes.values()):
+            if node.active:
+                node.trigger_deactivate()
+        self.pump.stop()
+        for node in reversed(list(self.nodes.values())):
+            self._remove(node)
+        self._base.destroy_node()
+        self.executor.shutdown()
+
+    def _add(self, node: GraphNode) -> GraphNode:
+        self.nodes[node.path] = node
+        self.executor.add_node(node)
+        return node
+
+    def _remove(self, node: GraphNode) -> None:
+        if node.configured:
+            node.trigger_shutdown()
+        for topic in [topic for topic, feed in self.feeds.items() if feed.node is node]:
+            self.feeds.pop(topic).close()
+        del self.nodes[node.path]
+        self.executor.remove_node(node)
+        self.pump.later(node.dispose)
 
     def rewire(self) -> None:
         """Subscribes to what the configured nodes need, and to nothing else."""
@@ -93,10 +161,11 @@ class LiveHost(Host):
         for wire in runtime.wiring.inputs if configured else ():
             if wire.role == "pose" or wire.owner.key in runtime.stages:
                 wanted.setdefault(wire.topic, wire)
-        for topic in self.feeds.keys() - wanted.keys():
-            self.feeds.pop(topic).close()
+        for topic, feed in list(self.feeds.items()):
+            if topic not in wanted or feed.types != runtime.wiring.read[topic]:
+                self.feeds.pop(topic).close()
         for topic in wanted.keys() - self.feeds.keys():
-            node = self.nodes.get(wanted[topic].owner.entity.path, self._first)
+            node = self.nodes.get(wanted[topic].owner.entity.path, self._base)
             types, rank = runtime.wiring.read[topic], 2 if topic in runtime.locators else 3
             self.feeds[topic] = Feed(node, self.pump, topic, types, rank, self._receive)
         self.match()
@@ -113,15 +182,15 @@ class LiveHost(Host):
 
     def follow_sim_time(self) -> None:
         """Reads /clock on the pump while ``use_sim_time`` is set, so that it keeps its order."""
-        wanted = self._first.get_parameter("use_sim_time").value
+        wanted = any(node.get_parameter("use_sim_time").value for node in self.nodes.values())
         with self.pump.lock:
             if wanted and self._clock is None:
                 topic, profile = self.runtime.wiring.names.topic("/clock"), qos(_CLOCK, False)
-                self._clock = subscribe(self._first, topic, _CLOCK, profile, self.pump.group)
+                self._clock = subscribe(self._base, topic, _CLOCK, profile, self.pump.group)
                 self.pump.add(self._clock, -1, self._take_clock)
                 self._now = 0
-            elif self._clock is not None and not wanted:
-                self.pump.remove(self._clock, self._first)
+            elif self._clock is not None and self.nodes and not wanted:
+                self.pump.remove(self._clock, self._base)
                 self._clock = None
 
     # The pump's thread.
@@ -146,7 +215,7 @@ class LiveHost(Host):
     def _receive(self, topic: str, message: Message, raw: bytes) -> None:
         if topic in self.runtime.locators:
             self.runtime.locate(topic, message, self._now, self._steady)
-        if topic in self.runtime.readers:
+        if topic in self.runtime.roster.readers:
             self._inbox.append((topic, message, raw))
 
     def _cycle(self) -> int:
@@ -159,7 +228,7 @@ class LiveHost(Host):
         for topic, message, raw in inbox:
             runtime.deliver(topic, message, raw)
         runtime.watch()
-        self._link.beat()
+        self.link.beat()
         now = time.time_ns() if self._clock is None else runtime.now
         wait = min(runtime.next_due() - now, runtime.next_watch(), HEARTBEAT)
         return int(max(wait, 0 if self._clock is None else 1_000_000))

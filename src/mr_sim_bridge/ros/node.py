@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Any
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
-from mr_sim_bridge.ros import status
+from mr_sim_bridge.ros import status, tf
 from mr_sim_bridge.ros.endpoints import advertise
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed, Interaction
-from mr_sim_core.wiring import TF, TF_STATIC
 
 if TYPE_CHECKING:
     from mr_sim_bridge.ros.live_host import LiveHost
@@ -22,16 +21,16 @@ if TYPE_CHECKING:
 class GraphNode(LifecycleNode):
     """Each step is undone in reverse. Transitions run on the executor's thread."""
 
-    def __init__(self, host: LiveHost, path: str) -> None:
+    def __init__(self, host: LiveHost, path: str, *, parameter_services: bool = True) -> None:
         wiring = host.runtime.wiring
         namespace, _, name = wiring.names.node(path).rpartition("/")
-        frames = ["-r", f"{TF}:={wiring.tf}", "-r", f"{TF_STATIC}:={wiring.tf_static}"]
         super().__init__(
             name,
             namespace=namespace,
             context=host.context,
-            cli_args=["--ros-args", *frames, *host.node_arguments],
+            cli_args=[*tf.remaps(wiring), *host.node_arguments],
             use_global_arguments=False,
+            start_parameter_services=parameter_services,
         )
         self.host, self.path, self.runtime = host, path, host.runtime
         self.configured = self.active = False
@@ -66,6 +65,12 @@ class GraphNode(LifecycleNode):
             if self._interactions.get_subscription_count():
                 self.report(self.standing())
 
+    def dispose(self) -> None:
+        """Destroys the node. rclpy leaves its state machine, and so its services, to the collector."""
+        self.destroy_node()
+        self._callbacks.clear()
+        vars(self).pop("_state_machine", None)
+
     def own(self, publisher: Any) -> Any:
         """Keeps a publisher until cleanup."""
         self._owned.append(publisher)
@@ -89,7 +94,11 @@ class GraphNode(LifecycleNode):
             self.host.pump.wake()
             return response
 
-        self._offered.append(self.create_service(Trigger, f"~/{name}", respond))
+        self.keep(self.create_service(Trigger, f"~/{name}", respond))
+
+    def keep(self, service: Any) -> None:
+        """Keeps a service until cleanup."""
+        self._offered.append(service)
 
     def prepare(self) -> None:
         raise NotImplementedError

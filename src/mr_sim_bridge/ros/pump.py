@@ -75,7 +75,12 @@ class Pump:
         """Destroys a subscription, once the thread is no longer waiting on it."""
         with self.lock:
             del self._handlers[subscription]
-            self._retired.append(lambda: node.destroy_subscription(subscription))
+        self.later(lambda: node.destroy_subscription(subscription))
+
+    def later(self, action: Callable[[], Any]) -> None:
+        """Runs an action once the thread no longer waits on what has been removed so far."""
+        with self.lock:
+            self._retired.append(action)
             self._changed = True
         self.wake()
 
@@ -104,7 +109,7 @@ class Pump:
         with self.lock:
             self._changed = False
             while self._retired:
-                self._retired.pop()()
+                self._retired.pop(0)()
             subscriptions = sorted(self._handlers, key=lambda s: self._handlers[s][0])
         return subscriptions, _rclpy.WaitSet(
             len(subscriptions), 1, 0, 0, 0, 0, self._context.handle

@@ -6,15 +6,14 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.lifecycle import TransitionCallbackReturn
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
 
+from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.live_host import LiveHost
 from mr_sim_bridge.ros.world_node import WorldNode
 from mr_sim_core.errors import InputError
@@ -36,9 +35,17 @@ class _RosLog(logging.Handler):
 
 
 def serve(
-    scene: Scene, paths: Sequence[str], names: Names, arguments: Sequence[str], autostart: bool
+    scene: Scene,
+    paths: Sequence[str],
+    names: Names,
+    arguments: Sequence[str],
+    autostart: bool,
+    tend: Callable[[Scene | None], None] | None = None,
 ) -> None:
-    """Hosts the nodes at ``paths`` until SIGINT or SIGTERM. ``arguments`` are rcl's."""
+    """Hosts the nodes at ``paths`` until SIGINT or SIGTERM. ``arguments`` are rcl's.
+
+    In the world's process, ``tend`` is called often with the running scene, and last with None.
+    """
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
@@ -52,45 +59,52 @@ def serve(
     log = logging.getLogger("mr_sim")
     log.handlers, log.propagate = [_RosLog()], False
     log.setLevel(logging.INFO)
-    host = LiveHost(scene, paths, names, context, arguments)
-    executor = SingleThreadedExecutor(context=context)
+    process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
+    host = LiveHost(scene, process, names, context, arguments)
+    tend = tend if tend and GROUND in paths else lambda scene: None
     try:
-        for node in host.nodes.values():
-            executor.add_node(node)
         host.pump.start()
         if autostart:
-            _start(host, executor, stop)
-        _spin(host, executor, stop)
+            _start(host, stop)
+        _spin(host, stop, tend)
     finally:
-        _shut_down(host)
-        executor.shutdown()
+        tend(None)
+        host.close()
         rclpy.shutdown(context=context)
 
 
-def _start(host: LiveHost, executor: Any, stop: threading.Event) -> None:
+def _start(host: LiveHost, stop: threading.Event) -> None:
     """Configures every node, then activates the world's and, once that runs, the entities'."""
-    for node in host.nodes.values():
-        if node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+    for path in list(host.nodes):
+        node = host.nodes.get(path)
+        if node and node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
             raise node.refusal or RuntimeError(f"{node.get_name()} failed to configure.")
+        host.reconcile()  # The world may have recovered another scene from its journal.
     gc.freeze()  # A full collection of all that was imported would stall the loop for 100 ms.
     if GROUND not in host.nodes:
         get_logger("mr_sim").info(f"Waiting for {host.runtime.wiring.names.node(GROUND)}.")
         while host.runtime.mirror.history.latest is None and not stop.is_set():
-            executor.spin_once(timeout_sec=_SEEKING)
-    if not stop.is_set():
-        for node in host.nodes.values():
-            node.trigger_activate()
-        names = ", ".join(node.get_fully_qualified_name() for node in host.nodes.values())
-        get_logger("mr_sim").info(f"Active: {names}")
+            host.executor.spin_once(timeout_sec=_SEEKING)
+    if stop.is_set():
+        return
+    host.reconcile()
+    for node in host.nodes.values():
+        if not node.configured:
+            node.trigger_configure()
+        node.trigger_activate()
+    host.autostart = True
+    names = ", ".join(node.get_fully_qualified_name() for node in host.nodes.values())
+    get_logger("mr_sim").info(f"Active: {names}")
 
 
-def _spin(host: LiveHost, executor: Any, stop: threading.Event) -> None:
+def _spin(host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None]) -> None:
     matched = shown = diagnosed = 0.0
     while not stop.is_set():
         period = _UPKEEP if all(feed.publishers for feed in host.feeds.values()) else _SEEKING
-        executor.spin_once(timeout_sec=period)
+        host.executor.spin_once(timeout_sec=period)
         if host.pump.error:
             raise host.pump.error
+        host.reconcile()
         now = time.monotonic()
         if now - matched >= period:
             matched = now
@@ -100,20 +114,10 @@ def _spin(host: LiveHost, executor: Any, stop: threading.Event) -> None:
         if isinstance(world, WorldNode) and now - shown >= _UPKEEP:
             shown = now
             world.show()
+            world.save()
+            tend(host.runtime.scene)
         if now - diagnosed >= _DIAGNOSIS:
             diagnosed = now
             for node in host.nodes.values():
                 with host.pump.lock:
                     node.diagnose()
-
-
-def _shut_down(host: LiveHost) -> None:
-    for node in reversed(host.nodes.values()):
-        if node.active:
-            node.trigger_deactivate()
-    host.pump.stop()
-    for node in reversed(host.nodes.values()):
-        if node.configured:
-            node.trigger_shutdown()
-    for node in host.nodes.values():
-        node.destroy_node()

@@ -82,7 +82,7 @@ class Health:
         if last and last.outcome.level == "failed":
             reason = f"{last.outcome.reason}: {last.detail}".removesuffix(": ")
         problem = next((feed.problem for feed in feeds if feed.problem), "")
-        if stale := self._runtime.staleness(stages.attached):
+        if stale := self._runtime.freshness.staleness(stages.attached):
             return (ERROR, reason) if failing and reason else (STALE, problem or stale)
         return (
             (WARN, reason or "some messages were not placed") if failing else (OK, problem or "ok")

@@ -8,8 +8,14 @@ from rclpy.serialization import deserialize_message
 
 from mr_sim_bridge.ros.pump import Pump, Taken
 from mr_sim_core.messages import TFMessage
+from mr_sim_core.wiring import TF, TF_STATIC, Wiring
 
 AVAILABLE = importlib.util.find_spec("tf2_ros") is not None
+
+
+def remaps(wiring: Wiring) -> list[str]:
+    """The arguments that point a node's listener and broadcasters at the graph's tf topics."""
+    return ["--ros-args", "-r", f"{TF}:={wiring.tf}", "-r", f"{TF_STATIC}:={wiring.tf_static}"]
 
 
 class Listener:

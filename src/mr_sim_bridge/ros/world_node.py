@@ -1,19 +1,63 @@
 """The lifecycle node of the world."""
 
-from mr_sim_bridge.ros import status
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mr_sim_bridge.codec import encode
+from mr_sim_bridge.ros import status, tf
+from mr_sim_bridge.ros.clicks import listen_for_clicks
+from mr_sim_bridge.ros.command_service import CommandService
+from mr_sim_bridge.ros.ghosts import Ghosts
+from mr_sim_bridge.ros.journal import Journal
 from mr_sim_bridge.ros.markers import Markers
 from mr_sim_bridge.ros.node import GraphNode
-from mr_sim_core.interaction import Failed, Interaction
+from mr_sim_bridge.ros.tree_parameters import TreeParameters
+from mr_sim_core.control.director import Director
+from mr_sim_core.errors import InputError
+from mr_sim_core.interaction import Interaction
+from mr_sim_core.messages import tf_message
+from mr_sim_core.pose import IDENTITY, Pose
+
+if TYPE_CHECKING:
+    from mr_sim_bridge.ros.live_host import LiveHost
 
 
 class WorldNode(GraphNode):
-    """Steps the world while it is active, and shows it."""
+    """Steps the world while it is active, shows it, and takes its commands."""
+
+    def __init__(self, host: "LiveHost", path: str) -> None:
+        super().__init__(host, path, parameter_services=False)
+        self._journal: Journal | None = None
+        TreeParameters(self)
+        listen_for_clicks(self)
+
+    @property
+    def director(self) -> Director:
+        if not (self.runtime.director and self.runtime.world):
+            raise InputError("The world's node is not configured.")
+        return self.runtime.director
+
+    def execute(self, request: Any) -> Any:
+        """Runs a command, and then makes and removes nodes to match. For the executor's thread."""
+        if request in ("snapshot", {"snapshot": None}):
+            self.host.link.recall()
+        with self.host.pump.lock:
+            reply = self.director.execute(request)
+        self.host.reconcile()
+        self.save()
+        return reply
 
     def prepare(self) -> None:
         self.runtime.configure_world()
+        if self._journal is None:
+            self._journal = Journal(self.get_fully_qualified_name())
+            self._journal.recover(self.director)
         self._markers = Markers(self, self.runtime.wiring.names.own("markers"))
-        self.own(self._markers.publisher)
-        self.offer("start", self._start)
+        self._ghosts = Ghosts(self.own(self._markers.publisher))
+        self._origin: Pose = IDENTITY
+        self._frame: Any = None
+        CommandService(self)
 
     def switch(self, active: bool) -> None:
         self.runtime.set_world_active(active)
@@ -21,26 +65,46 @@ class WorldNode(GraphNode):
     def discard(self) -> None:
         self.runtime.world = None
 
+    def save(self) -> None:
+        if self.configured and self._journal and self._journal.due(self.director):
+            with self.host.pump.lock:
+                text = self._journal.take(self.director)
+            self._journal.write(text)
+
     def show(self) -> None:
         """Publishes markers. Only taking the poses holds up the control loop."""
-        if self.active and self._markers.wanted():
+        if not self.active:
+            return
+        self._broadcast_origin()
+        if self._markers.wanted():
             with self.host.pump.lock:
                 mirror, scene = self.runtime.mirror, self.runtime.scene
-                where = mirror.arrange(self.runtime.now, mirror.sources)
+                where, state = (
+                    mirror.arrange(self.runtime.now, mirror.sources),
+                    mirror.history.latest,
+                )
+            if mirror.origin is not IDENTITY:
+                shifted = [mirror.origin @ Pose(*pose) for pose in where.poses.tolist()]
+                where = where._replace(poses=np.array(shifted))
             self._markers.show(scene, where)
+            self._ghosts.show(scene, where, state)
 
     def statuses(self) -> list[status.Status]:
         return [self.health.world()]
 
     def standing(self) -> list[Interaction]:
-        world = self.runtime.world
-        assert world
+        world = self.director.world
         steps = [s.reporter.last for s in world.steppers.values() if s.active and s.reporter.last]
         touching = world.interactions.open.items()
         return steps + [Interaction(time, pair[0], "contact", o) for pair, (o, time) in touching]
 
-    def _start(self) -> str:
-        if self.runtime.world and self.runtime.world.started:
-            raise Failed("The scenario has already started.")
-        self.runtime.may_start, self.runtime.not_before = True, self.runtime.now
-        return "The scenario starts once every real robot is placed."
+    def _broadcast_origin(self) -> None:
+        """A static broadcaster keeps the first value of a frame, so each origin gets a new one."""
+        mirror = self.runtime.mirror
+        if tf.AVAILABLE and mirror.origin not in (self._origin, IDENTITY):
+            if self._frame:
+                self.disown(self._frame.publisher)
+            self._origin, self._frame = mirror.origin, tf.Broadcaster(self, static=True)
+            self.own(self._frame.publisher)
+            frames = mirror.scene.world.frame, mirror.frame
+            self._frame.publish(bytes(encode(tf_message(self.runtime.now, *frames, mirror.origin))))

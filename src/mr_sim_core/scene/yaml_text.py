@@ -5,6 +5,8 @@ parser's events, which lets a repeated key, deep nesting and an alias bomb be re
 """
 
 import codecs
+import contextlib
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -61,6 +63,49 @@ def parse(text: str, source: str) -> tuple[Any, dict[Place, int]]:
         raise InputError(f"{source}:{line}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, UnicodeError) as error:
         raise InputError(f"{source}: not valid YAML: {str(error).splitlines()[0]}.") from None
+
+
+class _Dumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: Any, text: str) -> Any:
+    """Quotes a text that YAML 1.2 would read as a number or as nothing."""
+    ambiguous = _FLOAT.fullmatch(text) or text.lower() in _WORDS
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, style="'" if ambiguous else None)
+
+
+_Dumper.add_representer(str, _text)
+
+
+def dump(value: Any) -> str:
+    """Plain data as YAML that ``parse`` reads back exactly."""
+    options = {"sort_keys": False, "default_flow_style": None, "allow_unicode": True, "width": 100}
+    return yaml.dump(value, Dumper=_Dumper, **options).removesuffix("...\n")
+
+
+def save(file: Path, value: Any, *, force: bool = False) -> None:
+    """Writes a YAML file whole or not at all."""
+    if file.exists() and not force:
+        raise InputError(f"{file} exists. Choose another name, or add --force.")
+    write_atomically(file, dump(value), durable=True)
+
+
+def write_atomically(file: Path, text: str, *, durable: bool) -> None:
+    partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("w", encoding="utf-8") as stream:
+            stream.write(text)
+            if durable:
+                stream.flush()
+                os.fsync(stream.fileno())
+        partial.replace(file)
+    except OSError as error:
+        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
+    finally:
+        with contextlib.suppress(OSError):
+            partial.unlink()
 
 
 def _line(event: Any) -> int:

@@ -1,0 +1,1 @@
+"""The line-by-line text protocol, for controllers without ROS."""

@@ -1,0 +1,1 @@
+"""The running world as a named tree: commands, events, triggers and snapshots."""

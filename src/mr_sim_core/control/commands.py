@@ -1,0 +1,264 @@
+"""The world's one set of commands. A request is a name, or a mapping of one name to its argument."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from typing import TYPE_CHECKING, Any
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from mr_sim_core.control import editing, reading, snapshots
+from mr_sim_core.control.client import WorldClient
+from mr_sim_core.errors import InputError, choices
+from mr_sim_core.interaction import Failed
+from mr_sim_core.pose import Pose
+from mr_sim_core.scene import paths
+from mr_sim_core.scene.tree import Scene
+
+if TYPE_CHECKING:
+    from mr_sim_core.control.director import Director
+
+GROUP = "mr_sim.commands"
+MOST_STEPS = 1000
+
+COMMANDS: dict[str, tuple[Callable[..., Any], Any, str]] = {}
+"""By name: the function, its argument's type, and how to write the argument."""
+
+
+def command(argument: Any = None, usage: str = "") -> Callable[[Callable[..., Any]], Any]:
+    def register(function: Callable[..., Any]) -> Callable[..., Any]:
+        COMMANDS[function.__name__.strip("_")] = function, argument, usage
+        return function
+
+    return register
+
+
+def execute(director: Director, request: Any) -> Any:
+    name, argument = check_request(request, None)
+    if name in COMMANDS:
+        return COMMANDS[name][0](director, argument)
+    try:
+        return snapshots.plain(_plugins()[name].load()(WorldClient(director.execute), argument))
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"The plugin command '{name}' raised {error!r}.") from error
+
+
+def check_request(request: Any, scene: Scene | None) -> tuple[str, Any]:
+    """A request's name and argument. Given a scene, the paths that it sets must exist there."""
+    if not (isinstance(request, str) or (isinstance(request, dict) and len(request) == 1)):
+        raise InputError("A command is a name, or one name and its argument, as in {get: barrel}.")
+    name, argument = (request, None) if isinstance(request, str) else next(iter(request.items()))
+    if name not in COMMANDS:
+        if name not in _plugins():
+            raise InputError(f"There is no command '{name}'. {choices(str(name), _described())}")
+        return name, argument
+    try:
+        argument = _adapter(name).validate_python(argument)
+    except ValidationError:
+        usage = COMMANDS[name][2]
+        raise InputError(f"{name} takes {usage or 'no argument'}.") from None
+    for path in argument if scene and name == "set" else ():
+        paths.locate(scene.document.data if scene else {}, path)
+    return name, argument
+
+
+@cache
+def _adapter(name: str) -> TypeAdapter[Any]:
+    return TypeAdapter(COMMANDS[name][1], config=ConfigDict(strict=True))
+
+
+@cache
+def _plugins() -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=GROUP)}
+
+
+def _described() -> dict[str, str]:
+    ours = {name: f"{each[2]}: {each[0].__doc__}".lstrip(": ") for name, each in COMMANDS.items()}
+    return {name: f"From the plugin {point.value}." for name, point in _plugins().items()} | ours
+
+
+@command(str | list[str] | None, "a path, or a list of paths")
+def _get(director: Director, wanted: str | list[str] | None) -> Any:
+    """Reads values at one instant. Without a path, it reads the whole tree."""
+    if isinstance(wanted, list):
+        return {path: snapshots.plain(reading.read(director, path)) for path in wanted}
+    return snapshots.plain(reading.read(director, wanted or ""))
+
+
+@command(dict[str, Any], "a mapping of paths to values")
+def _set(director: Director, changes: dict[str, Any]) -> None:
+    """Writes values, all or none."""
+    edit = editing.Edit(director)
+    for path, value in changes.items():
+        edit.set(path, snapshots.plain(value))
+    edit.commit()
+
+
+@command(dict[str, Any], "a mapping of new paths to entities, or of lists' paths to items")
+def _add(director: Director, items: dict[str, Any]) -> None:
+    """Adds entities, prefabs, behaviours, filters or triggers, all or none."""
+    edit = editing.Edit(director)
+    for path, value in items.items():
+        edit.add(path, snapshots.plain(value))
+    edit.commit()
+
+
+@command(str | list[str], "a path, or a list of paths")
+def _remove(director: Director, unwanted: str | list[str]) -> None:
+    """Removes entities, behaviours, filters or clients' values, all or none."""
+    edit = editing.Edit(director)
+    for path in [unwanted] if isinstance(unwanted, str) else unwanted:
+        edit.remove(path)
+    edit.commit()
+
+
+@command(dict[str, Any], "a mapping of paths to [x, y, z, qx, qy, qz, qw]")
+def _move(director: Director, poses: dict[str, Any]) -> None:
+    """Streams the poses of entities without behaviours, in their parents' frames, without events."""
+    editing.stream_poses(director, poses)
+
+
+@command()
+def _poses(director: Director, _: None) -> dict[str, list[float]]:
+    """Reads [x, y, z, qx, qy, qz, qw] in the world of all that has moved and is placed."""
+    poses, present, mobile = director.world.arrange()
+    entities = director.runtime.scene.entities
+    return {entities[row].path: poses[row].tolist() for row in mobile.tolist() if present[row]}
+
+
+@command()
+def _wiring(director: Director, _: None) -> list[dict[str, Any]]:
+    """Lists every behaviour's topics."""
+    return [
+        {"entity": wire.owner.entity.path, "behaviour": wire.owner.name, "port": wire.port}
+        | {"type": wire.owner.params.type, "topic": wire.topic, "role": wire.role}
+        | {"messages": list(wire.types)}
+        for wire in director.runtime.wiring.wires
+    ]
+
+
+@command(str | dict[str, Any], "a label, or {label: LABEL, data: ANYTHING}")
+def _emit(director: Director, given: str | dict[str, Any]) -> None:
+    """Adds an event of the client's own."""
+    label, data = (
+        (given, None) if isinstance(given, str) else (given.get("label"), given.get("data"))
+    )
+    data = snapshots.plain(data)
+    if not (isinstance(label, str) and 0 < len(label) <= 200) or len(json.dumps(data)) > 4096:
+        raise InputError("An event has a label of up to 200 characters, and up to 4 kB of data.")
+    director.emit(label, data)
+
+
+@command(dict[str, str | int | None] | None, "{match: REGEX, after: NUMBER}")
+def _events(director: Director, given: dict[str, Any] | None) -> dict[str, Any]:
+    """Reads the matching events after a number. Without one, it gives the number to start from."""
+    match, after = (given or {}).get("match") or "", (given or {}).get("after")
+    if (
+        not isinstance(match, str)
+        or isinstance(after, str)
+        or set(given or ()) - {"match", "after"}
+    ):
+        raise InputError("events takes {match: REGEX, after: NUMBER}.")
+    return director.events.page(match, after)
+
+
+@command()
+def _snapshot(director: Director, _: None) -> dict[str, Any]:
+    """Reads the world as a scene that resumes from this instant."""
+    return snapshots.take(director)
+
+
+@command(dict[str, Any], "a scene or a snapshot")
+def _restore(director: Director, given: dict[str, Any]) -> None:
+    """Replaces the virtual world. A real robot stays where it is."""
+    scene = director.scene_from(given)
+    director.load(scene, afresh=True)
+    director.values = scene.spec.values
+    director.emit("restored")
+
+
+@command()
+def _reset(director: Director, _: None) -> None:
+    """Goes back to the scene that the world began with. Clients' values and the alignment stay."""
+    data, origin = director.first.document.data, (director.data.get("world") or {}).get("origin")
+    director.load(director.scene_from(paths.write(data, "world.origin", origin)), afresh=True)
+    director.emit("reset")
+
+
+def _switch(director: Director, name: str, on: bool, label: str) -> None:
+    setattr(director.world, name, on)
+    director.world.publish()
+    director.edits += 1
+    director.emit(label)
+
+
+@command()
+def _pause(director: Director, _: None) -> None:
+    """Stops scenario time and all that is virtual. Sensors go on, and guards hold their robots."""
+    _switch(director, "paused", True, "paused")
+
+
+@command()
+def _resume(director: Director, _: None) -> None:
+    """Ends a pause."""
+    _switch(director, "paused", False, "resumed")
+
+
+@command(int | None, f"a number of steps, from 1 to {MOST_STEPS}")
+def _step(director: Director, count: int | None) -> None:
+    """Runs steps of a paused world."""
+    if not (director.world.paused and director.world.started):
+        raise InputError("step needs a world that has started and is paused.")
+    if not 1 <= (count := 1 if count is None else count) <= MOST_STEPS:
+        raise InputError(f"step takes from 1 to {MOST_STEPS} steps.")
+    for _ in range(count):
+        director.world.single_step()
+        director.act()
+
+
+@command()
+def _hold(director: Director, _: None) -> None:
+    """Makes every guard hold its robot, while the virtual world runs on."""
+    _switch(director, "held", True, "held")
+
+
+@command()
+def _unhold(director: Director, _: None) -> None:
+    """Ends a hold. After a long one, a guard still waits for its own release."""
+    _switch(director, "held", False, "unheld")
+
+
+@command()
+def _start(director: Director, _: None) -> None:
+    """Lets scenario time start, in a scene with `start: service`."""
+    if director.world.started:
+        raise InputError("The scenario has already started.")
+    director.runtime.may_start, director.runtime.not_before = True, director.runtime.now
+
+
+@command(str | None, "a robot's path, unless there is only one")
+def _align(director: Director, path: str | None) -> None:
+    """Puts the virtual world's origin on the floor under a robot, with x the way that it faces."""
+    scene, robots = director.runtime.scene, [robot.path for robot in director.runtime.robots]
+    if path is None and len(robots) != 1:
+        raise InputError(f"align needs the name of a real robot. {choices('', robots)}")
+    robot = scene[path or robots[0]]
+    try:
+        pose = director.world.mirror.origin @ director.world.pose(robot)
+    except Failed as failure:
+        raise InputError(f"The world cannot be aligned: {failure}.") from None
+    if not robot.followed:
+        raise InputError(f"'{robot.path}' is part of the virtual world. Align to a real robot.")
+    level = Pose.from_rpy((pose.x, pose.y, 0), (0, 0, pose.rpy[2]))
+    _set(director, {"world.origin": reading.pose_data(level)})
+
+
+@command()
+def _help(_director: Director, _: None) -> dict[str, str]:
+    """Lists the commands."""
+    return _described()

@@ -1,0 +1,35 @@
+"""Swaps the scene under a running runtime, all or nothing."""
+
+from collections.abc import Callable
+
+from mr_sim_core.runtime import Runtime
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.stages import Stages
+
+
+def reload(runtime: Runtime, scene: Scene, then: Callable[[], None] = lambda: None) -> None:
+    """Makes every behaviour anew, with its memory. If that or ``then`` raises, nothing changes."""
+    runtime.flush()
+    saved, old = dict(vars(runtime)), dict(runtime.stages)
+    hosted = {stages.attached.entity.path: stages.active for stages in old.values()}
+    try:
+        runtime.bind(scene, runtime.wiring.names, runtime.mirror)
+        new = {
+            attached.key: Stages(runtime, attached, old.get(attached.key))
+            for attached in scene.behaviours
+            if attached.entity.path in hosted or not runtime.host.live
+        }
+        then()
+    except BaseException:
+        vars(runtime).update(saved)
+        raise
+    for key, stages in old.items():
+        if key not in new or not new[key].continues(stages):
+            stages.switch(False)
+    runtime.roster.stages = new
+    runtime.freshness.forget_removed()
+    runtime.host.scene_changed()
+    for stages in new.values():
+        if not stages.active and hosted.get(stages.attached.entity.path, True):
+            stages.switch(True)
+    runtime.roster.index(runtime.wiring)

@@ -1,0 +1,65 @@
+"""The message parts that one process runs, and which of them reads, ticks, watches and waits."""
+
+from __future__ import annotations
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any
+
+from mr_sim_core.messages import Message
+from mr_sim_core.stages import Stages
+from mr_sim_core.wiring import Wire, Wiring
+
+
+class Roster:
+    """Call ``index`` after changing ``stages``, or whether one is active."""
+
+    def __init__(self) -> None:
+        self.stages: dict[str, Stages] = {}
+        self.readers: dict[str, list[tuple[Stages, Wire]]] = {}
+        self.ticking: list[Stages] = []
+        self.watching: list[Stages] = []
+        self.waiting: dict[Stages, None] = {}
+
+    def index(self, wiring: Wiring) -> None:
+        running = [stages for stages in self.stages.values() if stages.running]
+        self.ticking = [stages for stages in running if stages.period]
+        self.watching = [stages for stages in running if stages.watch_period]
+        self.readers = {}
+        for key, stages in sorted(self.stages.items(), key=lambda item: item[1].behaviour.order):
+            for wire in wiring.by_owner[key]:
+                if wire.role in ("stimulus", "side"):
+                    self.readers.setdefault(wire.topic, []).append((stages, wire))
+
+    def deliver(self, topic: str, message: Message, raw: Any, *, sides_only: bool = False) -> None:
+        """Each reader gets a message of its own, which it may change."""
+        readers = self.readers.get(topic, [])
+        if sides_only:
+            readers = [reader for reader in readers if reader[1].role == "side"]
+        for number, (stages, wire) in enumerate(readers, 1):
+            stages.deliver(wire, message if number == len(readers) else copy.deepcopy(message), raw)
+
+    def tick(self, now: int, move_to: Callable[[int], None], skip_late: bool) -> None:
+        """Runs the ticks that are due by ``now`` in order, moving the clock to each."""
+        while self.ticking:
+            stages = min(self.ticking, key=lambda each: now if each.due is None else each.due)
+            due = now if stages.due is None else stages.due
+            if due > now:
+                return
+            assert stages.period
+            missed = (now - due) // stages.period if skip_late else 0
+            stages.reporter.counts.dropped += missed
+            due += missed * stages.period
+            stages.due = due + stages.period
+            key = stages.attached.key
+            move_to(due)  # A trigger may edit the scene on the way.
+            if (current := self.stages.get(key)) and current.running:
+                current.tick()
+
+    def resume(self, *, patient: bool = True) -> None:
+        for stages in list(self.waiting):
+            stages.resume(patient=patient)
+
+    def next_tick(self, now: int) -> float:
+        return min((now if s.due is None else s.due for s in self.ticking), default=math.inf)

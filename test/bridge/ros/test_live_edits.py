@@ -1,0 +1,76 @@
+"""Edits of a live world. The one beam of each scan points at a wall at x = 5."""
+
+import os
+import re
+import signal
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import mr_sim
+from support.build import laser_scene, save
+from support.driver import Driver
+
+BALL = {"shape": {"sphere": {"radius": 0.5}}, "pose": {"xyz": [3, 0, 0]}}
+
+
+def nodes(ros):
+    return {f"{space}/{name}" for name, space in ros.node.get_node_names_and_namespaces()}
+
+
+def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
+    from std_srvs.srv import Trigger
+
+    trigger = {
+        "when": {"event": "^go$"},
+        "do": [{"set": {"ball.pose.xyz.0": 4}}, {"add": {"mark": {}}}],
+    }
+    scene = laser_scene({"noise": 1e-7}, world={"process": "far"}) | {"triggers": [trigger]}
+    graph = ros.run(save(tmp_path, scene))
+    driver = Driver(ros)
+    driver.until_range(4.0)
+    with mr_sim.connect(timeout=60) as world:
+        world.set("wall.pose.xyz.0", 7.5)
+        driver.until_range(6.0)
+        world.add("ball", BALL)
+        driver.until_range(1.5)
+        world.emit("go")
+        driver.until_range(2.5)
+        assert (
+            "robot.laser:laser"
+            in world.snapshot(tmp_path / "saved.yaml")["snapshot"]["message_parts"]
+        )
+
+        sensor = {"type": "laser", "output": "own/scan", "beams": 1, "angle_min": 0}
+        world.add("here", {"behaviours": [sensor], "pose": {"xyz": [0, 3, 0.1]}})
+        world.add("there", {"behaviours": [sensor | {"output": "far/scan"}], "process": "new"})
+        own, far = (
+            ros.collect(topic, "sensor_msgs/msg/LaserScan") for topic in ("/own/scan", "/far/scan")
+        )
+        ros.until(lambda: own and far, driver.send)
+        assert (own[-1].ranges[0], far[-1].ranges[0]) == (7.0, 3.5)
+        world.remove("here", "there")
+        ros.until(lambda: not {"/mr/here", "/mr/there"} & nodes(ros))
+        ros.until(lambda: len(psutil.Process(graph.pid).children(recursive=True)) == 2)
+
+        world.set("values.score", 3)
+        assert ros.call("/mr/world/pause", Trigger).success
+        ros.until(lambda: any('"paused": true' in f.read_text() for f in journals(graph)))
+        os.kill(int(re.search(r"process far has pid (\d+)", ros.log())[1]), signal.SIGKILL)
+        driver.until_range(np.inf)
+        driver.until_range(2.5)
+        assert world.get_many("values.score", "world.paused") == {
+            "values.score": 3,
+            "world.paused": True,
+        }
+        world.reset()
+        driver.until_range(4.0)
+        world.restore(tmp_path / "saved.yaml")
+        driver.until_range(2.5)
+    assert "Traceback" not in ros.log()
+
+
+def journals(graph):
+    child = psutil.Process(graph.pid).children()[0]
+    return Path(child.environ()["MR_SIM_JOURNAL"]).glob("*.json")

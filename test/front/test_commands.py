@@ -1,0 +1,113 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import mr_sim
+from mr_sim.cli import main
+from mr_sim.demos._runner import load_demo, run_lockstep
+from mr_sim.live.environment import dds_profile, isolated
+from mr_sim_core.scene.files import shipped
+from support.build import T0, laser_scene, odom, read_bag, save, scan, write_bag
+
+VIRTUAL = str(shipped("config", "scenes", "virtual_pioneer.yaml"))
+
+
+def without_ros(*words, cwd):
+    """Runs the command in a process that cannot import rclpy."""
+    code = "import sys; sys.modules['rclpy'] = None; from mr_sim.cli import main; sys.exit(main())"
+    return subprocess.run(
+        [sys.executable, "-c", code, *words], capture_output=True, text=True, cwd=cwd
+    )
+
+
+def test_help_imports_nothing_heavy():
+    code = "import sys; from mr_sim.cli import parser; parser(); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pydantic", "rclpy", "yaml"} & set(loaded)
+
+
+def test_check_prints_the_tree_the_wiring_and_the_remaps(tmp_path, capsys):
+    assert main(["check", str(save(tmp_path, laser_scene())), "--ros-args", "-r", "__ns:=/r1"]) == 0
+    printed = capsys.readouterr().out
+    assert "wall     virtual" in printed
+    assert "/r1/scan -> [robot.laser laser] -> /r1/mr/scan" in printed
+    assert "-r /r1/scan:=/r1/mr/scan" in printed
+
+
+def test_replay_exit_statuses(tmp_path, capsys):
+    bag = write_bag(tmp_path / "in", [("/odom", T0, odom(T0)), ("/scan", T0, scan(T0))])
+    words = ["replay", str(save(tmp_path, laser_scene())), str(bag), "-o", str(tmp_path / "out")]
+    assert main(words) == 0
+    assert main(words) == 2
+    assert "--force" in capsys.readouterr().err
+    assert main([*words, "--force", "--set", "world.frame=map"]) == 1
+    assert "no message was placed" in capsys.readouterr().out
+    assert main([*words, "--force", "--ros-args", "-r", "odom:=wheels"]) == 2
+
+
+def test_a_virtual_robot_avoids_real_obstacles_through_their_proxies():
+    path = []
+
+    def keep(record):
+        if record.topic == "/odom":
+            path.append((record.message.pose.pose.position.x, record.message.pose.pose.position.y))
+
+    summary = mr_sim.simulate(VIRTUAL, 20, on_message=keep)
+    cylinders = np.array([(1.9, -0.15), (3.7, 0.75), (5.4, -0.35)])
+    assert np.hypot(*np.subtract(path[-1], (7, 0))) < 0.15
+    assert np.linalg.norm(np.array(path)[:, None] - cylinders, axis=2).min() > 0.25 + 0.19
+    assert summary.ok
+    assert not [item for item in summary.interactions if item.behaviour == "contact"]
+
+
+def test_a_seed_repeats_exactly_and_another_differs(tmp_path):
+    for name, seed in (("a", "1"), ("b", "1"), ("c", "2")):
+        assert (
+            main(["sim", VIRTUAL, "--duration", "2", "-o", str(tmp_path / name), "--seed", seed])
+            == 0
+        )
+    a, b, c = (read_bag(tmp_path / name, raw=True) for name in "abc")
+    assert a == b
+    assert a["/scan"] != c["/scan"]
+    assert (len(a["/scan"]), len(a["/odom"])) == (20, 100)
+
+
+def test_sim_says_when_a_real_robot_has_no_stand_in():
+    with pytest.raises(mr_sim.InputError, match=r"nothing publishes /odom.*'stand_in'"):
+        mr_sim.simulate(laser_scene(), 1)
+
+
+def test_without_ros_the_demo_runs_in_lockstep_and_run_says_how_to_get_it(tmp_path):
+    demo = without_ros("demo", cwd=tmp_path)
+    assert (demo.returncode, "in lockstep" in demo.stdout) == (0, True), demo.stderr
+    assert (tmp_path / "mr_sim_demo" / "pioneer.png").read_bytes().startswith(b"\x89PNG")
+    run = without_ros("run", VIRTUAL, cwd=tmp_path)
+    assert (run.returncode, "[ros]" in run.stderr) == (2, True)
+
+
+def test_the_demo_fails_if_its_client_is_left_on_the_raw_scan():
+    demo = load_demo("pioneer")
+    demo.scene = type(demo.scene)(demo.scene.document.overridden(["clients.avoider.remap={}"]))
+    run_lockstep(demo)
+    assert demo.finished()
+    assert not demo.judge().succeeded
+
+
+def test_the_demo_runs_live(ros, tmp_path):
+    demo = ros.spawn(sys.executable, "-m", "mr_sim", "demo", "-o", tmp_path / "demo")
+    assert demo.wait(170) == 0, ros.log()
+    assert "live on ROS 2" in (tmp_path / "demo" / "summary.txt").read_text()
+
+
+def test_a_demo_drops_every_way_to_a_real_robot_and_a_run_keeps_the_users_profile():
+    mine = {"FASTRTPS_DEFAULT_PROFILES_FILE": "mine.xml"}
+    outside = {"ROS_DISCOVERY_SERVER": "robot", "ROS_STATIC_PEERS": "robot", "ROS_DOMAIN_ID": "42"}
+    inside = isolated(outside | mine)
+    assert not {"robot", "mine.xml", "42"} & set(inside.values())
+    assert inside["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert (dds_profile(mine), list(dds_profile({}).values())) == (
+        {},
+        [str(shipped("config", "fastdds.xml"))],
+    )
