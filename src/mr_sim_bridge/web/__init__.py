@@ -1,0 +1,1 @@
+"""Hosts that a browser joins."""
