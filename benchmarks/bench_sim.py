@@ -17,7 +17,8 @@ from mr_sim_core.imports.nav2 import read_map
 from mr_sim_core.scene.tree import load_scene
 
 WILLOW = DATA / "maps" / "willow-2010-02-18-0.10.yaml"
-START, SPEED, TURN = (31.5, 10.0, 0.0), 0.5, 0.5  # a circle in the large room
+START, SPEED, TURN = (20.3, 37.4, 0.0), 0.5, 0.5  # a circle in one of its rooms
+GREY = 0.2  # Most of its walls are grey: its own threshold would keep one cell in twenty.
 ROUNDS = 5
 
 
@@ -49,7 +50,7 @@ def robots(places):
 def willow(rate=None):
     """With a ``rate``, the world and the odometry run at that, in place of 100 and 50 Hz."""
     scene = robots([START[:2]])
-    scene["entities"]["walls"] = {"shape": {"map": str(WILLOW)}}
+    scene["entities"]["walls"] = {"shape": {"map": {"file": str(WILLOW), "threshold": GREY}}}
     if rate:
         scene["world"] = {"rate": rate}
         scene["entities"]["robot_0"]["behaviours"] = [{"type": "drive", "rate": rate}]
@@ -82,7 +83,7 @@ def peer(folder):
     """IR-SIM without its plots, with the same walls, robot, laser and command, at its 10 Hz."""
     import irsim
 
-    grid = read_map(WILLOW)
+    grid = read_map(WILLOW, GREY)
     Image.fromarray(np.where(grid.occupied[::-1], 0, 255).astype(np.uint8)).save(folder / "map.png")
     height, width = (cells * grid.resolution for cells in grid.occupied.shape)
     laser = {"name": "lidar2d", "range_max": 8.0, "angle_range": math.pi, "number": 361}

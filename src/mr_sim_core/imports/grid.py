@@ -1,26 +1,45 @@
-"""Raises a grid's occupied cells into one mesh, with as few faces as straight runs allow."""
+"""Raises a grid's occupied cells into meshes, with as few faces as straight runs allow."""
+
+import math
+from itertools import product
 
 import numpy as np
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.pose import Pose
 from mr_sim_core.pose_arrays import Flags, Rows
-from mr_sim_core.solids import Mesh
+from mr_sim_core.solids import Mesh, Solid
 
-MOST_FACES = 1_000_000  # rectangles
+MOST_TRIANGLES = 2_000_000
+_TILE = 2.0  # metres
+_MOST_TILES = 24  # along the side of a square map
 _FOOTING = 0.001  # metres below z = 0, so that a scan in that very plane meets the walls
 
 
-def extrude(cells: Flags, size: float, height: float) -> Mesh:
-    """Sides and tops for cells of ``size`` metres, whose columns go along x and rows along y."""
+def extrude(cells: Flags, size: float, height: float, origin: Pose) -> list[Solid]:
+    """Walls for cells of ``size`` metres, whose columns go along x and rows along y.
+
+    They come in square tiles, so that rays and the search for contacts pass over most at once.
+    """
+    side = math.ceil(max(_TILE / size, math.sqrt(cells.size) / _MOST_TILES))
+    solids, count = [], 0
+    for row, column in product(*(range(0, length, side) for length in cells.shape)):
+        if (tile := cells[row : row + side, column : column + side]).any():
+            mesh = _mesh(tile, size, height)
+            solids.append(Solid("mesh", pose=origin @ Pose(column * size, row * size), mesh=mesh))
+            if (count := count + len(mesh.faces)) > MOST_TRIANGLES:
+                raise InputError(
+                    f"its walls need more triangles than the limit of {MOST_TRIANGLES:,}. Clean "
+                    "the map of specks, or make its cells larger."
+                )
+    return solids
+
+
+def _mesh(cells: Flags, size: float, height: float) -> Mesh:
     padded = np.pad(cells, 1)
     south, north = padded[:-1, 1:-1], padded[1:, 1:-1]  # the cells beside each line along x
     west, east = padded[1:-1, :-1].T, padded[1:-1, 1:].T
     sides = [_runs(edges) for edges in (north & ~south, south & ~north, west & ~east, east & ~west)]
-    if (count := sum(len(line) for line, _, _ in sides)) > MOST_FACES:
-        raise InputError(
-            f"its walls have {count:,} faces, past the limit of {MOST_FACES:,}. Clean the map of "
-            "specks, or lower its resolution."
-        )
     (y, a, b), (v, c, d), (x, e, f), (u, g, h) = sides
     quads = [_side(a, y, b, y), _side(d, v, c, v), _side(x, e, x, f), _side(u, h, u, g)]
     corners = np.concatenate([*quads, _tops(cells)]).reshape(-1, 3)

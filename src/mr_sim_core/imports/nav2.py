@@ -16,7 +16,8 @@ from mr_sim_core.pose_arrays import Flags
 from mr_sim_core.scene import yaml_text
 from mr_sim_core.scene.fields import Fraction, Triple
 from mr_sim_core.scene.files import find_file
-from mr_sim_core.solids import Solid
+
+_GREY = 0.2  # An occupancy just above that of the grey which map savers write for "unknown".
 
 
 class _Description(BaseModel):
@@ -38,17 +39,19 @@ class Grid(NamedTuple):
 
     occupied: Flags
     free: Flags
+    grey: Flags  # darker than unknown, as walls are in a map that was scaled or turned
     resolution: float
     origin: Pose
 
 
-def read_map(file: Path) -> Grid:
-    return _grid(*_describe(file))
+def read_map(file: Path, threshold: float | None = None) -> Grid:
+    """``threshold`` takes the place of the file's ``occupied_thresh``."""
+    return _grid(*_describe(file, threshold))
 
 
-def load_map(file: Path, height: float, unknown_is_wall: bool) -> Imported:
+def load_map(file: Path, height: float, unknown_is_wall: bool, threshold: float | None) -> Imported:
     """Walls from z = 0 up. The result is cached until either of the map's files changes."""
-    description, image = _describe(file)
+    description, image = _describe(file, threshold)
     return _walls(description, image, file_version(image), height, unknown_is_wall)
 
 
@@ -59,19 +62,24 @@ def _walls(
     grid = _grid(description, image)
     walls = ~grid.free if unknown_is_wall else grid.occupied
     notes = []
-    if unknown := np.count_nonzero(~(grid.free | walls)):
+    if grey := np.count_nonzero(grid.grey & ~walls):
+        notes.append(
+            f"{grey:,} grey cells, too light for its occupied_thresh, beside {walls.sum():,} that "
+            f"are walls. 'threshold: {_GREY}' makes walls of them"
+        )
+    if unknown := np.count_nonzero(~(grid.free | walls | grid.grey)):
         share = f"{unknown:,} unknown cells ({unknown / walls.size:.0%})"
         notes.append(f"{share}, which are open space. 'unknown: wall' fills them")
     if not walls.any():
         return Imported((), (*notes, "everything: no cell is occupied"))
     try:
-        mesh = extrude(walls, grid.resolution, height)
+        solids = extrude(walls, grid.resolution, height, grid.origin)
     except InputError as error:
         raise InputError(f"{image}: {error}") from None
-    return Imported((Solid("mesh", pose=grid.origin, mesh=mesh),), tuple(notes))
+    return Imported(tuple(solids), tuple(notes))
 
 
-def _describe(file: Path) -> tuple[_Description, Path]:
+def _describe(file: Path, threshold: float | None) -> tuple[_Description, Path]:
     if file.suffix.lower() in (".pgm", ".png", ".bmp"):
         raise InputError(f"{file}: this is a map's picture. Name the YAML file that describes it.")
     data, lines = yaml_text.parse(yaml_text.read_text(file), str(file))
@@ -83,6 +91,8 @@ def _describe(file: Path) -> tuple[_Description, Path]:
         where = f"{file}:{lines[key]}" if key in lines else file
         text = f"'{key[0]}': {first['msg'].lower()}" if key else "it has no keys"
         raise InputError(f"{where}: not a valid Nav2 map: {text}.") from None
+    if threshold is not None:
+        description = description.model_copy(update={"occupied_thresh": threshold})
     try:
         return description, find_file(description.image, file.parent)
     except InputError as error:
@@ -102,4 +112,5 @@ def _grid(description: _Description, image: Path) -> Grid:
     if description.mode == "trinary":
         free &= occupancy < description.free_thresh
     x, y, yaw = description.origin
-    return Grid(occupied, free, description.resolution, Pose.from_rpy((x, y, 0), (0, 0, yaw)))
+    grey = known & ~occupied & (occupancy > _GREY)
+    return Grid(occupied, free, grey, description.resolution, Pose.from_rpy((x, y, 0), (0, 0, yaw)))

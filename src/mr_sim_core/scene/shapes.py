@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from mr_sim_core.imports import rounded
 from mr_sim_core.imports.imported import Imported
-from mr_sim_core.scene.fields import Colour, File, Length, PoseSpec, Section
+from mr_sim_core.scene.fields import Colour, File, Fraction, Length, PoseSpec, Section
 from mr_sim_core.solids import Solid
 from mr_sim_core.urdf.shape import UrdfShape
 
@@ -46,11 +46,12 @@ class MapFile(Section):
     file: File = Field(description="The YAML file of a Nav2 map.")
     height: Length = Field(2.0, description="Of its walls, which stand on z = 0.")
     unknown: Literal["open", "wall"] = Field("open", description="What unknown cells become.")
+    threshold: Fraction | None = Field(None, description="In place of its `occupied_thresh`.")
 
     def load(self) -> Imported:
         from mr_sim_core.imports.nav2 import load_map
 
-        return load_map(self.file, self.height, self.unknown == "wall")
+        return load_map(self.file, self.height, self.unknown == "wall", self.threshold)
 
 
 class SdfFile(Section):

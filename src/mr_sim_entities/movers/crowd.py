@@ -45,6 +45,12 @@ class Crowd(Behaviour):
             return ["it has no virtual children to move"]
         return [f"'{name}' has no way to any goal" for name in party.stranded()]
 
+    def setup(self) -> None:
+        try:
+            Party(self.world.scene, self.entity, self.params, self.rng, {})
+        except Failed as failure:
+            raise InputError(failure.reason) from None
+
     def begin(self, world: WorldHandle) -> None:
         steer.load()
         self._party: Party | None = None

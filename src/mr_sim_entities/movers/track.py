@@ -68,6 +68,9 @@ class Track(Behaviour):
         lost = len(self._tracks()) - played
         return [f"{lost} tracks are not played, for want of a free child"] if lost else []
 
+    def setup(self) -> None:
+        self._cast(self.world.scene.world.geo)  # What cannot be played is refused before the start.
+
     def begin(self, world: WorldHandle) -> None:
         self._parts: list[_Part] = []
         self._parts, self._several = self._cast(world.scene.world.geo), len(self._tracks()) > 1
