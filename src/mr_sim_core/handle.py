@@ -38,6 +38,16 @@ class WorldHandle:
         """In the world. Raises ``Failed`` for a followed entity that has not been placed."""
         return self._world.pose(self._find(entity))
 
+    def measured_pose(self, entity: str | None = None) -> Pose:
+        """Like ``pose``, but never extrapolated: it lags a little, and does not overshoot."""
+        found, world = self._find(entity), self._world
+        mirror, time = world.mirror, world.time
+        for above in found.lineage:
+            for track in source.tracks if (source := mirror.sources.get(above.index)) else ():
+                if track.stamps:
+                    time = min(time, track.stamps[-1] + mirror.offset(above.clock))
+        return mirror.kinematics.pose(found, time, lambda row, _: world.motions.get(row))
+
     def placed(self, entity: str | None = None) -> bool:
         """Whether it has a pose yet."""
         try:

@@ -41,10 +41,9 @@ class Handling(NamedTuple):
         return found
 
 
-def felt_by(sensor: Entity) -> list[Entity]:
-    """The tops of the subtrees that a force sensor bears: itself, and the links beyond its own."""
-    link = sensor.parent if sensor.parent and sensor.parent.link else None
-    return [sensor, *(child for child in (link.children if link else ()) if child.link)]
+def felt_by(sensor: Entity) -> Entity:
+    """The top of all that a force sensor bears: itself, or the link that it is mounted on."""
+    return sensor.parent if sensor.parent and sensor.parent.link else sensor
 
 
 def paths_under(tops: Iterable[Entity]) -> set[str]:

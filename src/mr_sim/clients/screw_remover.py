@@ -1,6 +1,7 @@
 """Finds a ceiling beam by laser, feels along it for screws, and backs them out under force."""
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -35,6 +36,10 @@ def tip_position(angles: Sequence[float]) -> np.ndarray:
     return np.array([out * math.cos(waist), out * math.sin(waist), SHOULDER + up + TOOL])
 
 
+def _seconds(message: Any) -> float:
+    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+
+
 class ScrewRemover:
     """It works along a beam that runs in y, from ``start`` to ``end``, in metres."""
 
@@ -49,6 +54,7 @@ class ScrewRemover:
     def __init__(self, start: float, end: float) -> None:
         self._span = start, end
         self._angles: list[float] = []
+        self._recent: deque[tuple[float, list[float]]] = deque(maxlen=50)
         self._sightings: list[np.ndarray] = []
         self._force: np.ndarray | None = None  # along the base's axes
         self._torque, self._spindle = 0.0, 0.0
@@ -60,10 +66,11 @@ class ScrewRemover:
         if topic == "joint_states":
             positions = dict(zip(message.name, message.position, strict=True))
             self._angles = [float(positions[name]) for name in JOINTS]
+            self._recent.append((_seconds(message), self._angles))
         elif topic == "scan":
             self._look(scan_points(message) + LASER)
         elif self._angles:
-            self._feel(message.wrench)
+            self._feel(message.wrench, _seconds(message))
 
     def tick(self, seconds: float) -> dict[str, Any] | None:
         if next(self._job, "done") or not len(self._goal):
@@ -80,19 +87,14 @@ class ScrewRemover:
             below = points[points[:, 1] < np.median(points[:, 1]) - 0.1]
             self._sightings += [below] if len(below) > 5 else []
 
-    def _feel(self, wrench: Any) -> None:
-        cosine, sine, (x, y) = (
-            math.cos(self._angles[0]),
-            math.sin(self._angles[0]),
-            (
-                wrench.force.x,
-                wrench.force.y,
-            ),
-        )
+    def _feel(self, wrench: Any, time: float) -> None:
+        cosine, sine = math.cos(self._angles[0]), math.sin(self._angles[0])
+        x, y = wrench.force.x, wrench.force.y
         self._force = np.array([cosine * x - sine * y, sine * x + cosine * y, wrench.force.z])
         self._torque, aside = wrench.torque.z, math.hypot(x, y)
         if self._touch is None and aside > _TOUCH:
-            self._touch = tip_position(self._angles)[:2] - self._force[:2] / aside * (_RADII - 1e-3)
+            _, then = min(self._recent, key=lambda state: abs(state[0] - time))
+            self._touch = tip_position(then)[:2] - self._force[:2] / aside * (_RADII - 1e-3)
 
     def _work(self) -> Steps:
         while len(self._sightings) < 5 or self._force is None:
@@ -135,12 +137,14 @@ class ScrewRemover:
         """Presses and turns, until for a while no torque answers."""
         for _ in range(round(self.rate)):
             if self._pressed() < 0.6 * _PRESS:
-                yield self._comply()
+                self._comply()
+                yield
         idle = 0.0
         while idle < 0.3:
             self._spindle -= _SPIN / self.rate
             idle = 0.0 if self._torque > _BITE else idle + 1 / self.rate
-            yield self._comply()
+            self._comply()
+            yield
 
     def _comply(self) -> None:
         self._goal[2] += _YIELD * (_PRESS - self._pressed()) / self.rate

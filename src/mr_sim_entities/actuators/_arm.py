@@ -90,7 +90,7 @@ def force_sensors(entity: Entity) -> list[Attached]:
         attached
         for other in entity.assembly.subtree()
         for attached in other.behaviours
-        if issubclass(attached.kind, ForceTorque) and parts & paths_under(felt_by(other))
+        if issubclass(attached.kind, ForceTorque) and parts & paths_under([felt_by(other)])
     ]
 
 
@@ -108,7 +108,7 @@ class Arm:
         for sensor in force_sensors(entity):
             assert isinstance(sensor.params, ForceTorque.Params)
             depth = sensor.params.max_force / sensor.params.stiffness
-            for path in paths_under(felt_by(sensor.entity)):
+            for path in paths_under([felt_by(sensor.entity)]):
                 self._gives[path] = min(depth, self._gives.get(path, depth))
 
     def limits(self, names: Sequence[str], positions: Mapping[str, float]) -> dict[str, Limits]:

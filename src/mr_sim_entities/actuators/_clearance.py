@@ -3,12 +3,14 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
+from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from mr_sim_core.effector import Limits
 from mr_sim_core.interaction import Contact, Outcome
 from mr_sim_core.pose import Pose
+from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_entities._handling import Handling
 from mr_sim_entities.actuators._grip import OPENING, Gripper
@@ -151,7 +153,8 @@ class Clearance:
             own = other.assembly is self._top.assembly or path in self._world.handling.ignored
             real = other.real and scene[mine].real and not other.region
             if not (own or real or other.assembly.dynamic):
-                gap = distance + (0.0 if other.region else self._gives.get(bearer or mine, 0.0))
+                give = 0.0 if other.region else self._gives.get(bearer or mine, 0.0)
+                gap = distance + (give and min(give, _deepest(scene[mine], other)))
                 gaps[mine, path] = min(gap, gaps.get((mine, path), gap))
         return gaps
 
@@ -160,6 +163,14 @@ class Clearance:
         pose, lineage = self._world.pose(path), self._world.scene[path].lineage
         link = next((above.path for above in lineage if above.path in poses), None)
         return poses[link] @ self._world.pose(link).inverse() @ pose if link else pose
+
+
+@lru_cache(maxsize=64)
+def _deepest(mine: Entity, other: Entity) -> float:
+    """How far one body may press into another, short of where it would be pushed out behind."""
+    own = min(solid.bounds()[1].min() for solid in mine.solids)
+    theirs = min(0.0 if solid.mesh else solid.bounds()[1].min() for solid in other.solids)
+    return max(float(own + theirs) - _SHORTEST / 2 - 2 * _SLOP, 0.0)
 
 
 def _length_at(plan: Plan, lengths: list[float], time: float) -> float:

@@ -1,6 +1,7 @@
 """The message part of a real actuator array: the command path to a real machine."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -18,7 +19,8 @@ PERIOD = 0.02  # seconds between checks
 _RECHECK = 0.05  # seconds between two checks of a running plan
 _STOPPING = 0.1  # seconds that a controller is given for a stop, or to catch up
 _OVERDUE = 10.0  # seconds past its end for which an unfinished plan is still watched
-_ARRIVED = 0.001  # metres
+_FORGOTTEN = 1.0  # seconds of staleness after which a measured position is no longer commanded
+_ARRIVED, _STRAYED = 0.001, 0.01  # metres
 
 
 @dataclass
@@ -143,9 +145,7 @@ class RealArm:
     def _finished(self, plan: Plan, now: float) -> bool:
         if now < plan.times[-1] + PERIOD or any(n in self.memory.paced for n in plan.names):
             return False
-        sweeps, goal = self._arm.linkage.sweeps(), plan.at(now)
-        left = sum(abs(at - self.memory.positions[n]) * sweeps[n] for n, at in goal.items())
-        return left < _ARRIVED or now > plan.times[-1] + _OVERDUE
+        return self._distance(plan.at(now)) < _ARRIVED or now > plan.times[-1] + _OVERDUE
 
     def _surroundings(self) -> Surroundings:
         world, now, zones = self._world, self._world.now, self._params.keep_out
@@ -195,10 +195,22 @@ class RealArm:
         return self._world.epoch, self._world.jumps(self._robot.path) if self._robot else 0
 
     def _send_hold(self) -> None:
-        held, names = self.memory.held_at, list(self.memory.commanded)
-        if names and all(name in held for name in names):
-            now = self._world.now / SECOND
-            self._send(Plan(names, [now, now], [[held[name] for name in names]] * 2), _STOPPING)
+        """The arm may have left an old position, and must not be made to leap back to it."""
+        memory, names = self.memory, list(self.memory.commanded)
+        if not names or any(name not in memory.held_at for name in names):
+            return
+        age = self._world.steady - min(memory.heard[name] for name in names)
+        if age > self._world.scene.world.stale_after + _FORGOTTEN:
+            return
+        if self._distance({name: memory.held_at[name] for name in names}) > _STRAYED:
+            memory.held_at = dict(memory.positions)
+        now, point = self._world.now / SECOND, [memory.held_at[name] for name in names]
+        self._send(Plan(names, [now, now], [point, point]), max(_STOPPING, 2 * age))
+
+    def _distance(self, goal: Mapping[str, float]) -> float:
+        """The most metres that any part of the arm is from where it would be at a goal."""
+        sweeps, positions = self._arm.linkage.sweeps(), self.memory.positions
+        return sum(abs(at - positions[name]) * sweeps[name] for name, at in goal.items())
 
     def _send(self, plan: Plan, soonest: float = PERIOD) -> None:
         memory, now = self.memory, self._world.now

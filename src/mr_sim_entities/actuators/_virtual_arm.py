@@ -23,11 +23,9 @@ class VirtualArm:
         known, rest = state.get("positions", {}), arm.linkage.entity.rest
         state["positions"] = {name: known.get(name, rest[name]) for name in arm.names}
         for key in ("pending", "plans"):
-            plans = (Plan(*plan) for plan in state.get(key, ()))
-            state[key] = [plan for plan in plans if set(plan.names) <= set(arm.names)]
+            state[key] = [plan for plan in state.get(key, ()) if set(plan[0]) <= set(arm.names)]
         self.outcome: Outcome | None = None
-        self.speeds = dict.fromkeys(arm.names, 0.0)
-        self._move(state["positions"], always=True)
+        self._move(state["positions"])
 
     def take(self, plan: Plan) -> None:
         """Queues a plan whose times are from now. Its first time says when it is obeyed."""
@@ -38,6 +36,8 @@ class VirtualArm:
     def step(self) -> None:
         state, now = self._state, self._world.time
         before = now - self._world.dt
+        for key in ("pending", "plans"):  # A snapshot gives them back as lists.
+            state[key] = [Plan(*plan) for plan in state[key]]
         while state["pending"] and state["pending"][0].times[0] <= before + 1e-9:
             self._begin(state["pending"].pop(0), before)
         positions, running = dict(state["positions"]), []
@@ -69,12 +69,11 @@ class VirtualArm:
             Handling.gather(world.shares),
         )
 
-    def _move(self, positions: Mapping[str, float], always: bool = False) -> None:
-        last, moving = self._state["positions"], self.speeds
-        self.speeds = {name: (positions[name] - last[name]) / self._world.dt for name in last}
+    def _move(self, positions: Mapping[str, float]) -> None:
+        last, dt = self._state["positions"], self._world.dt
+        self.speeds = {name: (positions[name] - last[name]) / dt for name in last}
         for link, joint, *_ in self._arm.linkage.moved:
-            if always or self.speeds[joint.leader] or moving[joint.leader]:
-                speed = (joint.position(positions) - joint.position(last)) / self._world.dt
-                pose = joint.pose(joint.position(positions))
-                self._world.move(pose, joint.velocity(speed), link.path)
+            position = joint.position(positions)
+            speed = (position - joint.position(last)) / dt
+            self._world.move(joint.pose(position), joint.velocity(speed), link.path)
         self._state["positions"] = dict(positions)

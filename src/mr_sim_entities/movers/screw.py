@@ -110,7 +110,7 @@ class Screw(Behaviour):
         params, self.state["amiss"] = self.params, False
         if not world.placed(params.tool):
             return None
-        tool = self._seat(world).inverse() @ world.pose(params.tool)
+        tool = self._seat(world).inverse() @ world.measured_pose(params.tool)
         aside, height = math.hypot(tool.x, tool.y), tool.z - self._out
         if not -params.depth <= height <= _REACH:
             return None

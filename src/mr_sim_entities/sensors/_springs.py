@@ -1,11 +1,11 @@
 """The force of a virtual contact: a spring with damping, and friction that sticks, then slips."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from mr_sim_core.interaction import Contact
-from mr_sim_core.pose import Vector
+from mr_sim_core.pose import Pose, Vector
 
 ZERO: Vector = (0.0, 0.0, 0.0)
 _SAME_FACE = 0.9998  # the cosine of about a degree
@@ -52,6 +52,25 @@ def presses(contacts: Iterable[Contact]) -> list[Press]:
             and (rest := press.depth - depth * max(dot(press.normal, normal), 0.0)) > _ROUNDING
         ]
     return found
+
+
+def centred(press: Press, span: float, depth_after: Callable[[Pose], float | None]) -> Press:
+    """Moves a press to its centre of pressure. ``span`` is the body's radius, in metres.
+
+    Between flat faces the deepest point is anywhere, and leaps from corner to corner. How the
+    depth changes when the body rocks, which ``depth_after`` gives for a motion, is smooth.
+    """
+    point, normal, depth = press
+    first = cross(normal, (1.0, 0.0, 0.0) if abs(normal[0]) < 0.7 else (0.0, 1.0, 0.0))
+    first = plus(ZERO, first, 1 / math.hypot(*first))
+    angle, centre = min(max(depth / span, 0.005), 0.05), point
+    for axis in first, cross(normal, first):
+        turns = (Pose.from_rotation_vector(point, plus(ZERO, axis, a)) for a in (-angle, angle))
+        back, forth = (depth_after(turn @ Pose(*plus(ZERO, point, -1))) for turn in turns)
+        if back is None or forth is None:
+            return press
+        centre = plus(centre, cross(normal, axis), (back - forth) / (2 * angle))
+    return press._replace(point=centre)
 
 
 def dragged(

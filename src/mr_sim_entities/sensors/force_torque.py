@@ -9,36 +9,26 @@ from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle
 from mr_sim_core.interaction import Contact, Failed, Outcome
-from mr_sim_core.messages import SECOND, Header, Vector3, WrenchStamped, header, ros, vector_of
+from mr_sim_core.messages import Header, Vector3, WrenchStamped, header, ros, vector_of
 from mr_sim_core.parameters import StreamParameters
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
 from mr_sim_core.pose import Pose, Vector
 from mr_sim_core.scene.fields import Frame, Rate, Topic
 from mr_sim_core.scene.tree import Scene
 from mr_sim_entities._frames import Mount, default_frame, mount_ports
-from mr_sim_entities._handling import Handling, felt_by, paths_under
-from mr_sim_entities.sensors._springs import ZERO, Press, cross, dot, dragged, plus, presses
-
-_LONGEST_DRAG = 0.1  # seconds between two readings over which friction builds up
-
-
-class _Load(NamedTuple):
-    """Along the world's axes."""
-
-    other: str
-    point: Vector
-    force: Vector
-    torque: Vector = ZERO
+from mr_sim_entities._handling import felt_by
+from mr_sim_entities.sensors._springs import ZERO, cross, plus
+from mr_sim_entities.sensors._touch import Load, Touch
 
 
 class _Felt(NamedTuple):
     stimulus: Stimulus
     sensor: Pose  # its origin, with the axes of its readings
-    loads: list[_Load]
+    loads: list[Load]
 
 
 class ForceTorque(Behaviour):
-    """Feels what virtual bodies exert on its shapes, its children's, and the links beyond it."""
+    """Feels what virtual bodies exert on its shapes and its children's, or on its whole link."""
 
     class Params(StreamParameters):
         input: Topic | None = Field(None, description="WrenchStamped. A virtual sensor ignores it.")
@@ -89,7 +79,7 @@ class ForceTorque(Behaviour):
         return None if self.entity.real else self.params.rate
 
     def warnings(self, scene: Scene) -> list[str]:
-        if not any(scene[path].solids for path in paths_under(felt_by(self.entity))):
+        if not any(part.solids for part in felt_by(self.entity).subtree()):
             return ["it feels nothing: give it, or a child, the tool's shape"]
         above = (attached for entity in self.entity.lineage for attached in entity.behaviours)
         if self.entity.real and not any(getattr(a.params, "command_output", None) for a in above):
@@ -98,8 +88,7 @@ class ForceTorque(Behaviour):
 
     def setup(self) -> None:
         self._mount = Mount(self, self.params.frame or default_frame(self.entity))
-        self._tops = [top.path for top in felt_by(self.entity)]
-        self._borne = paths_under(felt_by(self.entity))
+        self._touch = Touch(self)
         self.world.prepare(contacts=True)
 
     def process(self, stimulus: Stimulus) -> _Felt:
@@ -114,7 +103,7 @@ class ForceTorque(Behaviour):
             sensor @= world.lookup(stamp, params.frame or label, params.axes).moved_to(ZERO)
         if not self.entity.spec.pose:
             world.pose(stamp)  # tf placed the sensor, but its shapes go by the scene's poses.
-        return _Felt(stimulus, sensor, self._loads(stamp))
+        return _Felt(stimulus, sensor, self._touch.loads(stamp))
 
     def model(self, felt: _Felt) -> _Felt:
         force = torque = ZERO
@@ -146,54 +135,6 @@ class ForceTorque(Behaviour):
         if world.scene[contact.other].assembly.dynamic:
             return None
         return Outcome.full("the force is felt")
-
-    def _loads(self, stamp: int) -> list[_Load]:
-        world, scene = self.world, self.world.scene
-        handling = Handling.gather(world.shares(stamp))
-        contacts = [c for top in self._tops for c in world.closest(stamp, 0.0, entity=top)]
-        twisted = (twist for twist in handling.twisted if twist.tool in self._borne)
-        loads = [_Load(twist.screw, ZERO, ZERO, twist.torque) for twist in twisted]
-        for body, palm, grasp in handling.carried:
-            if palm in self._borne:
-                pose, parts = world.pose(stamp, palm) @ grasp, list(scene[body].subtree())
-                weight = scene.world.gravity * sum(part.spec.mass or 0 for part in parts)
-                loads.append(_Load(body, pose.xyz, (0.0, 0.0, -weight)))
-                contacts += world.closest(stamp, 0.0, {body: pose}, body)
-                handling.ignored.update(self._borne, (part.path for part in parts))
-        pairs: dict[tuple[str, str], list[Contact]] = {}
-        for contact in contacts:
-            both_real = scene[contact.entity].real and scene[contact.other].real
-            if not both_real and contact.other not in handling.ignored:
-                pairs.setdefault((contact.entity, contact.other), []).append(contact)
-        return loads + self._springs(stamp, pairs)
-
-    def _springs(self, stamp: int, pairs: dict[tuple[str, str], list[Contact]]) -> list[_Load]:
-        params, loads, stretches = self.params, [], {}
-        seconds = min(max(stamp - self.state.get("stamp", stamp), 0) / SECOND, _LONGEST_DRAG)
-        for (mine, other), contacts in pairs.items():
-            for number, press in enumerate(presses(contacts)):
-                velocity = self._sliding(stamp, mine, other, press)
-                closing = -dot(velocity, press.normal)
-                push = max(params.stiffness * press.depth + params.damping * closing, 0.0)
-                key, most = f"{mine} {other} {number}", params.friction * push / params.stiffness
-                stretch = self.state.get("stretches", {}).get(key, ZERO)
-                stretches[key] = dragged(stretch, velocity, seconds, press.normal, most)
-                force = plus(plus(ZERO, press.normal, push), stretches[key], -params.stiffness)
-                loads.append(_Load(other, press.point, force))
-        self.state["stamp"], self.state["stretches"] = stamp, stretches
-        return loads
-
-    def _sliding(self, stamp: int, mine: str, other: str, press: Press) -> Vector:
-        """The velocity of its own body past the other, where they touch."""
-        if not (self.params.damping or self.params.friction):
-            return ZERO
-        own, theirs = (
-            self.world.velocity(stamp, path)
-            .at(plus(press.point, self.world.pose(stamp, path, exact=False).xyz, -1))
-            .linear
-            for path in (mine, other)
-        )
-        return plus(own, theirs, -1)
 
     def _send(self, stimulus: Stimulus) -> None:
         reading, added = stimulus.message or self._blank(stimulus.stamp), self.state.get("wrench")

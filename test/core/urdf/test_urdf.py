@@ -38,7 +38,7 @@ def extent(solids):
 
 
 @pytest.mark.parametrize(
-    ("file", "size"),  # The sizes are from the maker's data sheets.
+    ("file", "size"),  # The robots' nominal sizes.
     [
         ("pioneer3dx.urdf", (0.455, 0.381, 0.237)),
         ("p2os_urdf/defs/pioneer3dx.xacro", (0.455, 0.381, 0.237)),

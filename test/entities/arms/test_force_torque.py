@@ -95,8 +95,18 @@ def test_a_flat_face_is_one_spring_however_many_points_touch(tmp_path, meshed):
     rig = Tool(own or {"box": [0.1, 0.1, 0.04]}, {"table": table(other)})
     felt = rig.feel((0.01, 0.02, 1.018))
     assert felt[:3] == pytest.approx([0, 0, 10], abs=0.3)
-    if meshed == "neither":
-        assert felt[3:] == pytest.approx([0, 0, 0], abs=0.01)
+    assert felt[3:] == pytest.approx([0, 0, 0], abs=0.02)
+
+
+def test_the_centre_of_pressure_moves_smoothly_to_the_edge_of_a_tilting_face():
+    rig, levers = Tool({"box": [0.1, 0.1, 0.04]}), []
+    for tilt in (-1e-4, 1e-4, 0.01, 0.3):
+        height = 0.998 + 0.02 * np.cos(tilt) + 0.05 * abs(np.sin(tilt))
+        felt = rig.feel((0, 0, height), (0, tilt, 0))
+        levers.append(-felt[4] / np.linalg.norm(felt[:3]))
+    assert levers[:2] == pytest.approx([0, 0], abs=0.001)
+    assert 0.01 < levers[2] < 0.04
+    assert levers[3] == pytest.approx(0.05 * np.cos(0.3) - 0.02 * np.sin(0.3), abs=0.001)
 
 
 def test_both_walls_of_a_corner_push():

@@ -1,4 +1,6 @@
 import math
+import signal
+import time
 
 import numpy as np
 import pytest
@@ -8,7 +10,8 @@ from mr_sim_bridge.codec import encode
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed
 from mr_sim_core.scene.files import shipped
-from support.arms import TOUCH, WALL, ArmRig, gantry, joints, read_wrench, trajectory, wrench
+from support.arms import REST, TOUCH, WALL, ArmRig, gantry, joints, read_wrench, trajectory, wrench
+from support.build import save
 from support.rig import Rig
 
 FORCE = {"type": "force_torque", "input": "wrench", "output": "mr/wrench", "max_force": 25}
@@ -76,7 +79,7 @@ def test_a_swing_stops_at_a_thin_sheet_where_trigonometry_says():
         ],
         "children": {"tip": {"link": "chuck", "shape": TIP | {"pose": {"xyz": [0, 0, 0.32]}}}},
     }
-    sheet = {"shape": {"box": [0.001, 1, 0.3]}, "pose": {"xyz": [0.7005, 0, 1.65]}}
+    sheet = {"shape": {"box": [0.002, 1, 0.3]}, "pose": {"xyz": [0.701, 0, 1.65]}}
     rig = Rig({"version": 1, "entities": {"arm": arm, "sheet": sheet}})
     rig.send("/states", joints(1.0, waist=0, shoulder=0, elbow=0, wrist=0, spindle=0))
     rig.send("/mr/command", joints(1.0, shoulder=1.5))
@@ -84,7 +87,7 @@ def test_a_swing_stops_at_a_thin_sheet_where_trigonometry_says():
 
 
 def test_a_body_that_moves_into_a_running_trajectory_cuts_it(tmp_path):
-    route = {"type": "route", "points": [[1.1, 3, 0], [1.1, 0, 0]], "speed": 3}
+    route = {"type": "route", "points": [[1.1, 3, 0], [1.1, 0, 0]], "speed": 3, "turn": False}
     wall = WALL | {"pose": {"xyz": [1.1, 3, 0]}, "behaviours": [route]}
     rig = ArmRig({"arm": gantry(tmp_path), "wall": wall})
     rig.send("/mr/command", trajectory((3, {"x": 1.5})))
@@ -133,6 +136,50 @@ def test_a_stale_pose_in_contact_keeps_the_force_and_holds_the_arm_where_it_was(
     assert rig.goal() == {"x": 0.1}
 
 
+def test_a_soft_contact_never_lets_a_tool_through_a_thin_sheet(tmp_path):
+    soft = {"sensor": SENSOR["sensor"] | {"behaviours": [FORCE | {"stiffness": 100}]}}
+    sheet = {"shape": {"box": [0.004, 2, 2]}, "pose": {"xyz": [1.002, 0, 0]}}
+    rig = ArmRig({"arm": gantry(tmp_path, children=soft), "sheet": sheet}, sensor=True)
+    for _ in range(3):
+        rig.send("/mr/command", joints(rig.now, x=1.5))
+        rig.move(1, **rig.goal())
+        assert TIP_TOUCH + 0.015 < rig.at["x"] < TIP_TOUCH + 0.022
+        assert read_wrench(rig.last("/mr/wrench"))[0] < -1.5
+
+
+def test_a_wall_that_is_added_to_the_running_world_cuts_a_running_trajectory(tmp_path):
+    rig = ArmRig({"arm": gantry(tmp_path)})
+    rig.send("/mr/command", trajectory((3, {"x": 1.5})))
+    rig.move(0.5, x=0.25)
+    rig.world.add("wall", WALL)
+    rig.move(0.2, x=0.35)
+    assert len(rig.out("/command")) == 1
+    rig.move(1, x=0.85)
+    assert rig.goal()["x"] == pytest.approx(TOUCH, abs=1e-3)
+
+
+def test_a_paused_world_holds_the_arm(rig):
+    rig.send("/mr/command", trajectory((1, {"x": 0.9})))
+    rig.move(0.3, x=0.25)
+    rig.world.pause()
+    rig.move(0.1)
+    assert rig.goal() == {"x": 0.25}
+
+
+def test_a_hold_never_makes_the_arm_leap_back_to_an_old_position(rig):
+    rig.send("/mr/command", trajectory((2, {"x": 0.9})))
+    rig.move(0.4, x=0.2)
+    rig.run_to(rig.now + 3)
+    assert rig.goal() == {"x": 0.2}
+    assert seconds(rig.last("/command").points[0]) >= 1
+    rig.send("/mr/command", trajectory((2, {"x": 0.9})))
+    assert len(rig.out("/command")) == 2
+    rig.at["x"] = 0.6
+    rig.move(0.1)
+    rig.send("/mr/command", trajectory((2, {"x": 0.9})))
+    assert rig.goal() == {"x": 0.6}
+
+
 def test_after_a_long_hold_it_waits_for_release(rig):
     rig.move(0.5, x=0.2)
     rig.run_to(rig.now + 3)
@@ -179,7 +226,7 @@ def test_a_bad_command_stops_the_arm_at_its_measured_position(rig, command, reas
 def test_deactivating_stops_the_arm_at_its_measured_position(rig):
     rig.send("/mr/command", trajectory((1, {"x": 0.9, "z": 0.1})))
     rig.move(0.3, x=0.25, z=0.03)
-    rig.runtime.set_active(rig.runtime.scene["arm"], False)
+    rig.runtime.set_active("arm", False)
     rig.bus.drain()
     assert rig.goal() == pytest.approx({"x": 0.25, "z": 0.03})
 
@@ -257,3 +304,22 @@ def test_check_warns_that_trajectory_actions_bypass_it(tmp_path):
 def test_a_wrong_key_is_named(tmp_path, keys, text):
     with pytest.raises(InputError, match=text):
         mr_sim.check({"entities": {"arm": gantry(tmp_path, **keys)}})
+
+
+def test_live_a_command_is_held_back_and_the_arm_is_stopped_on_exit(ros, tmp_path):
+    graph = ros.run(save(tmp_path, {"entities": {"arm": gantry(tmp_path), "wall": WALL}}))
+    kind = "trajectory_msgs/msg/JointTrajectory"
+    sent, client = ros.collect("/command", kind), ros.publisher("/mr/command", kind)
+    driver = ros.publisher("/states", "sensor_msgs/msg/JointState")
+
+    def report():
+        driver.send(joints(time.time(), **REST | {"x": 0.3}))
+
+    def command():
+        report()
+        client.send(trajectory((5, {"x": 1.5})))
+
+    ros.until(lambda: sent and abs(sent[-1].points[-1].positions[0] - TOUCH) < 1e-3, command)
+    graph.send_signal(signal.SIGINT)
+    ros.until(lambda: graph.poll() is not None, report)
+    ros.until(lambda: sent[-1].points[-1].positions[0] == 0.3)

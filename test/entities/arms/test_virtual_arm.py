@@ -1,10 +1,8 @@
-import json
-
 import numpy as np
 import pytest
 
 from support.arms import TOUCH, WALL, gantry, joints, trajectory
-from support.build import odom
+from support.build import odom, twist
 from support.rig import Rig
 
 
@@ -59,8 +57,6 @@ def test_it_picks_a_body_up_in_one_trajectory(tmp_path):
     rig.send("/mr/command", trajectory(*((t, {"z": z, "jaw": jaw}) for t, z, jaw in points)))
     assert state(rig, 3.2) == pytest.approx({"x": 0, "z": 0, "jaw": 0.02}, abs=5e-4)
     assert rig.pose("block").xyz == pytest.approx((0, 0, 0.43), abs=0.002)
-    kept = rig.runtime.world.steppers["arm:actuator_array"].behaviour.state
-    assert json.loads(json.dumps(kept))["carries"][0] == "block"
 
 
 def test_it_rides_a_real_base_and_joins_its_joint_states(tmp_path):
@@ -73,6 +69,40 @@ def test_it_rides_a_real_base_and_joins_its_joint_states(tmp_path):
         rig.send("/states", joints(time, wheel=7.0))
     assert state(rig, 2.09) == pytest.approx({"wheel": 7, "x": 0.3, "z": 0, "jaw": 0.05})
     assert rig.pose("base.arm.palm").xyz == pytest.approx((2, 1.3, 0.5))
+
+
+def test_its_contact_stops_the_real_base_under_it(tmp_path):
+    guard = {"type": "drive_guard", "input": "mr/cmd_vel", "output": "cmd_vel"}
+    base = {
+        "reality": "real",
+        "shape": {"box": [0.2, 0.2, 0.2]},
+        "behaviours": [{"type": "position", "input": "odom"}, guard],
+        "children": {"arm": gantry(tmp_path, "virtual")},
+    }
+    rig, x = Rig({"entities": {"base": base, "wall": WALL}}), 0.0
+    rig.send("/odom", odom(1.0))
+    rig.send("/mr/command", joints(0, x=0.5))
+    for time in np.arange(1.02, 5, 0.02):
+        rig.send("/odom", odom(time, x), at=time)
+        rig.send("/mr/cmd_vel", twist(0.3))
+        x += 0.02 * sum(command.linear.x for command in rig.out("/cmd_vel")[-1:])
+    assert -0.05 < rig.pose("base.arm.palm").x - TOUCH < 0.02
+    assert x == pytest.approx(TOUCH - 0.5, abs=0.05)
+
+
+def test_a_snapshot_resumes_a_trajectory_and_a_grip(tmp_path):
+    block = {"shape": {"box": [0.04] * 3}, "mass": 0.1, "pose": {"xyz": [0, 0, 0.02]}}
+    rig = make(tmp_path, {"block": block})
+    points = [(0.5, -0.41, 0.05), (1.2, -0.41, 0.0), (2.0, 0.0, 0.0)]
+    rig.send("/mr/command", trajectory(*((t, {"z": z, "jaw": jaw}) for t, z, jaw in points)))
+    rig.run_to(2.6)
+    saved = rig.world.snapshot()
+    rig.send("/mr/command", joints(0, jaw=0.05))
+    rig.run_to(4.0)
+    assert rig.pose("block").z < 0.03
+    rig.world.restore(saved)
+    rig.run_to(5.0)
+    assert rig.pose("block").xyz == pytest.approx((0, 0, 0.43), abs=0.002)
 
 
 def test_two_arrays_share_a_urdf_by_joints(tmp_path):
