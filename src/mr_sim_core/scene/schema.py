@@ -17,6 +17,7 @@ from mr_sim_core.scene.fields import (
     Topic,
     Triple,
 )
+from mr_sim_core.scene.room import RoomSpec
 from mr_sim_core.scene.shapes import Shapes
 
 VERSION = 1
@@ -144,6 +145,9 @@ class SceneSpec(Section):
     )
     clients: dict[Name, ClientSpec] = Field(
         {}, description="Controllers that run in `sim`, and live beside the stand-in."
+    )
+    room: RoomSpec | None = Field(
+        None, description="How people and operators join it: see the room."
     )
     triggers: list[dict[str, Any]] = Field(
         [], description="What happens when: see the triggers reference."
