@@ -157,8 +157,22 @@ def test_a_crowd_repeats_with_its_seed():
     assert not np.allclose(first, other)
 
 
+def test_a_running_crowd_takes_in_a_newcomer_and_walks_round_a_new_wall():
+    rig = rig_of(c=crowd(3, area=[[0, -2], [8, 2]], goals=[[0, 0], [8, 0]]))
+    before = watch(rig, members(3), 1)[-1]
+    rig.world.add("c.p_3", {"prefab": "person"})
+    rig.world.add(
+        "wall", {"prefab": "wall", "pose": {"xyz": [4, 0, 0], "rpy": [0, 0, math.pi / 2]}}
+    )
+    places = watch(rig, members(4), 17)
+    assert places[0, :3] == pytest.approx(before, abs=0.2)
+    assert (np.ptp(places[..., 0], axis=0) > 6).all()
+    assert (
+        shapely.distance(shapely.points(places[30:]), shapely.box(3.95, -2, 4.05, 2)).min() > 0.18
+    )
+
+
 def test_a_crowd_without_room_or_a_start_is_explained():
-    assert "no room" in mr_sim.check({"entities": {"c": crowd(30, area=[[0, 0], [1, 1]])}})
     with pytest.raises(InputError, match="no room"):
         rig_of(c=crowd(30, area=[[0, 0], [1, 1]]))
     with pytest.raises(InputError, match="'p_0' has no pose"):
@@ -169,6 +183,7 @@ def test_a_crowd_without_room_or_a_start_is_explained():
     ("text", "keys"),
     [
         ("\ufeffTime, X, Y, note\r\n10,0,0,a\r\n12,0,4,b\r\n\r\n", {}),
+        ("sep=,\nA walk\nt,x,y\ns,m,m\n10,0,0\n12,0,4\n", {}),
         ("t;x;y\n12,0;0;4,0\n10;0;0\n10;0;0\n", {}),
         ("# TUM\n10 0 0 0 0 0 1 1\n12 0 4 0 0 0 1 1\n", {}),
         (
@@ -220,7 +235,6 @@ def test_a_real_gpx_track_ends_where_geodesy_says(data):
     )
     east, north = metres * np.sin(np.radians(bearing)), metres * np.cos(np.radians(bearing))
     assert rig.pose("cow").xyz == pytest.approx((east, north, 0), abs=0.01)
-    assert "world.geo" in mr_sim.check({"entities": {"cow": cow}})
     with pytest.raises(InputError, match=r"world\.geo"):
         rig_of(cow=cow)
 
@@ -231,6 +245,7 @@ def test_a_real_gpx_track_ends_where_geodesy_says(data):
         ("", "no points"),
         ("a,b,c\n1,2,3", "needs the columns t, x and y"),
         ("0,0,0\n\n1,nan,0", "line 3: x should be a number"),
+        ("0,0,0\n#REF!,1,0", "line 2: t should be a number"),
         ("0,0,0\n1,0", "line 2 has 2 values"),
         ("t,id,x,y\n0,1,0,0\n0,2,0,0", "has 2 tracks. Pick one"),
     ],

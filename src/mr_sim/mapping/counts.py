@@ -48,7 +48,7 @@ class Counts:
 
     def picture(self) -> tuple[NDArray[np.uint8], tuple[float, float]]:
         """The observed part, bottom row first, and the position of its lower left corner."""
-        seen = self._counts.any(axis=2)
+        seen = (self._counts[..., 0] | self._counts[..., 1]) > 0
         rows, columns = (np.flatnonzero(seen.any(axis=axis)) for axis in (1, 0))
         part = self._counts[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
         passes, hits = part[..., 0], part[..., 1]

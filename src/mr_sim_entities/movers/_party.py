@@ -24,6 +24,7 @@ NO_ROOM = "the crowd's area has no room for all of it"
 _AREA_GOALS = 24
 _MARGIN = 12.0  # metres round the goals and the starts that a detour may use
 _ELBOW = 0.1  # metres kept free round a start or a goal that is drawn
+_BERTH = 0.5  # metres kept free round a robot as well
 _ARRIVED = 0.3  # metres from a goal, beyond the walker's radius
 _PATIENCE = 6.0  # seconds without getting nearer, after which a walker picks another goal
 _FAR = 1e9
@@ -147,18 +148,13 @@ class Party:
                 found[number] = old
             elif member.spec.pose:
                 found[number] = self._walker(member, member.pose.xyz[:2], member.pose.rpy[2], rng)
-        taken = [(disc[X], disc[Y], disc[RADIUS] + 0.5) for disc in others]
+        taken: list[Any] = [(disc[X], disc[Y], disc[RADIUS] + _BERTH) for disc in others]
         taken += [(*walker["motion"][:2], self._radii[n]) for n, walker in found.items()]
-        widest = max(self._radii, default=0.0)
-        for number, member in enumerate(self.members):
+        for number, (member, radius) in enumerate(zip(self.members, self._radii, strict=True)):
             if number not in found:
-                for x, y, radius in taken:
-                    spots = spots[np.hypot(*(spots - (x, y)).T) > radius + widest + _ELBOW]
-                if not len(spots):
-                    raise Failed(NO_ROOM)
-                spot = rng.choice(spots).tolist()
+                spot = _vacant(spots, np.reshape(taken, (-1, 3)), radius + _ELBOW, rng)
                 found[number] = self._walker(member, spot, rng.uniform(-math.pi, math.pi), rng)
-                taken = [(*spot, self._radii[number])]
+                taken.append((*spot, radius))
         return [found[number] for number in range(len(self.members))]
 
     def _walker(self, member: Entity, spot: Any, yaw: float, rng: Generator) -> dict[str, Any]:
@@ -173,3 +169,13 @@ class Party:
             "stuck": 0.0,
             "rest": 0.0,
         }
+
+
+def _vacant(spots: np.ndarray, taken: np.ndarray, radius: float, rng: Generator) -> list[float]:
+    """One of the spots, clear of the discs [x, y, radius] that are taken."""
+    for tries in (16, 256, 4096) if len(spots) else ():
+        drawn = rng.choice(spots, tries)
+        gaps = np.linalg.norm(drawn[:, None] - taken[:, :2], axis=2) - taken[:, 2]
+        if (clear := (gaps > radius).all(axis=1)).any():
+            return drawn[clear.argmax()].tolist()
+    raise Failed(NO_ROOM)

@@ -38,7 +38,7 @@ class Surroundings:
 
     def discs(self, world: WorldHandle) -> list[tuple[float, ...]]:
         """Those that are in the world and not overhead, with the columns that steering takes."""
-        found = []
+        found: list[tuple[float, ...]] = []
         for path, centre, radius, depth in self._movers:
             with suppress(Failed):
                 x, y, z = (self._inward @ world.pose(path)).apply(centre)

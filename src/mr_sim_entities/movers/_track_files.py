@@ -2,9 +2,11 @@
 
 import csv
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from datetime import UTC, datetime
 from functools import lru_cache
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -19,6 +21,9 @@ COLUMNS = ("t", "x", "y", "z", "yaw", "qx", "qy", "qz", "qw", "latitude", "longi
 _ALIASES = {"time": "t", "timestamp": "t", "stamp": "t", "tx": "x", "ty": "y", "tz": "z"}
 _ALIASES |= {"theta": "yaw", "lat": "latitude", "lon": "longitude"}
 _BY_COUNT = {3: "t x y", 8: "t x y z qx qy qz qw"}
+_PLACES = (("x", "y"), ("latitude", "longitude"))
+# Blank lines and comments, but not a spreadsheet's error, such as #REF!
+_SKIPPED = re.compile(r"\s*($|#(?![A-Z/0]+[!?]|N/A))")
 
 Table = dict[str, np.ndarray]
 
@@ -53,20 +58,19 @@ def _read(file: Path, _version: Any, columns: tuple[str, ...] | None) -> dict[st
 
 
 def _table(text: str, given: tuple[str, ...] | None) -> Iterator[tuple[str, dict[str, float]]]:
-    lines = [
-        (n, line) for n, line in enumerate(text.splitlines(), 1) if line.strip()[:1] not in "#"
-    ]
+    lines = [pair for pair in enumerate(text.splitlines(), 1) if not _SKIPPED.match(pair[1])]
     if not lines:
         return
-    mark = next((mark for mark in ";\t," if mark in lines[0][1]), None)
-    cells = csv.reader((line for _, line in lines), delimiter=mark) if mark else None
-    rows = list(cells or (line.split() for _, line in lines))
-    headed = math.isnan(max((_number(cell, mark) for cell in rows[0]), key=math.isfinite))
-    names = given or (rows[0] if headed else _BY_COUNT.get(len(rows[0]), "").split())
-    names = [_ALIASES.get(name, name) for name in (name.strip().lower() for name in names)]
-    if not ({"t", "x", "y"} <= {*names} or {"t", "latitude", "longitude"} <= {*names}):
+    sample = "".join(line for _, line in lines[-3:])
+    mark = next((mark for mark in ";\t," if mark in sample), None)
+    rows = [next(csv.reader([line], delimiter=mark)) if mark else line.split() for _, line in lines]
+    # Titles may stand above the header, which is the last line before the numbers to name columns.
+    top = list(takewhile(lambda row: not any(math.isfinite(_number(c, mark)) for c in row), rows))
+    guessed = [] if top else [_BY_COUNT.get(len(rows[0]), "").split()]
+    names = next(filter(None, map(_names, [given] if given else [*top[::-1], *guessed])), None)
+    if not names:
         raise InputError("it needs the columns t, x and y. Name them in a header, or in 'columns'")
-    for (line, _), row in list(zip(lines, rows, strict=False))[headed:]:
+    for (line, _), row in zip(lines[len(top) :], rows[len(top) :], strict=True):
         if not any(row):
             continue
         if len(row) < len(names):
@@ -79,6 +83,12 @@ def _table(text: str, given: tuple[str, ...] | None) -> Iterator[tuple[str, dict
                     f"line {line}: {name} should be a number, not '{named[name][:40]}'"
                 )
         yield id_text(named.get("id", "")), values
+
+
+def _names(row: Sequence[str]) -> list[str]:
+    """The columns that a row names, if those are enough for a track."""
+    names = [_ALIASES.get(name, name) for name in (cell.strip().lower() for cell in row)]
+    return names if any({"t", *pair} <= {*names} for pair in _PLACES) else []
 
 
 def _number(cell: str, mark: str | None) -> float:

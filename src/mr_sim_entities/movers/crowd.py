@@ -8,7 +8,6 @@ from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle
 from mr_sim_core.interaction import Failed
-from mr_sim_core.ports import Input, Output
 from mr_sim_core.pose import Pose, Velocity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_entities.movers._limbs import Limbs, walkers
@@ -28,28 +27,22 @@ class Crowd(Behaviour):
     params: CrowdParams
     writes_pose = "moves"
 
-    def ports(self) -> dict[str, Input | Output]:
+    def validate(self, scene: Scene) -> None:
         members = walkers(self.entity)
         if not self.params.area and (lost := [m.name for m in members if not m.spec.pose]):
             raise InputError(f"'{lost[0]}' has no pose to start at. Give it one, or give an 'area'")
         if np.ptp(landmarks(self.params, members), axis=0).max() > WIDEST:
             raise InputError(f"the crowd is spread wider than the limit of {WIDEST:g} m")
-        return {}
+        try:
+            Party(scene, self.entity, self.params, np.random.default_rng(0), {})
+        except Failed as failure:
+            raise InputError(failure.reason) from None
 
     def warnings(self, scene: Scene) -> list[str]:
-        try:
-            party = Party(scene, self.entity, self.params, np.random.default_rng(0), {})
-        except Failed as failure:
-            return [failure.reason]
+        party = Party(scene, self.entity, self.params, np.random.default_rng(0), {})
         if not party.members:
             return ["it has no virtual children to move"]
         return [f"'{name}' has no way to any goal" for name in party.stranded()]
-
-    def setup(self) -> None:
-        try:
-            Party(self.world.scene, self.entity, self.params, self.rng, {})
-        except Failed as failure:
-            raise InputError(failure.reason) from None
 
     def begin(self, world: WorldHandle) -> None:
         steer.load()

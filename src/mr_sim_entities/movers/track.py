@@ -9,7 +9,6 @@ from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.handle import WorldHandle
 from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import Input, Output
 from mr_sim_core.pose import AT_REST
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.fields import File
@@ -51,28 +50,21 @@ class Track(Behaviour):
     params: Params
     writes_pose = "moves"
 
-    def ports(self) -> dict[str, Input | Output]:
+    def validate(self, scene: Scene) -> None:
         tracks = self._tracks()
         if len(tracks) > 1 and not self._players():
             raise InputError(
                 f"{self.params.file.name} has {len(tracks)} tracks. Pick one with 'id', or put "
                 "this behaviour on an entity whose children are to play them"
             )
-        return {}
+        self._cast(scene.world.geo)
 
     def warnings(self, scene: Scene) -> list[str]:
-        try:
-            played = sum(len(part.paths) for part in self._cast(scene.world.geo))
-        except InputError as error:
-            return [str(error)]
+        played = sum(len(part.paths) for part in self._cast(scene.world.geo))
         lost = len(self._tracks()) - played
         return [f"{lost} tracks are not played, for want of a free child"] if lost else []
 
-    def setup(self) -> None:
-        self._cast(self.world.scene.world.geo)  # What cannot be played is refused before the start.
-
     def begin(self, world: WorldHandle) -> None:
-        self._parts: list[_Part] = []
         self._parts, self._several = self._cast(world.scene.world.geo), len(self._tracks()) > 1
         self._length = max(path.times[-1] for part in self._parts for path in part.paths)
         self._play(world, 0.0)

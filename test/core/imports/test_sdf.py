@@ -21,7 +21,7 @@ def write(folder, body, name="world.sdf"):
 
 
 def model(geometry):
-    return f"<model name='m'><link name='l'><visual><geometry>{geometry}</geometry></visual></link></model>"
+    return f"<model name='m'>{LINK}</model>".replace(BALL, f"<geometry>{geometry}</geometry>")
 
 
 def places(file, **options):
@@ -90,7 +90,8 @@ def test_models_are_included_by_uri_and_a_saved_state_moves_them(tmp_path, monke
         tmp_path,
         f"""<world name='w'><include>{uri}</include>
         <include>{uri}<pose>0 2 0 0 0 0</pose></include>
-        <include>{uri}<name>c</name><placement_frame>l</placement_frame><pose>3 0 0 0 0 0</pose></include>
+        <include>{uri}<name>c</name><placement_frame>l</placement_frame>
+          <pose>3 0 0 0 0 0</pose></include>
         <include>{uri}<name>d</name></include>
         <include><uri>https://fuel.example/1.0/a/models/Sun</uri></include>
         <state><model name='d'><pose>4 4 0 0 0 0</pose></model></state></world>""",
@@ -124,7 +125,8 @@ def test_what_is_left_out_is_named(tmp_path):
         tmp_path,
         f"""<world name='w'><physics/><actor name='walker'/><plugin name='wind'/>
         {model("<polyline/>")}{model("<mesh><uri>model://x/gone.dae</uri></mesh>")}
-        <model name='n'><link name='l'><sensor name='cam'/><visual>{BALL}</visual></link></model></world>""",
+        <model name='n'><link name='l'><sensor name='cam'/>
+          <visual>{BALL}</visual></link></model></world>""",
     )
     report = mr_sim.check({"include": str(file)})
     for said in (
