@@ -5,6 +5,7 @@ import pytest
 import trimesh
 from shapely.geometry import Point, box
 
+import mr_sim
 from mr_sim.demos._runner import load_demo, run_lockstep
 from mr_sim_bridge.codec import build, encode
 from support.build import odom, twist
@@ -292,3 +293,23 @@ def test_the_contact_demo_pushes_both_bodies_and_stops_at_the_wall(tmp_path):
     assert demo.judge().succeeded, demo.judge().lines
     demo.draw(tmp_path)
     assert (tmp_path / "contact.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_kerb_that_just_reaches_the_robots_underside_stops_it():
+    kerb = {"shape": {"box": [1, 4, 0.025]}, "pose": {"xyz": [2.5, 0, 0.0125]}}
+    drive = Drive(guard_scene(kerb=kerb), Base(1.2)).run(2.5, 0.5)
+    assert drive.farthest == pytest.approx(2.0, abs=0.003)
+
+
+def test_a_mesh_of_many_triangles_stops_the_base_and_is_only_asked_about_from_close_by(tmp_path):
+    trimesh.creation.icosphere(4, 0.5).export(tmp_path / "rock.stl")
+    rock = {"shape": {"mesh": str(tmp_path / "rock.stl")}, "pose": {"xyz": [2.5, 0, 0.14]}}
+    drive, found = Drive(guard_scene(rock=rock), Base(1.2)), []
+    closest = drive.guard.world.closest
+    drive.guard.world.closest = lambda *a, **k: found.append(closest(*a, **k)) or found[-1]
+    assert drive.run(2.5, 0.5).farthest == pytest.approx(2.0, abs=0.003)
+    assert max(map(len, found)) < 5120 / 20
+    assert "Warnings" not in mr_sim.check(guard_scene(rock=rock))
+    trimesh.creation.icosphere(4, 0.2).export(tmp_path / "pebble.stl")
+    pebble = {"shape": {"mesh": str(tmp_path / "pebble.stl")}, "pose": rock["pose"]}
+    assert "simpler mesh" in mr_sim.check(guard_scene(pebble=pebble))

@@ -248,3 +248,45 @@ def test_check_warns_where_a_real_robot_would_rest_on_a_virtual_support():
         guard_scene(rug=table | {"pose": {"xyz": [0, 0, -0.04]}}),
     ):
         assert "Warnings" not in mr_sim.check(fine)
+
+
+def test_in_a_flood_of_slow_commands_the_newest_is_sent_at_the_next_tick(monkeypatch):
+    drive, queries = driving(), []
+    before, closest = len(drive.commands), drive.guard.world.closest
+    monkeypatch.setattr(
+        drive.guard.world, "closest", lambda *_, **k: queries.append(0) or closest(*_, **k)
+    )
+    monkeypatch.setattr(drive.host, "steady", lambda: drive.runtime.now + ns(0.003) * len(queries))
+    for number in range(1, 21):
+        drive.send("/mr/cmd_vel", twist(number / 100))
+    monkeypatch.undo()
+    assert 0 < len(drive.commands) - before < 12
+    assert drive.run(0.03).commands[-1] == (0.2, 0, 0)
+
+
+def test_a_paused_world_holds_the_robot_and_a_long_pause_needs_a_release():
+    drive = driving()
+    for seconds, by_itself in ((0.5, True), (3.5, False)):
+        drive.world.pause()
+        assert drive.run(seconds, 0.3).base.at_rest
+        assert "paused" in drive.outcome.reason
+        drive.world.resume()
+        assert passes(drive.run(0.1)) == by_itself
+
+
+def test_an_edit_neither_interrupts_the_robot_nor_ends_a_hold():
+    drive = driving()
+    drive.world.set("wall.pose.xyz", [-7.5, 0, 0.5])
+    assert set(drive.run(0.5, 0.3).commands) == {AHEAD}
+    assert drive.run(3.2, 0.3).farthest == pytest.approx(-8, abs=0.002)
+    drive.base.y += 1
+    drive.run(0.1)
+    drive.world.set("wall.pose.xyz", [5, 0, 0.5])
+    assert not passes(drive.run(0.2, 0.3))
+
+
+def test_a_guard_that_is_disabled_stops_the_base_and_passes_nothing():
+    drive = driving()
+    before = len(drive.commands)
+    drive.world.set("robot.behaviours.drive_guard.enabled", False)
+    assert drive.run(0.5, 0.3).commands[before:] == [ZERO] * 10

@@ -25,7 +25,6 @@ class LiveBase:
         self._reports = [
             ros.collect(topic, ARRAY) for topic in ("/mr/interactions", "/diagnostics")
         ]
-        ros.listen("/cmd_vel", msgtype, self._obey)
         self._odom = ros.publisher("/odom", "nav_msgs/msg/Odometry")
         self._scan = ros.publisher("/scan", "sensor_msgs/msg/LaserScan")
         self._fault = ros.publisher("/fault", "std_msgs/msg/Bool")
@@ -40,6 +39,10 @@ class LiveBase:
     def __exit__(self, *_):
         self._running = False
         self._thread.join()
+
+    def connect(self):
+        """The base subscribes."""
+        self.ros.listen("/cmd_vel", self._msgtype, self._obey)
 
     def pid(self, process):
         """Of a process of the graph that the test started, by the supervisor's own account."""

@@ -16,7 +16,7 @@ _MOST_NAMED = 5
 def virtual_supports(scene: Scene) -> Iterator[str]:
     """A warning for each real robot whose first support, straight down, is virtual."""
     robots = [e for e in scene.entities if e.real and e.followed and e.assembly is e]
-    bodies = [(e, box) for e in scene.entities for box in _boxes(e)] if robots else []
+    bodies = [(e, box) for e in scene.entities for box in boxes(e)] if robots else []
     for robot in robots:
         (x, y, _), underside = _rest(robot).xyz, heights(robot)[0]
         highest, support = _FLUSH if scene.world.ground else -np.inf, None
@@ -33,13 +33,13 @@ def virtual_supports(scene: Scene) -> Iterator[str]:
 
 def platforms(scene: Scene, robot: Entity) -> list[str]:
     """Virtual bodies that look like places to land: flat, raised, and wider than the robot."""
-    own = [box for part in robot.subtree() for box in _boxes(part)]
+    own = [box for part in robot.subtree() for box in boxes(part)]
     width = max((float((high - low)[:2].max()) for low, high in own), default=0.0)
     names = {
         f"'{entity.path}'": None
         for entity in scene.entities
         if not entity.real and entity.assembly is not robot.assembly
-        for solid, (low, high) in zip(entity.solids, _boxes(entity), strict=True)
+        for solid, (low, high) in zip(entity.solids, boxes(entity), strict=True)
         if solid.kind in ("box", "cylinder") and high[2] > _FLUSH
         if (high - low)[:2].min() >= max(width, (high - low)[2])
     }
@@ -48,10 +48,10 @@ def platforms(scene: Scene, robot: Entity) -> list[str]:
 
 def heights(entity: Entity) -> tuple[float, float]:
     """The lowest and highest z of a subtree's shapes or zones, where the scene puts them."""
-    boxes = [box for part in entity.subtree() for box in _boxes(part, zone=part is entity)]
-    if not boxes:
+    found = [box for part in entity.subtree() for box in boxes(part, zone=part is entity)]
+    if not found:
         return _rest(entity).z, _rest(entity).z
-    return float(min(low[2] for low, _ in boxes)), float(max(high[2] for _, high in boxes))
+    return float(min(low[2] for low, _ in found)), float(max(high[2] for _, high in found))
 
 
 def _stays(entity: Entity, robot: Entity) -> bool:
@@ -62,11 +62,11 @@ def _rest(entity: Entity) -> Pose:
     return _rest(entity.parent) @ entity.pose if entity.parent else entity.pose
 
 
-def _boxes(entity: Entity, zone: bool = False) -> list[tuple[Floats, Floats]]:
+def boxes(entity: Entity, zone: bool = False) -> list[tuple[Floats, Floats]]:
     """The corners of a box along the world's axes round each of an entity's solids."""
-    boxes = []
+    found = []
     for solid in entity.region if zone and entity.region else entity.solids:
         (centre, half), matrix = solid.bounds(), (_rest(entity) @ solid.pose).matrix
         middle, extent = matrix[:3, :3] @ centre + matrix[:3, 3], abs(matrix[:3, :3]) @ half
-        boxes.append((middle - extent, middle + extent))
-    return boxes
+        found.append((middle - extent, middle + extent))
+    return found

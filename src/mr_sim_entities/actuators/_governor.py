@@ -9,9 +9,11 @@ from mr_sim_core.pose import IDENTITY, Pose, Velocity
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.view import WorldView
 from mr_sim_entities.actuators._base import REACTION, Brakes, Leg, Sent, follow
+from mr_sim_entities.actuators._dense import DenseMeshes
 from mr_sim_entities.actuators._guard_params import GuardParams
 from mr_sim_entities.actuators._obstacles import Obstacles, radius_of
 from mr_sim_entities.actuators._sweep import first_block, scaled, speed, sweep, travel
+from mr_sim_entities.actuators._traffic import Traffic
 from mr_sim_entities.movers._motion import Motion
 
 STOPPED, SLOWED = "stopped at a virtual body", "slowed by a heavy body"
@@ -47,8 +49,8 @@ class Governor:
         self._zones = params.zones(world.scene, base)
         self.radius, self._measured = radius_of(world, base), 0
         self._jointed = any(part.mobile_itself for part in base.subtree() if part is not base)
-        others = (e for e in world.scene.entities if e.assembly is not base.assembly)
-        self._lively = any(e.mobile_itself and not (e.dynamic or e.real) for e in others)
+        self._dense = DenseMeshes(world.scene)
+        self._traffic = Traffic(world, base, self._dense)
 
     def motion(self, command: Velocity) -> Motion:
         """The part of a command that the base obeys."""
@@ -86,22 +88,25 @@ class Governor:
 
     def collide(self, fix: Fix, pose: Pose, motion: Motion, seconds: float) -> Ruling:
         """What physics makes of a motion from ``pose``: it needs no distance to brake in."""
-        obstacles = Obstacles(self._world, fix.now, self._base, fix.tilt)
+        if not (self.radius and any(motion)):
+            return Ruling()
         reach = sweep(motion, self.radius) * seconds + 0.02
-        if not (self.radius and any(motion) and (contacts := obstacles.near(pose, reach))):
+        dense = self._dense.away(pose, self.radius + reach)
+        obstacles = Obstacles(self._world, fix.now, self._base, fix.tilt, dense=dense)
+        if not ((contacts := obstacles.survey(pose, reach)) or dense):
             return Ruling()
         obstacles.weigh(contacts, pose, motion, reach, self._params.push_force)
         scale = max(1 - obstacles.load, 0.0)
-        block = first_block(obstacles.look, pose, motion, seconds, self.radius)
+        block = first_block(obstacles.look, pose, motion, seconds, self.radius, obstacles.sight)
         if block and block.seconds < seconds * scale:
-            return Ruling(block.seconds / seconds, Outcome.partial(REPORTED, block.contact.other))
+            return Ruling(block.seconds / seconds, Outcome.partial(REPORTED, block.other))
         return (
             Ruling(scale, Outcome.partial(REPORTED, *obstacles.pushed)) if scale < 1 else Ruling()
         )
 
     def inside(self, fix: Fix, pose: Pose) -> bool:
         """Whether the base at ``pose`` touches a body that does not give way."""
-        return bool(Obstacles(self._world, fix.now, self._base, fix.tilt).look(pose, 0.0))
+        return bool(Obstacles(self._world, fix.now, self._base, fix.tilt, dense={}).look(pose, 0))
 
     def _avoid(self, fix: Fix, motion: Motion, sent: Sent) -> Ruling:
         params, brakes = self._params, self.brakes
@@ -120,11 +125,12 @@ class Governor:
             fix.tilt,
             bodies=params.respond == "stop",
             zones=self._zones,
-            foresight=delay + REACTION + braking if self._lively else 0.0,
+            dense=self._dense.away(fix.pose, self.radius + reach + 0.02),
+            coming=self._traffic.coming(fix.now, reach, delay + REACTION + braking),
         )
         here = fix.pose @ travel([(fix.motion, fix.age)])
-        contacts = obstacles.near(here, reach + 0.02)
-        if not contacts:
+        contacts = obstacles.survey(here, reach + 0.02)
+        if not contacts and obstacles.sight > reach:
             return Ruling()
         obstacles.weigh(contacts, here, motion, reach + 0.02, params.push_force)
         pending = sent.pending(fix.now, delay, fix.motion)
@@ -149,11 +155,11 @@ class Governor:
         """The scale for the commanded arc, from as far as the commands on their way may take it."""
         start = fix.pose @ travel(follow(self.brakes.eager, fix.motion, pending)[0])
         needed = REACTION + self.brakes.seconds(motion) / 2
-        block = first_block(obstacles.look, start, motion, needed, self.radius)
+        block = first_block(obstacles.look, start, motion, needed, self.radius, obstacles.sight)
         if block is None:
             return 1.0, ""
         there = block.seconds * sweep(motion, self.radius) < _THERE
-        return 0.0 if there else self.brakes.scale(motion, block.seconds), block.contact.other
+        return 0.0 if there else self.brakes.scale(motion, block.seconds), block.other
 
     def _skid(
         self,

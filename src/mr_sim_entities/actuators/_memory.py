@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from mr_sim_core.interaction import FULL, Outcome
 from mr_sim_core.messages import Message, Twist, TwistStamped, header, twist_message
 from mr_sim_core.pose import Velocity
 from mr_sim_entities.actuators._base import Sent
@@ -23,6 +24,9 @@ class Memory:
     command: Velocity | None = None  # the client's, until it is dropped
     heard: float = 0.0  # the steady time of that command
     scale: float = 1.0  # that it was last sent with
+    owed: bool = False  # whether it has yet to be sent
+    spent: float = 0.0  # seconds of work on commands since the last check between them
+    outcome: Outcome = FULL  # of the last one that was ruled on
     held: bool = False
     zeros: int = 0  # that are left of a burst
     kind: type | None = None  # the type of the client's messages

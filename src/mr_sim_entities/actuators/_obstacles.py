@@ -1,17 +1,17 @@
 """What is round a base at one moment, and which of it the base must stop at or can push."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from mr_sim_core.interaction import Contact
 from mr_sim_core.pose import IDENTITY, Pose, Vector
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.view import WorldView
+from mr_sim_entities.actuators._dense import SIGHT
 from mr_sim_entities.actuators._sweep import closing, sweep
 from mr_sim_entities.movers._motion import Motion
 
 ZONE_MARGIN = 0.02  # metres that the base stays out of a keep-out zone
-_FASTEST_BODY = 3.0  # m/s at which a routed body is looked out for
 _PUSHING = 0.02  # metres of gap within which a body's weight is felt
 _ROLLING = 0.1  # of a ball's friction
 _MOST_PUSHED, _LONGEST_ROW = 6, 3
@@ -35,7 +35,7 @@ def radius_of(world: WorldView, base: Entity, stamp: int | None = None) -> float
 
 
 class Obstacles:
-    """Gaps are less a margin, for a keep-out zone and for a body that is coming nearer."""
+    """A zone's gap is less a margin. ``coming`` puts moving bodies where they soon will be."""
 
     def __init__(
         self,
@@ -46,19 +46,25 @@ class Obstacles:
         *,
         bodies: bool = True,
         zones: Sequence[str] = (),
-        foresight: float = 0.0,
+        coming: Mapping[str, Pose] | None = None,
+        dense: Mapping[str, Pose],
     ) -> None:
         self._world, self._stamp, self._base, self._tilt = world, stamp, base, tilt
-        self._bodies, self._zones, self._foresight = bodies, zones, foresight
-        self._beyond = max(_FASTEST_BODY * foresight, ZONE_MARGIN if zones else 0.0)
+        self._bodies, self._zones, self._coming = bodies, zones, coming or {}
+        self._dense, self.sight = dense, SIGHT if dense else math.inf
+        self._beyond = ZONE_MARGIN if zones else 0.0
         self._stuck: dict[str, Pose] = {}  # dynamic bodies, where they can be pushed no further
         self.load = 0.0  # the share of the base's force that pushing takes
         self.pushed: tuple[str, ...] = ()
 
-    def near(self, pose: Pose, within: float) -> list[Contact]:
+    def survey(self, pose: Pose, within: float) -> list[Contact]:
         """All that matters within a distance of the base at ``pose``, dynamic bodies included."""
+        fine = self._near(pose, min(SIGHT, within), {}) if self._dense else []
+        return self._near(pose, within, self._dense) + [c for c in fine if c.other in self._dense]
+
+    def _near(self, pose: Pose, within: float, away: Mapping[str, Pose]) -> list[Contact]:
         scene, found = self._world.scene, []
-        poses = {self._base.path: pose @ self._tilt, **self._stuck}
+        poses = {self._base.path: pose @ self._tilt, **self._coming, **self._stuck, **away}
         for contact in self._world.closest(
             self._stamp, within + self._beyond, poses, zones=self._zones
         ):
@@ -66,15 +72,14 @@ class Obstacles:
             if other.region:
                 counts, margin = mine.real or not self._base.real, ZONE_MARGIN
             else:
-                counts = self._bodies and not (mine.real and other.real)
-                margin = self._foresight and self._approach(other, contact) * self._foresight
+                counts, margin = self._bodies and not (mine.real and other.real), 0.0
             if counts and not mine.region and contact.distance - margin <= within:
                 found.append(contact._replace(distance=contact.distance - margin))
         return found
 
     def look(self, pose: Pose, within: float) -> list[Contact]:
-        """Of those, the ones that do not give way."""
-        return [c for c in self.near(pose, within) if not self._gives_way(c.other)]
+        """What does not give way, no farther than ``sight`` from the base at ``pose``."""
+        return [c for c in self._near(pose, within, {}) if not self._gives_way(c.other)]
 
     def weigh(
         self, contacts: list[Contact], pose: Pose, motion: Motion, reach: float, force: float
@@ -105,7 +110,9 @@ class Obstacles:
         """How far a body can be pushed, and the newtons that it and those that it touches take."""
         room, own = math.inf, self._resistance(body)
         ahead: dict[Entity, float] = {}
-        for contact in self._world.closest(self._stamp, reach, entity=body.path):
+        contacts = self._world.closest(self._stamp, reach, self._dense, body.path)
+        contacts += self._world.closest(self._stamp, SIGHT, None, body.path) if self._dense else []
+        for contact in contacts:
             other = self._world.scene[contact.other].assembly
             facing = -sum(a * b for a, b in zip(way, contact.normal, strict=True))
             if other in behind or facing < 0.5:  # It slides along what it meets at a slant.
@@ -136,10 +143,3 @@ class Obstacles:
 
     def _pose(self, body: Entity) -> Pose:
         return self._world.pose(self._stamp, body.path, exact=False)
-
-    def _approach(self, other: Entity, contact: Contact) -> float:
-        """The speed at which a body that a behaviour moves comes towards the base."""
-        if other.assembly.dynamic or not any(above.mobile_itself for above in other.lineage):
-            return 0.0
-        (x, y, z), (a, b, c) = self._world.velocity(self._stamp, other.path).linear, contact.normal
-        return max(x * a + y * b + z * c, 0.0)

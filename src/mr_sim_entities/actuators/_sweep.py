@@ -6,22 +6,27 @@ from typing import NamedTuple
 
 from mr_sim_core.interaction import Contact
 from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.scene.entity import GROUND
 from mr_sim_entities.movers._motion import Motion, arc
 
 Look = Callable[[Pose, float], list[Contact]]
 """The obstacles within a distance of the base, were it at a pose."""
 
-_STRIDE = 0.01  # metres; the shortest step, so a corner is clipped by half of this at most
+_STRIDE = 0.01  # metres; a step past what is close, so a corner is clipped by half of this at most
 _HORIZON = 0.1  # metres; the least that it looks ahead, or a slow command could creep in
 _NOISE = 1e-4  # metres of depth over that horizon that count as sliding along
-_MOST_LOOKS = 80
+_MOST_LOOKS = 150
 
 
 class Block(NamedTuple):
     """The first obstacle on a path."""
 
     seconds: float  # of the whole motion, until it touches
-    contact: Contact
+    contact: Contact | None  # none if the path was too long to follow to its end
+
+    @property
+    def other(self) -> str:
+        return self.contact.other if self.contact else GROUND
 
 
 def speed(motion: Motion) -> float:
@@ -53,11 +58,12 @@ def closing(contact: Contact, pose: Pose, motion: Motion) -> float:
 
 
 def first_block(
-    look: Look, start: Pose, motion: Motion, seconds: float, radius: float
+    look: Look, start: Pose, motion: Motion, seconds: float, radius: float, sight: float
 ) -> Block | None:
     """Follows a motion for so many seconds. An overlap at the start may stay, but not deepen.
 
     Each step is as long as no gap can close in, so nothing is stepped over however thin it is.
+    It looks, and steps, no farther than ``sight`` metres at a time.
     """
     fastest = sweep(motion, radius)
     if fastest < 1e-9:
@@ -69,21 +75,24 @@ def first_block(
     overlaps: list[Contact] = []
     for _ in range(_MOST_LOOKS):
         pose = start @ arc(motion, time)
-        contacts = look(pose, fastest * (seconds - time))
+        contacts = look(pose, min(fastest * (seconds - time), sight))
         if not time:
             overlaps = [contact for contact in contacts if contact.distance < 0]
-        step, blocks = math.inf, []
+        step, stride, blocks = sight / fastest, _STRIDE / fastest, []
         for contact in contacts:
             slack = contact.distance - _allowed(contact, overlaps)
-            if slack < -_NOISE and (rate := closing(contact, pose, motion)) > 1e-4 * fastest:
-                blocks.append(Block(max(time + slack / rate, 0.0), contact))
+            if slack < _STRIDE and (rate := closing(contact, pose, motion)) > 1e-4 * fastest:
+                if slack < -_NOISE:
+                    blocks.append(Block(max(time + slack / rate, 0.0), contact))
+                # Deeper in, the way out of a low kerb would be up, and it would seem a floor.
+                stride = min(stride, (slack + 3 * _NOISE) / rate)
             step = min(step, _safe_step(contact, slack, pose, motion, radius))
         if blocks:
             return min(blocks, key=lambda block: block.seconds)
         if time >= seconds or time + step > seconds:
             return None
-        clear, time = time, min(time + max(step, _STRIDE / fastest), seconds)
-    return Block(clear, min(contacts, key=lambda contact: contact.distance))
+        clear, time = time, min(time + max(step, stride), seconds)
+    return Block(clear, min(contacts, key=lambda contact: contact.distance, default=None))
 
 
 def _allowed(contact: Contact, overlaps: list[Contact]) -> float:

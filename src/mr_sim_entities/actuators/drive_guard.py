@@ -21,6 +21,7 @@ from mr_sim_core.physics.supports import heights, platforms
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
 from mr_sim_core.pose import AT_REST, Velocity
 from mr_sim_core.scene.tree import Scene
+from mr_sim_entities.actuators._dense import too_fine
 from mr_sim_entities.actuators._governor import Fix, Governor, Ruling
 from mr_sim_entities.actuators._guard_params import GuardParams
 from mr_sim_entities.actuators._memory import BURST, Memory, command_message
@@ -29,6 +30,7 @@ from mr_sim_entities.actuators._touches import Touches
 from mr_sim_entities.actuators._twin import DISOBEYED
 
 _ABSURD = 1e3  # m/s or rad/s
+_BUSY = 0.01  # seconds of work on commands between two ticks, at most
 _BEAT = 0.05  # seconds
 
 
@@ -77,7 +79,8 @@ class DriveGuard(Behaviour):
                 found.append(f"the zone '{path}' is above or below the robot, which can cross it")
         if params.kind == "aircraft" and base.real and (names := platforms(scene, base)):
             found.append(f"the robot could try to land on {', '.join(names)}, and would fall")
-        return found
+        slow = "has so many small triangles that checks beside it are slow. Use a simpler mesh"
+        return found + [f"'{path}' {slow}" for path in too_fine(scene)[:5]]
 
     def setup(self) -> None:
         self._required = self.params.required(self.world.scene, self.entity)
@@ -133,6 +136,11 @@ class DriveGuard(Behaviour):
             if not all(abs(value) <= _ABSURD for value in command.linear + command.angular):
                 raise Failed("a command is not finite, or is absurd", str(command))
             memory.command, memory.heard, memory.zeros = command, self.world.steady, 0
+            memory.owed = True
+            if memory.spent > _BUSY and command != AT_REST:
+                return None  # In a flood the newest waits for the next tick, and poses get in.
+        else:
+            memory.spent = 0.0
         if memory.command is None and memory.twin.pose is None:
             return None
         return message, self._governor.fix(self.world.now)
@@ -145,11 +153,14 @@ class DriveGuard(Behaviour):
 
     def respond(self, response: tuple[Message, Fix, Ruling] | None) -> Outcome:
         if response is None:
-            return FULL
+            return self._memory.outcome if self._memory.command else FULL
         memory, (message, fix, ruling) = self._memory, response
-        if memory.command and (message is not None or min(ruling.scale, memory.scale) < 1):
+        if memory.command and (memory.owed or min(ruling.scale, memory.scale) < 1):
             self._send(memory.command, ruling.scale, message)
-        return self._verify(fix, ruling, message is None)
+        if message is not None:
+            memory.spent += self.world.steady - memory.heard
+        memory.owed, memory.outcome = False, self._verify(fix, ruling, message is None)
+        return memory.outcome
 
     def fail(self, stimulus: Stimulus, failure: Failed) -> None:
         if stimulus.message is not None or self._memory.command is not None:

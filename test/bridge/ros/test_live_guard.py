@@ -35,6 +35,9 @@ def test_a_base_stops_at_a_wall_and_whenever_its_guard_ends_or_hangs(ros):
     scene = save(ros.folder, guard_scene({"deceleration": 1.5, "long_hold": 60}))
     with LiveBase(ros, "geometry_msgs/msg/TwistStamped") as robot:
         robot.base.x, graph = 1.2, ros.run(scene)
+        robot.speed = 0.5  # Until the base appears, the guard and the watchdog guess at Twist.
+        ros.until(lambda: len(ros.node.get_publishers_info_by_topic("/cmd_vel")) == 2)
+        robot.connect()
         robot.until_moving(0.5)
         ros.until(lambda: robot.base.at_rest and robot.farthest > 1.95)
         assert robot.farthest < 2.02
@@ -82,6 +85,7 @@ def test_each_fault_holds_the_robot_is_named_and_is_recovered_from(ros):
     scene = guard_scene({"long_hold": 60, "max_speed": 0.1}, {"children": parts})
     with LiveBase(ros, sim_time=True) as robot:
         graph = ros.run(save(ros.folder, scene), "--ros-args", "-p", "use_sim_time:=true")
+        robot.connect()
         robot.until_moving(-0.1)
         guard = robot.pid("robot")
 

@@ -1,0 +1,48 @@
+"""Fixed meshes with many triangles, which a guard can afford to ask about only from close by."""
+
+import math
+
+import numpy as np
+
+from mr_sim_core.physics.proximity import is_fixed
+from mr_sim_core.physics.supports import boxes
+from mr_sim_core.pose import Pose
+from mr_sim_core.scene.tree import Scene
+
+SIGHT = 0.02  # metres
+_MANY = 200  # triangles
+_TOO_FINE = 3000  # triangles in a square metre, and in all
+_AWAY = Pose(z=-1e5)
+
+
+def too_fine(scene: Scene) -> list[str]:
+    """The paths of fixed bodies so finely meshed that a check beside one outlasts its tick."""
+    found = []
+    for entity in filter(is_fixed, scene.entities):
+        for mesh in (solid.mesh for solid in entity.solids if solid.mesh and not entity.real):
+            a, b, c = mesh.vertices[mesh.faces.T]
+            area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
+            if len(mesh.faces) > _TOO_FINE * max(area, 1):
+                found.append(entity.path)
+    return list(dict.fromkeys(found))
+
+
+class DenseMeshes:
+    """A query costs as much as there are triangles in its reach."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._boxes = [
+            (entity.path, low.tolist(), high.tolist())
+            for entity in scene.entities
+            if sum(len(solid.mesh.faces) for solid in entity.solids if solid.mesh) > _MANY
+            if is_fixed(entity) and not entity.children
+            for low, high in boxes(entity)
+        ]
+
+    def away(self, pose: Pose, within: float) -> dict[str, Pose]:
+        """Poses that take those whose boxes are within a level distance out of a query."""
+        return {
+            path: _AWAY
+            for path, low, high in self._boxes
+            if math.hypot(*(max(low[i] - pose[i], pose[i] - high[i], 0) for i in (0, 1))) <= within
+        }
