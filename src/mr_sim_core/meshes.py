@@ -1,5 +1,6 @@
 """Reads mesh files into solids, in metres and with z up."""
 
+import logging
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,7 @@ def _read(path: Path) -> tuple[list[tuple[Any, Any]], NDArray[np.float64]]:
     """The file's meshes with their 4x4 transforms, and the matrix to metres and z up."""
     import trimesh
 
+    logging.getLogger("trimesh.util").addFilter(_brief)
     suffix = path.suffix.lower()
     # A DAE's textures often lie in a folder beside its own.
     resolver = trimesh.resolvers.FilePathResolver(str(path))
@@ -84,6 +86,14 @@ def _read(path: Path) -> tuple[list[tuple[Any, Any]], NDArray[np.float64]]:
     if suffix == ".dae":
         return pieces, _collada_axes(path)
     return pieces, _TO_Z_UP["Y_UP" if suffix in (".glb", ".gltf") else "Z_UP"]
+
+
+def _brief(record: logging.LogRecord) -> bool:
+    """trimesh logs a traceback for each missing picture. Its last line is enough."""
+    if record.exc_info:
+        record.msg, record.args = f"{record.getMessage()}: {record.exc_info[1]!r}", ()
+        record.exc_info = None
+    return "bumpmap" not in str(record.msg)  # Nothing here draws one.
 
 
 def _collada_axes(path: Path) -> NDArray[np.float64]:

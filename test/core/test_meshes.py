@@ -49,9 +49,10 @@ def test_vertex_colours_are_kept(tmp_path):
     assert (load_mesh(file)[0].mesh.colours == (0, 1, 0)).all()
 
 
-def test_real_models_load(data):
+def test_real_models_load(data, caplog):
     (finger,) = load_mesh(data / "models/urdf_tutorial/meshes/l_finger.dae")
     assert finger.mesh.texture is not None
+    assert "Traceback" not in caplog.text  # Its bump map is missing.
     assert 0.05 < extents([finger]).max() < 0.2
     chassis = data / "models/p2os_urdf/meshes/p3dx_meshes/chassis.stl"
     np.testing.assert_allclose(extents(load_mesh(chassis)), trimesh.load(chassis).extents)

@@ -1,4 +1,4 @@
-"""The kernels that smooth edges and lay the result over an image.
+"""The kernel that smooths edges.
 
 Where two neighbouring pixels see different surfaces, a few more rays find where between them the
 edge lies. The pixel that the edge cuts takes that share of its neighbour's colour.
@@ -14,11 +14,53 @@ from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.hits import hit_primitive
 from mr_sim_core.rays.jit import BOOL, INT, inlined, kernel, reads, writes
 from mr_sim_core.rays.tables import MESH, PART
-from mr_sim_core.rays.vectors import Array, Frame, along, minus, outward, row_of, triple
-from mr_sim_core.vision.raster import ray_at, walk_to
+from mr_sim_core.rays.vectors import (
+    Array,
+    Frame,
+    along,
+    cross,
+    dot,
+    least,
+    minus,
+    outward,
+    row_of,
+    triple,
+)
+from mr_sim_core.vision.raster import ray_at
 from mr_sim_core.vision.shade import normal_at
 from mr_sim_core.vision.skin import spread
 from mr_sim_core.vision.surfaces import LOOK
+
+
+@inlined
+def _walk_to(look: Array, mesh: Array, face: int, o: Vector, d: Vector) -> float:
+    """How far a ray goes to a mesh, found by stepping from a face that a ray beside it met.
+
+    It is infinity once the steps pass the mesh's outline.
+    """
+    (vertices, faces), facing, spare = mesh, 0.0, -1
+    for _ in range(24):
+        i, j, k = row_of(faces, face, 0)
+        a = minus(row_of(vertices, look.first_vertex + i, 0), o)
+        b = minus(row_of(vertices, look.first_vertex + j, 0), o)
+        c = minus(row_of(vertices, look.first_vertex + k, 0), o)
+        volume, across = dot(a, cross(b, c)), -1
+        if volume * facing >= 0:
+            facing = math.copysign(1.0, volume)
+            u, v, w = dot(cross(b, c), d), dot(cross(c, a), d), dot(cross(a, b), d)
+            distance, u, v, w = abs(volume / (u + v + w)), u * facing, v * facing, w * facing
+            if least(least(u, v), w) >= 0:
+                return distance
+            beside = row_of(faces, face, 3)
+            across = beside[0] if u < 0 else beside[1] if v < 0 else beside[2]
+            other = beside[2] if w < 0 else beside[1] if v < 0 else across
+            spare = other if other != across else spare  # A second way, if this one leads off.
+        if across < 0:
+            across, spare = spare, -1
+        if across < 0:
+            break
+        face = look.first_face + across
+    return math.inf
 
 
 @inlined
@@ -28,7 +70,7 @@ def _reach(world: Array, patch: int, face: int, view: Frame, ray: Vector) -> flo
         return math.inf
     part, d = world[0][np.uint64(patch >> 2)], outward(view, ray)
     if part.kind == MESH:
-        return walk_to(world[1][np.uint64(patch >> 2)], world[2], face, view[3], d)
+        return _walk_to(world[1][np.uint64(patch >> 2)], world[2], face, view[3], d)
     return hit_primitive(part.kind, triple(part.half), view[3], d)
 
 
@@ -170,30 +212,3 @@ def _across(patches: Array, first: int, bit: int, step: int) -> np.uint64:
 @inlined
 def _if_ray(order: Array, slot: int, step: int) -> int:
     return step if order[np.uint64(slot + step)] >= 0 else 0
-
-
-@kernel(reads("i4"), reads("u1", 2), INT, INT, INT, BOOL, writes("u1"))
-def blend(
-    pixels: Array, colours: Array, width: int, step: int, channels: int, bgr: bool, data: Array
-) -> None:
-    """Lays colours over 8-bit rows that are ``step`` bytes apart, of 1, 3 or 4 channels."""
-    padding = step - width * channels
-    for k in range(np.uint64(len(pixels))):
-        at = pixels[k] * channels + (pixels[k] // width * padding if padding else 0)
-        red, green, blue, clear = colours[k, 0], colours[k, 1], colours[k, 2], 255 - colours[k, 3]
-        first, third = (blue, red) if bgr else (red, blue)
-        if channels == 1:
-            first = (77 * red + 150 * green + 29 * blue + 128) >> 8
-        _lay(data, at, first, clear)
-        if channels > 1:
-            _lay(data, at + 1, green, clear)
-            _lay(data, at + 2, third, clear)
-        if channels > 3:
-            _lay(data, at + 3, 255 - clear, clear)
-
-
-@inlined
-def _lay(data: Array, at: int, value: int, clear: int) -> None:
-    i = np.uint64(at)
-    under = np.int64(data[i]) * np.int64(clear) * 257 + 32896 >> 16 if clear else 0
-    data[i] = min(np.int64(value) + under, 255)

@@ -92,7 +92,7 @@ def draw(image: Any, overlay: Overlay) -> Any:
         raise ValueError("The overlay is for a larger image.")
     image = writable(image)
     if layout.dtype == "u1" and layout.order in ("rgb", "bgr", "rgba", "bgra", "mono"):
-        from mr_sim_core.vision.edges import blend
+        from mr_sim_core.vision.blend import blend
 
         bgr = layout.order.startswith("bgr")
         blend(*overlay, image.width, image.step, layout.channels, bgr, image.data)

@@ -179,34 +179,3 @@ def draw_mesh(
                     bit, near = np.int64(trailing_zeros(near)), near & (near - np.uint64(1))
                     slot = slot_of(x + (bit & 7), y + (bit >> 3), width)
                     _try(sides, bundle[0], slot, label, face, found)
-
-
-@inlined
-def walk_to(look: Array, mesh: Array, face: int, o: Vector, d: Vector) -> float:
-    """How far a ray goes to a mesh, found by stepping from a face that a ray beside it met.
-
-    It is infinity once the steps pass the mesh's outline.
-    """
-    (vertices, faces), facing, spare = mesh, 0.0, -1
-    for _ in range(24):
-        i, j, k = row_of(faces, face, 0)
-        a = minus(row_of(vertices, look.first_vertex + i, 0), o)
-        b = minus(row_of(vertices, look.first_vertex + j, 0), o)
-        c = minus(row_of(vertices, look.first_vertex + k, 0), o)
-        volume, across = dot(a, cross(b, c)), -1
-        if volume * facing >= 0:
-            facing = math.copysign(1.0, volume)
-            u, v, w = dot(cross(b, c), d), dot(cross(c, a), d), dot(cross(a, b), d)
-            distance, u, v, w = abs(volume / (u + v + w)), u * facing, v * facing, w * facing
-            if least(least(u, v), w) >= 0:
-                return distance
-            beside = row_of(faces, face, 3)
-            across = beside[0] if u < 0 else beside[1] if v < 0 else beside[2]
-            other = beside[2] if w < 0 else beside[1] if v < 0 else across
-            spare = other if other != across else spare  # A second way, if this one leads off.
-        if across < 0:
-            across, spare = spare, -1
-        if across < 0:
-            break
-        face = look.first_face + across
-    return math.inf

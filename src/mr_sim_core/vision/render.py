@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from mr_sim_core.pose import Pose, Vector
 from mr_sim_core.rays.bundle import TILE, Bundle
 from mr_sim_core.rays.geometry import Geometry, floats
-from mr_sim_core.vision.edges import blend, list_colours
+from mr_sim_core.vision.blend import blend
+from mr_sim_core.vision.edges import list_colours
 from mr_sim_core.vision.images import Overlay
 from mr_sim_core.vision.lens import Lens
 from mr_sim_core.vision.shade import shade
@@ -51,6 +52,7 @@ class Renderer:
         indices = np.zeros((2, slots), np.int32)
         self._found = np.zeros(slots), indices[0], indices[1], np.zeros((slots, 2), np.float32)
         self._shaded = np.zeros(slots, np.int32), np.zeros(slots, np.uint32)
+        self._listed = np.zeros(slots + 1, np.int32), np.zeros(slots + 1, np.uint32)
         self._points = np.empty((0, 5))
         self.look(Geometry([]), np.empty((0, 7)), np.empty(0, np.bool_), Pose())
 
@@ -96,7 +98,7 @@ class Renderer:
         return Seen(lists[0][:count], lists[1][:count], lists[2][:count])
 
     def overlay(self, light: Light = Light(), smooth: bool = True) -> Overlay:  # noqa: B008
-        """The colours, with anti-aliased edges if ``smooth``."""
+        """The colours, with anti-aliased edges if ``smooth``. They last until the next call."""
         (tables, looks, skins), (rays, order, _, _) = self._surfaces, self._bundle
         length = math.hypot(*light.direction)
         lamp = floats(
@@ -113,7 +115,7 @@ class Renderer:
             np.empty((NOTES, TILE), np.float32),
             *self._shaded,
         )
-        pixels, colours = np.empty(self._most, np.int32), np.empty(self._most, np.uint32)
+        pixels, colours = self._listed
         shapes = tables.parts, looks, skins.vertices, skins.faces, self._views
         image = self.lens.width, rays, order, self._opened, self._found[2], *self._shaded
         count = list_colours(*shapes, smooth, *image, pixels, colours)

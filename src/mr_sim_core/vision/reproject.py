@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from mr_sim_core.pose import Pose
 from mr_sim_core.rays.geometry import floats
-from mr_sim_core.rays.jit import FLOAT, POSE, kernel, reads, writes
+from mr_sim_core.rays.jit import FLOAT, INT, POSE, kernel, reads, writes
 from mr_sim_core.rays.jit import floats as float_tuple
 from mr_sim_core.rays.vectors import Array, along, outward, pose_frame
 from mr_sim_core.vision.lens import Lens
@@ -56,3 +56,16 @@ def splat(
                 for x in range(max(math.ceil(u - reach), 0), min(math.floor(u + reach) + 1, width)):
                     at = np.uint64(y), np.uint64(x)
                     depths[at] = point[2] if point[2] < depths[at] else depths[at]
+
+
+@kernel(writes("f4", 2), INT)
+def fill_holes(metres: Array, widest: int) -> None:
+    """Gives each run of up to ``widest`` unknown depths in a row the farther of its two ends."""
+    for y in range(metres.shape[0]):
+        known = -1
+        for x in range(metres.shape[1]):
+            if metres[y, x] > 0:
+                if known >= 0 and x - known - 1 <= widest:
+                    for hole in range(known + 1, x):
+                        metres[y, hole] = max(metres[y, known], metres[y, x])
+                known = x

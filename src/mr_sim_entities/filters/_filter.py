@@ -60,8 +60,8 @@ class Filter(Behaviour):
         with reading("image"):
             image = unpack(message)
             picture = as_picture(image)
-            return self.finish(message, image, picture, self.apply(to_rgb(picture)))
+            return self.encode(message, image, picture, self.apply(to_rgb(picture)))
 
-    def finish(self, message: Message, image: Message, picture: Message, rgb: Rgb) -> Message:
+    def encode(self, message: Message, image: Message, picture: Message, rgb: Rgb) -> Message:
         """The output, from the input at each stage of its decoding and the filtered picture."""
         return repack(message, as_before(image, with_rgb(picture, rgb)))

@@ -27,5 +27,5 @@ class ColourSpace(Filter):
     def ports(self) -> dict[str, Input | Output]:
         return super().ports() | {"output": Output(self.params.output, Image)}
 
-    def finish(self, message: Message, image: Message, picture: Message, rgb: Rgb) -> Message:
+    def encode(self, message: Message, image: Message, picture: Message, rgb: Rgb) -> Message:
         return with_rgb(replace(picture, is_bigendian=0), rgb, self.params.encoding)

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mr_sim_entities.sensors.camera import Camera
 
 _KEPT = 8
+_CRACK = 12  # Pixels. Seen from another place, a depth image parts at each step in it.
 
 Depths = Callable[[], NDArray[np.float32]]
 
@@ -40,9 +41,10 @@ class Hiders:
         rectified = "image_rect" in (self._params.depth or "")
         self._calibration = Calibration(None, self._params.depth_info, rectified)
         if self.recent:
-            from mr_sim_core.vision.reproject import splat
+            from mr_sim_core.vision.reproject import fill_holes, splat
 
             splat.load()
+            fill_holes.load()
 
     def gather(self, shot: Shot) -> dict[str, Depths | None]:
         """For each source, a way to get depths for the camera's pixels, or None if it is stale.
@@ -58,7 +60,7 @@ class Hiders:
         return sources
 
     def _depth(self, shot: Shot, message: Message) -> Depths:
-        from mr_sim_core.vision.reproject import from_depth
+        from mr_sim_core.vision.reproject import fill_holes, from_depth
 
         params, info = self._params, self._camera.latest.get("depth_info")
         aligned = not (params.depth_info or params.depth_pose)
@@ -70,9 +72,12 @@ class Hiders:
                 size = metres.shape[1], metres.shape[0]
                 own = self._calibration.lens(info, size) if params.depth_info else None
                 lens = own or shot.lens.resized(*size)
-            if lens == shot.lens and np.allclose(pose, IDENTITY, atol=1e-5):
-                return np.where(metres > 0, metres, np.float32("inf"))
-            return from_depth(metres, lens, pose, shot.lens)
+            fill_holes(metres, params.depth_fill)
+            if lens != shot.lens or not np.allclose(pose, IDENTITY, atol=1e-5):
+                metres = from_depth(metres, lens, pose, shot.lens)
+                metres[metres == np.inf] = 0
+                fill_holes(metres, min(params.depth_fill, _CRACK))
+            return np.where(metres > 0, metres, np.float32("inf"))
 
         return depths
 

@@ -39,6 +39,12 @@ class Camera(Imager):
         depth_pose: PoseSpec | None = Field(
             None, description="The frame of `depth` in the camera's. By default, from tf."
         )
+        depth_fill: int = Field(
+            40,
+            ge=0,
+            le=16384,
+            description="Pixels across the widest hole in `depth` that is filled.",
+        )
         cloud: Topic | None = Field(None, description="A PointCloud2 of the real world.")
         cloud_pose: PoseSpec | None = Field(
             None, description="The frame of `cloud` in the camera's. By default, from tf."

@@ -83,6 +83,16 @@ def test_aligned_depth_hides_at_any_resolution(step):
     np.testing.assert_array_equal(red(rig), HALF_NEAR > 3)
 
 
+@pytest.mark.parametrize(("fill", "leaks"), [(4, False), (3, True)])
+def test_a_narrow_hole_in_the_depth_takes_the_farther_of_its_sides(fill, leaks):
+    rig, holed = rig_of({"depth": "depth", "depth_fill": fill}, wall=WALL), HALF_NEAR.copy()
+    holed[:, 10:14] = holed[:, 30:34] = np.nan
+    rig.send("/depth", image(holed, "32FC1"))
+    shown = red(rig)
+    assert shown[:, 10:14].any() == leaks
+    assert shown[:, 30:].all()
+
+
 def test_stale_depth_hides_nothing_and_the_outcome_is_partial():
     rig = rig_of({"depth": "depth"}, wall=WALL)
     rig.send("/depth", image(HALF_NEAR, "32FC1", time=0.5))
