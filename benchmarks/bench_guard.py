@@ -67,7 +67,7 @@ def scene():
 def run():
     with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:
         ros.run(save(Path(folder), scene()))
-        ros.spawn(sys.executable, Path(__file__).with_name("bare_twist_relay.py"))
+        ros.spawn(sys.executable, Path(__file__).with_name("bare_relay.py"), STAMPED)
         guard, bare = Loop(ros, "/mr/cmd_vel", "/cmd_vel"), Loop(ros, "/bare/in", "/bare/out")
         odometry, base = ros.publisher("/odom", "nav_msgs/msg/Odometry"), Base(1.575)
 
