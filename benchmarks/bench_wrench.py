@@ -26,16 +26,16 @@ POSTURES = {"free": (0.5, 0.0, 1.2), "in contact": (0.5, 0.0, 1.252)}
 
 
 def scene():
-    """A five-joint arm, with a ball for a tool, under a beam and among 50 other bodies."""
+    """A five-joint arm under a beam, among 50 other bodies. Its tool is flat, which costs most."""
     sensor = {"type": "force_torque", "input": "wrench", "output": "mr/wrench"}
-    ball = {"sphere": {"radius": 0.02}, "pose": {"xyz": [0, 0, 0.1]}}
+    pad = {"cylinder": {"radius": 0.02, "height": 0.04}, "pose": {"xyz": [0, 0, 0.1]}}
     arm = {
         "reality": "real",
         "shape": {"urdf": str(shipped("config", "models", "screw_remover.urdf"))},
         "behaviours": [{"type": "actuator_array", "input": "joint_states"}],
         "children": {
             "sensor": {"link": "flange", "behaviours": [sensor]},
-            "tool": {"link": "chuck", "shape": ball},
+            "tool": {"link": "chuck", "shape": pad},
         },
     }
     beam = {"shape": {"box": [0.1, 1, 0.1]}, "pose": {"xyz": [0.5, 0, 1.3]}}

@@ -69,6 +69,7 @@ class Scene:
     def digest(self) -> str:
         """Equal for scenes whose documents and meshes have the same content, on any machine."""
         digest = hashlib.sha256(json.dumps(self.document.data, default=str).encode())
+        digest.update(" ".join(entity.path for entity in self.entities if entity.link).encode())
         meshes = {id(s.mesh): s.mesh for entity in self.entities for s in entity.solids if s.mesh}
         for mesh in meshes.values():
             digest.update(mesh.vertices.astype("<f4").tobytes())

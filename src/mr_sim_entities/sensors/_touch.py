@@ -12,6 +12,7 @@ from mr_sim_entities._handling import Handling, felt_by, paths_under
 from mr_sim_entities.sensors._springs import ZERO, Press, centred, dot, dragged, plus, presses
 
 _LONGEST_DRAG = 0.1  # seconds between two readings over which friction builds up
+_CENTRE_LASTS = 8_000_000  # nanoseconds; a centre of pressure costs four more queries
 _ALIKE = 0.9  # the cosine between normals of one face, before and after the body rocks
 
 
@@ -56,24 +57,32 @@ class Touch:
         self, stamp: int, pairs: dict[tuple[str, str], list[Contact]], carried: Mapping[str, Pose]
     ) -> list[Load]:
         params, state, loads, stretches = self._params, self._sensor.state, [], {}
+        centres = {}
         seconds = min(max(stamp - state.get("stamp", stamp), 0) / SECOND, _LONGEST_DRAG)
         for (mine, other), contacts in pairs.items():
-            for number, deepest in enumerate(presses(contacts)):
-                press = self._centred(stamp, mine, other, deepest, carried.get(mine))
+            for number, press in enumerate(presses(contacts)):
+                key = f"{mine} {other} {number}"
+                when, point = state.get("centres", {}).get(key, (stamp + 1, ZERO))
+                if not 0 <= stamp - when < _CENTRE_LASTS:
+                    when, point = stamp, self._centre(stamp, mine, other, press, carried.get(mine))
+                centres[key], press = (when, point), press._replace(point=point or press.point)
                 velocity = self._sliding(stamp, mine, other, press)
                 closing = -dot(velocity, press.normal)
                 push = max(params.stiffness * press.depth + params.damping * closing, 0.0)
-                key, most = f"{mine} {other} {number}", params.friction * push / params.stiffness
+                most = params.friction * push / params.stiffness
                 stretch = state.get("stretches", {}).get(key, ZERO)
                 stretches[key] = dragged(stretch, velocity, seconds, press.normal, most)
                 force = plus(plus(ZERO, press.normal, push), stretches[key], -params.stiffness)
                 loads.append(Load(other, press.point, force))
-        state["stamp"], state["stretches"] = stamp, stretches
+        state.update(stamp=stamp, stretches=stretches, centres=centres)
         return loads
 
-    def _centred(self, stamp: int, mine: str, other: str, press: Press, at: Pose | None) -> Press:
+    def _centre(
+        self, stamp: int, mine: str, other: str, press: Press, at: Pose | None
+    ) -> Vector | None:
+        """The centre of pressure, or None where the deepest point is exact."""
         if not (span := min(self._span(mine), self._span(other))):
-            return press
+            return None
         world, pose = self._world, at or self._world.pose(stamp, mine, exact=False)
 
         def depth_after(motion: Pose) -> float | None:
@@ -82,7 +91,7 @@ class Touch:
             depths = (-c.distance for c in same if dot(c.normal, press.normal) > _ALIKE)
             return max(depths, default=None)
 
-        return centred(press, span, depth_after)
+        return centred(press, span, depth_after).point
 
     def _span(self, path: str) -> float:
         """The radius of a body's largest solid, or 0 for a sphere, which touches at one point."""
