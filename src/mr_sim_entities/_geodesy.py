@@ -1,6 +1,7 @@
 """Between the east-north-up world and WGS 84."""
 
 import math
+from functools import cache
 from typing import Any
 
 from mr_sim_core.messages import NavSatFix
@@ -44,8 +45,13 @@ def has_fix(fix: NavSatFix) -> bool:
 
 def shifted(fix: NavSatFix, east: float, north: float, up: float) -> Vector:
     """The latitude, longitude and altitude that lie so many metres from a fix."""
+    bearing, distance = math.degrees(math.atan2(east, north)), math.hypot(east, north)
+    longitude, latitude, _ = _ellipsoid().fwd(fix.longitude, fix.latitude, bearing, distance)
+    return latitude, longitude, fix.altitude + up
+
+
+@cache
+def _ellipsoid() -> Any:
     from pyproj import Geod
 
-    bearing, distance = math.degrees(math.atan2(east, north)), math.hypot(east, north)
-    longitude, latitude, _ = Geod(ellps="WGS84").fwd(fix.longitude, fix.latitude, bearing, distance)
-    return latitude, longitude, fix.altitude + up
+    return Geod(ellps="WGS84")

@@ -30,6 +30,9 @@ class RelayParameters(StreamParameters):
     message: str | None = Field(
         None, description="Its type, as in sensor_msgs/Imu. By default, what is published."
     )
+    sporadic: bool = Field(
+        False, description="Silence is normal, as for commands: it is never stale or missing."
+    )
 
     @field_validator("message")
     @classmethod
@@ -49,8 +52,9 @@ class Relay(Behaviour):
 
     def ports(self) -> dict[str, Input | Output]:
         only = self.params.message and message_class(self.params.message)
+        types = (only,) if only else _standard().values()
         return {
-            "input": Input(self.params.input, *((only,) if only else _standard().values())),
+            "input": Input(self.params.input, *types, required=not self.params.sporadic),
             "output": Output(self.params.output, like="input"),
         }
 

@@ -12,6 +12,7 @@ Motion = tuple[float, float, float, float]
 
 STILL: Motion = (0.0, 0.0, 0.0, 0.0)
 _LOOK = 0.5  # metres, at most, to look for obstacles
+_FINEST = 1 / 32  # of a step, to which a stop is placed
 _CLOSING = 0.5, 5.0  # m/s at which others may approach, where nothing else moves and otherwise
 
 
@@ -52,7 +53,7 @@ class Obstacles:
         lively = any(other.mobile_itself and not other.dynamic for other in others)
         carried = any(above.mobile_itself for above in entity.lineage[1:])
         self._closing = _CLOSING[lively or carried]
-        self._room, self._look = 0.0, _LOOK
+        self._room, self._look, self._blocked = 0.0, _LOOK, False
 
     def forget(self) -> None:
         """Call it when the robot was moved by other means."""
@@ -65,10 +66,13 @@ class Obstacles:
         self._room -= needed
         if self._room > 0 or not (sweep and self._reach):
             return 1.0
+        near = self._near(0.0 if self._jointed else self._look)
         if not self._jointed:
-            gap = min((contact.distance for contact in self._near(self._look)), default=self._look)
+            gap = min((contact.distance for contact in near), default=self._look)
             self._room, self._look = gap - needed, min(2 * (max(gap, 0.0) + needed), _LOOK)
-        return 1.0 if self._room > 0 else self._search(motion)
+        share = 1.0 if self._room > 0 else self._search(motion, _depths(near))
+        self._blocked = share < 1
+        return share
 
     def slide(self, motion: Motion) -> Motion:
         """The motion without its parts that lead into obstacles within a step's reach."""
@@ -83,24 +87,25 @@ class Obstacles:
         scene, found = self._world.scene, self._world.closest(within, pose)
         return [contact for contact in found if not scene[contact.other].assembly.dynamic]
 
-    def _search(self, motion: Motion) -> float:
+    def _search(self, motion: Motion, before: dict[str, float]) -> float:
         start = self._world.pose()
 
-        def depths(share: float) -> dict[str, float]:
-            found: dict[str, float] = {}
-            for contact in self._near(0.0, start @ arc(motion, self._world.dt * share)):
-                found[contact.other] = max(found.get(contact.other, 0.0), -contact.distance)
-            return found
-
-        if not depths(1.0):
-            return 1.0
-        before = depths(0.0)
-
         def free(share: float) -> bool:
-            return all(deep <= before.get(other, 0) + 1e-7 for other, deep in depths(share).items())
+            depths = _depths(self._near(0.0, start @ arc(motion, self._world.dt * share)))
+            return all(depth <= before.get(other, 0.0) + 1e-7 for other, depth in depths.items())
 
+        if self._blocked and not free(_FINEST):  # It still presses on the same thing.
+            return 0.0
         low, high = (1.0, 1.0) if free(1.0) else (0.0, 1.0)
-        while high - low > 1 / 32:
+        while high - low > _FINEST:
             middle = (low + high) / 2
             low, high = (middle, high) if free(middle) else (low, middle)
         return low
+
+
+def _depths(contacts: list[Contact]) -> dict[str, float]:
+    """How deep the robot is in each other entity, or 0."""
+    found: dict[str, float] = {}
+    for contact in contacts:
+        found[contact.other] = max(found.get(contact.other, 0.0), -contact.distance)
+    return found

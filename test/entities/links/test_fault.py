@@ -70,6 +70,17 @@ def test_held_messages_are_dropped_when_time_goes_back():
     assert not rig.out("/out")
 
 
+@pytest.mark.parametrize(("sporadic", "speed"), [(True, 0.5), (False, 0.0)])
+def test_a_guard_holds_for_a_silent_stream_unless_that_is_sporadic(sporadic, speed):
+    guard = {"type": "drive_guard", "input": "mr/cmd_vel", "output": "cmd_vel"}
+    behaviours = {"type": "position", "input": "odom"}, guard, fault(sporadic=sporadic)
+    rig = Rig(scene(robot=doing(*behaviours, reality="real", shape={"box": [0.4, 0.4, 0.2]})))
+    for step in range(20):
+        rig.send("/odom", odom(1 + step / 10), at=1 + step / 10)
+        rig.send("/mr/cmd_vel", command(x=0.5))
+    assert rig.last("/cmd_vel").linear.x == speed
+
+
 def test_a_fault_can_hold_in_a_zone():
     robot = vehicle(fault({"zone": "shed", "drop": 1}))
     rig = Rig(scene(robot=robot, shed=zone((0.3, 0, 0), (0.3, 9, 9))))
