@@ -14,7 +14,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 # setup.py makes an entry point of each behaviour's file, so a new file needs a new install.
 PACKAGING := setup.py pins.txt $(filter-out %/__pycache__,$(wildcard src/mr_sim_entities/*))
 
-.PHONY: setup demo test lint bench pins clean
+.PHONY: setup demo page test lint bench pins clean
 
 setup: .venv/installed
 
@@ -34,7 +34,14 @@ $(BIN)/uv:
 demo: setup
 	$(BIN)/mr-sim demo -o mr_sim_demo --force
 
-test: setup
+page: setup
+	$(BIN)/python src/mr_sim_bridge/web/room/vendor.py
+
+# The headset emulator. Without npm, the tests that need it skip.
+node_modules: package-lock.json
+	-npm ci --ignore-scripts --no-audit --no-fund && touch $@
+
+test: setup node_modules
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
 
 lint: .venv/installed-lint

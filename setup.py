@@ -1,10 +1,21 @@
 """Builds the pip distribution and the ROS 2 package: colcon needs the metadata here."""
 
+import runpy
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
 
 ROOT = Path(__file__).parent
+
+
+class BuildWithPage(build_py):
+    """Fetches three.js for the room's page first. Without Node the build goes on."""
+
+    def run(self) -> None:
+        runpy.run_path(str(ROOT / "src/mr_sim_bridge/web/room/vendor.py"))["fetch"](ROOT)
+        self.__dict__.pop("data_files", None)  # They may have been listed before the fetch.
+        super().run()
 
 
 def behaviours() -> list[str]:
@@ -34,7 +45,8 @@ setup(
     license="Apache-2.0",
     package_dir={"": "src"},
     packages=find_packages("src"),
-    package_data={"": ["py.typed"]},
+    package_data={"": ["py.typed", "*.css", "*.html", "*.js", "page/*.*", "page/vendor/*"]},
+    cmdclass={"build_py": BuildWithPage},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/mr_sim"]),
         ("share/mr_sim", ["package.xml"]),
@@ -42,6 +54,7 @@ setup(
         *shared("launch", "config"),
     ],
     install_requires=[
+        "cryptography>=41",
         "lz4>=4",
         "matplotlib>=3.6",
         "mcap>=1.1",
@@ -59,13 +72,22 @@ setup(
         "scipy>=1.10",
         "tqdm>=4.60",
         "trimesh>=4",
-        "viser>=1.0",
+        "viser>=1.1,<2",
+        "websockets>=13",
         "xacro>=2",
         "zstandard>=0.21",
     ],
     extras_require={
         "ros": ["ros-rclpy[fastrtps]", "ros-common-interfaces"],
-        "test": ["pytest", "pytest-timeout", "pytest-xdist", "hypothesis", "psutil", "shapely"],
+        "test": [
+            "pytest",
+            "pytest-timeout",
+            "pytest-xdist",
+            "hypothesis",
+            "playwright",
+            "psutil",
+            "shapely",
+        ],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"],
         "bench": ["embreex", "ir-sim", "mujoco", "psutil"],
         "colcon": [

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rosbags.highlevel import AnyReader
 from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
 
 import mr_sim
 from harness import DATA, Result, race
@@ -18,6 +19,7 @@ from mr_sim_bridge.offline.bags import BagReader, BagWriter
 from mr_sim_core.messages import header, stamp_of
 from mr_sim_core.scene import yaml_text
 
+STORE = get_typestore(Stores.ROS2_JAZZY)
 BAGS = {
     "pioneer_sick": ("odom", "odom", (0, 0)),
     "hokuyo.bag": ("odom", "odom", (10, 6)),
@@ -49,12 +51,14 @@ def decode_and_copy(bag: Path, out: Path) -> None:
         AnyReader([bag]) as reader,
         Writer(out, version=9, storage_plugin=StoragePlugin.MCAP) as writer,
     ):
-        store = reader.typestore
+        STORE.register(
+            {k: v for k, v in reader.typestore.fielddefs.items() if k not in STORE.types}
+        )
         copies = {c.id: (c.topic, c.msgtype) for c in reader.connections}
-        made = {key: writer.add_connection(*key, typestore=store) for key in set(copies.values())}
+        made = {key: writer.add_connection(*key, typestore=STORE) for key in set(copies.values())}
         for connection, time, raw in reader.messages():
             reader.deserialize(raw, connection.msgtype)
-            data = raw if reader.is2 else store.ros1_to_cdr(raw, connection.msgtype)
+            data = raw if reader.is2 else STORE.ros1_to_cdr(raw, connection.msgtype)
             writer.write(made[copies[connection.id]], time, data)
 
 

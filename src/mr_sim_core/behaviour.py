@@ -45,7 +45,7 @@ class Behaviour:
     order: ClassVar[int] = 0
     """The readers of one message run in this order."""
     waits: ClassVar[bool] = True
-    """Whether a live message may wait for a later pose. If not, the pose is extrapolated at once."""
+    """Whether a live message may wait for a later pose. If not, it is extrapolated at once."""
     services: ClassVar[tuple[str, ...]] = ()
     """Methods that its node offers as Trigger services. Each returns text or raises ``Failed``."""
 

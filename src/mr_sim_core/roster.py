@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-import math
 from collections.abc import Callable
 from typing import Any
 
 from mr_sim_core.messages import Message
 from mr_sim_core.stages import Stages
 from mr_sim_core.wiring import Wire, Wiring
+
+NEVER = 2**63
 
 
 class Roster:
@@ -42,11 +43,10 @@ class Roster:
 
     def tick(self, now: int, move_to: Callable[[int], None], skip_late: bool) -> None:
         """Runs the ticks that are due by ``now`` in order, moving the clock to each."""
-        while self.ticking:
-            stages = min(self.ticking, key=lambda each: now if each.due is None else each.due)
-            due = now if stages.due is None else stages.due
-            if due > now:
-                return
+        while (due := self.next_tick(now)) <= now:
+            for stages in self.ticking:
+                if due == (now if stages.due is None else stages.due):
+                    break
             assert stages.period
             missed = (now - due) // stages.period if skip_late else 0
             stages.reporter.counts.dropped += missed
@@ -61,5 +61,11 @@ class Roster:
         for stages in list(self.waiting):
             stages.resume(patient=patient)
 
-    def next_tick(self, now: int) -> float:
-        return min((now if s.due is None else s.due for s in self.ticking), default=math.inf)
+    def next_tick(self, now: int) -> int:
+        """The world time of the next tick, or ``NEVER``."""
+        first = NEVER
+        for stages in self.ticking:
+            due = now if stages.due is None else stages.due
+            if due < first:
+                first = due
+        return first

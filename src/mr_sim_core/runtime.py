@@ -185,7 +185,8 @@ class Runtime:
     def next_due(self) -> float:
         """The world time by which ``advance`` should be called again."""
         due, world = self.roster.next_tick(self.now), self.world
-        if world and self.world_active:
+        # Offline the world can catch up later, unless a trigger may change what is due.
+        if world and self.world_active and (self.host.live or world.watched):
             busy = world.started and world.busy
             due = min(due, world.time + world.dt if busy else self.now + SECOND // 20)
         if self.roster.waiting:

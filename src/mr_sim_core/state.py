@@ -86,7 +86,7 @@ class History:
             del self._times[:old], self._states[:old]
 
     def _revise(self, last: WorldState, state: WorldState) -> None:
-        """Rewrites the recent past as if an edit had always held, so that the next scan shows it."""
+        """Rewrites the recent past as if an edit had always held, so the next scan shows it."""
         follows = 0 <= last.revision >= state.revision - 1
         if not follows or state.rows[: len(last.rows)] != last.rows:
             self._times, self._states = [], []
@@ -116,6 +116,8 @@ class History:
         if column is None:
             return None
         before, after, fraction = self.around(time)
-        first, second = before.motions[column].tolist(), after.motions[column].tolist()
-        pose = Pose(*first[:7]).towards(Pose(*second[:7]), fraction)
+        second = after.motions[column].tolist()
+        pose = Pose(*second[:7])
+        if fraction != 1 and before is not after:
+            pose = Pose(*before.motions[column, :7].tolist()).towards(pose, fraction)
         return pose, Velocity(tuple(second[7:10]), tuple(second[10:]))

@@ -75,7 +75,7 @@ class World:
             self.move(self.scene.entities[row], *motion)
 
     def carry_on(self, before: "World", moved: set[str]) -> None:
-        """Takes over from the world before an edit. The ``moved`` entities go where the scene says."""
+        """Takes over from the world before an edit. The ``moved`` go where the scene says."""
         self.epoch, self.revision = before.epoch, before.revision + 2
         self.time, self.elapsed = before.time, before.elapsed
         self.shared = {key: data for key, data in before.shared.items() if key in self.steppers}

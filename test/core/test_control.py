@@ -268,7 +268,7 @@ def test_a_snapshot_is_an_editable_scene_that_can_be_saved_anywhere(data, tmp_pa
     part = {"shape": {"mesh": "part.stl"}, "pose": {"xyz": [0, 0, 50]}, "mass": 1}
     world = mr_sim.Simulation(save(tmp_path, {"entities": {"part": part}}))
     world.set("values.text", "1e3")
-    world.run(1.01)
+    world.run(1)
     saved = world.snapshot(tmp_path / "away" / "one.yaml")
     with pytest.raises(mr_sim.InputError, match="exists"):
         world.snapshot(tmp_path / "away" / "one.yaml")

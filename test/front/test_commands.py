@@ -111,3 +111,9 @@ def test_a_demo_drops_every_way_to_a_real_robot_and_a_run_keeps_the_users_profil
         {},
         [str(shipped("config", "fastdds.xml"))],
     )
+
+
+def test_in_the_soccer_demo_a_killed_client_rejoins_and_a_goal_is_scored():
+    demo = load_demo("soccer")
+    run_lockstep(demo)
+    assert demo.judge().succeeded, demo.judge().lines

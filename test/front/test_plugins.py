@@ -7,11 +7,13 @@ import pytest
 
 import mr_sim
 from mr_sim_core import plugins
+from mr_sim_core.control import commands
 from support.build import laser_scene, odom, save, scan
 from support.docs import examples
 from support.rig import Rig
 
 FOG, SPIN, CAUTIOUS = examples("docs/behaviours.md", "python")
+NUDGE = examples("docs/world.md", "python")[-1]
 FAULTY = """
 from fog import Fog
 from mr_sim.plugin import Behaviour, Outcome
@@ -31,16 +33,20 @@ POINTS = (
 
 @pytest.fixture(autouse=True)
 def _installed(tmp_path, monkeypatch):
-    for name, code in (("fog", FOG), ("spin", SPIN), ("faulty", FAULTY)):
+    for name, code in (("fog", FOG), ("spin", SPIN), ("faulty", FAULTY), ("nudge", NUDGE)):
         (tmp_path / f"{name}.py").write_text(code)
     about = tmp_path / "weather-1.0.dist-info"
     about.mkdir()
     (about / "METADATA").write_text("Name: weather\nVersion: 1.0\n")
-    (about / "entry_points.txt").write_text(f"[mr_sim.behaviours]\n{POINTS}\n")
+    (about / "entry_points.txt").write_text(
+        f"[mr_sim.behaviours]\n{POINTS}\n[mr_sim.commands]\nnudge = nudge:nudge\n"
+    )
     monkeypatch.syspath_prepend(tmp_path)
+    commands._plugins.cache_clear()
     yield
+    commands._plugins.cache_clear()
     plugins._installed.cache_clear()
-    for name in ("fog", "spin", "faulty"):
+    for name in ("fog", "spin", "faulty", "nudge"):
         sys.modules.pop(name, None)
 
 
@@ -104,3 +110,9 @@ def test_a_users_controller_runs_in_lockstep(tmp_path):
         on_message=lambda r: seen.update({r.topic: r.message}),
     )
     assert seen["/odom"].pose.pose.position.x == pytest.approx(1.0, abs=0.04)
+
+
+def test_a_plugin_adds_a_command():
+    world = mr_sim.Simulation({"entities": {"box": {"pose": {"xyz": [1, 0, 0]}}}})
+    assert world.call("nudge", "box") == [1.1, 0, 0]
+    assert "nudge" in world.call("help")

@@ -43,6 +43,10 @@ def add_ros_arguments(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--ros-args", nargs=argparse.REMAINDER, default=[], help=what)
 
 
+def add_server(parser: argparse.ArgumentParser, name: str, what: str) -> None:
+    parser.add_argument(f"--{name}", nargs="?", const="", metavar="HOST:PORT", help=f"serve {what}")
+
+
 def add_output_bag(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the bag to write")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")

@@ -3,6 +3,7 @@
 import argparse
 from pathlib import Path
 
+from mr_sim.cli._common import add_server
 from mr_sim.demos import demo_names
 
 
@@ -19,9 +20,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--lockstep", action="store_true", help="do not use ROS, even if it is here"
     )
     parser.add_argument("--seed", type=int, metavar="N", help="in place of the scene's")
+    add_server(parser, "console", "the console, to watch the demo in a browser")
 
 
 def run(options: argparse.Namespace) -> int:
     from mr_sim.demos._runner import run_demo
 
-    return run_demo(options.name, options.output, options.force, options.lockstep, options.seed)
+    return run_demo(
+        options.name, options.output, options.force, options.lockstep, options.seed, options.console
+    )

@@ -43,6 +43,10 @@ class ControllerNode(Node):
     def __init__(self, name: str, controller: Any) -> None:
         super().__init__(name)
         self._controller = controller
+        if hasattr(controller, "world"):  # It asks for the world's tree, as memory to share.
+            from mr_sim import connect
+
+            controller.world = connect(self.get_namespace(), timeout=60)
         self._outputs = {
             topic: self.create_publisher(_message_class(kind), topic.lstrip("/"), 10)
             for topic, kind in controller.publishes.items()

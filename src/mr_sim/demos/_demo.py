@@ -26,6 +26,10 @@ class Demo:
     def see(self, topic: str, message: Message) -> None:
         raise NotImplementedError
 
+    def victims(self) -> list[str]:
+        """The clients to kill now. Each is started again a second later."""
+        return []
+
     def finished(self) -> bool:
         raise NotImplementedError
 

@@ -10,6 +10,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
 from mr_sim.demos._demo import Demo
+from mr_sim.live.companions import companions
 from mr_sim.live.environment import isolated
 from mr_sim.live.layout import Graph, stand_in_namespace
 from mr_sim.live.supervisor import Supervisor
@@ -22,7 +23,7 @@ from mr_sim_core.messages import type_name
 _START_UP = 120.0  # seconds; kernels are compiled at the first run
 
 
-def run_live(demo: Demo, log_file: Path) -> None:
+def run_live(demo: Demo, log_file: Path, console: str | None = None) -> None:
     environment = isolated(os.environ)
     os.environ.clear()
     os.environ.update(environment)
@@ -36,7 +37,8 @@ def run_live(demo: Demo, log_file: Path) -> None:
         demo.see(topic, decode(raw, type_name(demo.topics[topic])))
 
     context = rclpy.Context()
-    with log_file.open("w") as log, Supervisor(commands, log=log) as supervisor:
+    servers = companions({} if console is None else {"console": console}, "", ros, stand_in=True)
+    with log_file.open("w") as log, servers, Supervisor(commands, log=log) as supervisor:
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
         node = rclpy.create_node(
             "observer", namespace=stand_in_namespace(ros.namespace), context=context
@@ -54,6 +56,8 @@ def run_live(demo: Demo, log_file: Path) -> None:
                 executor.spin_once(timeout_sec=0.1)
                 if supervisor.tend():
                     raise InputError(f"A process of the demo failed. See {log_file}.")
+                for name in demo.victims():
+                    supervisor.children[f"client.{name}"].kill()
                 if not running and any(topic.startswith("mr/") for topic in heard):
                     deadline, running = time.monotonic() + demo.limit, True
         finally:

@@ -15,7 +15,7 @@ from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import load_scene
 
 SUMMARY, LOG = "summary.txt", "graph.log"
-_LOCKSTEP = "in lockstep, without ROS"
+_LIVE, _LOCKSTEP = "live on ROS 2, over DDS on this machine", "in lockstep, without ROS"
 
 
 def load_demo(name: str, seed: int | None = None) -> Demo:
@@ -32,24 +32,36 @@ def run_lockstep(demo: Demo) -> None:
         demo.scene, controllers(demo.scene), sink, lambda topic: topic[1:] in demo.topics
     )
     for _ in run.run(demo.limit):
+        for name in demo.victims():
+            run.restart_client(name, controllers(demo.scene)[name], after=1.0)
         if demo.finished():
             return
 
 
-def run_demo(name: str, folder: Path | None, force: bool, lockstep: bool, seed: int | None) -> int:
-    module = _module(name)
+def run_demo(
+    name: str,
+    folder: Path | None,
+    force: bool,
+    lockstep: bool,
+    seed: int | None,
+    console: str | None = None,
+) -> int:
+    module, live = _module(name), has_ros() and not lockstep
     if hasattr(module, "run"):  # A study of many runs, which conducts them itself.
         folder = _prepare(folder, (*module.FILES, SUMMARY), force)
-        return _conclude(name, _LOCKSTEP, module.run(folder, seed), folder, module.FILES)
+        live = live and getattr(module, "LIVE", False)
+        verdict = module.run(folder, seed, live=True) if live else module.run(folder, seed)
+        how = f"{_LIVE if live else _LOCKSTEP}, with a stand-in robot"
+        return _conclude(name, how, verdict, folder, module.FILES)
     demo = load_demo(name, seed)
     folder = _prepare(folder, (*demo.pictures, SUMMARY, LOG), force)
-    live = has_ros() and not lockstep
-    how = "live on ROS 2, over DDS on this machine" if live else _LOCKSTEP
-    print(f"Running the {name} demo {how}. The robot is a stand-in.", flush=True)
+    how = _LIVE if live else _LOCKSTEP
+    how += ", with a stand-in robot" if demo.scene.spec.stand_in else ", with virtual robots"
+    print(f"Running the {name} demo {how}.", flush=True)
     if live:
         from mr_sim.demos._live import run_live
 
-        run_live(demo, folder / LOG)
+        run_live(demo, folder / LOG, console)
     else:
         run_lockstep(demo)
     demo.draw(folder)
@@ -63,7 +75,7 @@ def _module(name: str) -> ModuleType:
 def _conclude(name: str, how: str, verdict: Verdict, folder: Path, files: tuple[str, ...]) -> int:
     succeeded, lines = verdict
     report = "\n".join([*lines, "The demo succeeded." if succeeded else "The demo FAILED."])
-    (folder / SUMMARY).write_text(f"The {name} demo, {how}, with a stand-in robot.\n{report}\n")
+    (folder / SUMMARY).write_text(f"The {name} demo, {how}.\n{report}\n")
     print(f"{report}\nSee {', '.join(str(folder / file) for file in files)}")
     return 0 if succeeded else 1
 

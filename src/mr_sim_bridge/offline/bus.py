@@ -1,5 +1,6 @@
 """Carries messages between runtimes and controllers in one process, in order and repeatably."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Sequence
 
@@ -107,14 +108,21 @@ class Bus:
         return read or topic in self.listeners or self._wants(topic)
 
     def next_due(self) -> float:
-        runtimes = [host.runtime for host in self.hosts]
-        return min(min(each.next_due(), each.now + each.next_watch()) for each in runtimes)
+        due = math.inf
+        for host in self.hosts:
+            runtime = host.runtime
+            due = min(due, runtime.next_due())
+            if runtime.roster.watching:
+                due = min(due, runtime.now + max(runtime.next_watch(), 0))
+        return due
 
     def advance(self, now: int) -> None:
         for host in self.hosts:
             host.runtime.advance(now)
-            host.runtime.watch()
-            self.drain()
+            if host.runtime.roster.watching:
+                host.runtime.watch()
+            if self.queue:
+                self.drain()
 
     def drain(self) -> None:
         while self.queue:

@@ -11,6 +11,7 @@ from mr_sim_bridge.codec import build
 from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
 from mr_sim_bridge.offline.summary import Summary, summarise
 from mr_sim_core.control import snapshots
+from mr_sim_core.control.client import WorldClient
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import SECOND, nanoseconds
 from mr_sim_core.names import Names
@@ -25,6 +26,7 @@ class _Client:
     def __init__(self, name: str, controller: Any, remap: Mapping[str, str], bus: Bus) -> None:
         self.name, self._controller, self._bus = name, controller, bus
         self._names = Names(remaps=tuple(f"{old}:={new}" for old, new in remap.items()))
+        self._awake = 0
         self.writes = {self._names.topic(topic) for topic in controller.publishes}
         rate = getattr(controller, "rate", None)
         self.period = round(SECOND / rate) if rate else 0
@@ -44,13 +46,18 @@ class _Client:
         if self.period:
             self.due = int(memory["due"]) if memory else now
 
+    def replace(self, controller: Any, awake: int) -> None:
+        self._controller, self._awake = controller, awake
+        self.due = max(self.due, awake)
+
     def tick(self, now: int) -> None:
         if now >= self.due:
             self.due += self.period
             self._send(self._controller.tick(now / SECOND), now)
 
     def _receive(self, topic: str, sent: Sent) -> None:
-        self._send(self._controller.receive(topic, sent.copy()), sent.time)
+        if sent.time >= self._awake:
+            self._send(self._controller.receive(topic, sent.copy()), sent.time)
 
     def _send(self, messages: Mapping[str, Any] | None, now: int) -> None:
         types = self._controller.publishes
@@ -85,7 +92,7 @@ class Lockstep:
         )
         self.host = OfflineHost(scene, Names(), self.bus, start=start, observers=observers)
         self._clients = [
-            _Client(name, controller, scene.spec.clients[name].remap, self.bus)
+            _Client(name, self._joined(controller), scene.spec.clients[name].remap, self.bus)
             for name, controller in controllers.items()
         ]
         self.now = self._first = start
@@ -100,8 +107,7 @@ class Lockstep:
     def execute(self, request: Any) -> Any:
         """Runs a command of the world. A snapshot also holds the stand-in, clients and poses."""
         runtime = self.host.runtime
-        assert runtime.director
-        reply = runtime.director.execute(request)
+        reply = self._command(request)
         self.bus.drain()
         if request in ("snapshot", {"snapshot": None}):
             driver = self.stand_in and self.stand_in.runtime.director
@@ -133,10 +139,26 @@ class Lockstep:
             yield self.now
             due = min(self.bus.next_due(), end, *(client.due for client in self._clients))
             self.now = max(int(due), self.now + 1)
+        for host in self.bus.hosts:  # Nothing may have been due for a while.
+            host.runtime.advance(end - 1)
+
+    def restart_client(self, name: str, controller: Any, after: float) -> None:
+        """As if its process were killed now, and ``controller`` started so many seconds later."""
+        client = next(client for client in self._clients if client.name == name)
+        client.replace(self._joined(controller), self.now + nanoseconds(after))
+
+    def _joined(self, controller: Any) -> Any:
+        if hasattr(controller, "world"):
+            controller.world = WorldClient(self._command)
+        return controller
+
+    def _command(self, request: Any) -> Any:
+        assert self.host.runtime.director
+        return self.host.runtime.director.execute(request)
 
     def finish(self) -> Summary:
         self.bus.finish()
-        return summarise(self.host, self.now - self._first, [])
+        return summarise(self.host, self.now - self._first, [], self._written())
 
     def _resume(self, rest: dict[str, Any]) -> None:
         self.now = self._first = int(rest.get("now", self.now))
@@ -146,9 +168,12 @@ class Lockstep:
             for stamp, *pose in poses if path in self.host.runtime.scene else ():
                 self.host.runtime.hear(["place", path, stamp, pose, frame, child])
 
-    def _check_inputs(self, scene: Scene) -> None:
+    def _written(self) -> set[str]:
         written = {wire.topic for host in self.bus.hosts for wire in host.runtime.wiring.outputs}
-        written = written.union(*(client.writes for client in self._clients))
+        return written.union(*(client.writes for client in self._clients))
+
+    def _check_inputs(self, scene: Scene) -> None:
+        written = self._written()
         for wire in self.host.runtime.wiring.inputs:
             if wire.required and wire.topic not in written:
                 raise scene.document.error(

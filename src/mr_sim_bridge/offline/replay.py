@@ -95,7 +95,8 @@ class Replay:
 
     def summary(self) -> Summary:
         corrupt = [f"{n} messages on {t} could not be decoded" for t, n in self._corrupt.items()]
-        return summarise(self.host, self.last - self.first, [*self._reader.notes, *corrupt])
+        topics = {each.topic for each in (*self._reader.channels, *self._wiring.outputs)}
+        return summarise(self.host, self.last - self.first, [*self._reader.notes, *corrupt], topics)
 
     def _records(self, channels: set[Channel]) -> Iterator[tuple[Channel, int, Raw]]:
         """The span and its margins. What was latched before the start is moved up to it."""

@@ -61,7 +61,8 @@ class Summary:
         return "\n".join(lines + [f"FAILED: {problem}" for problem in self.problems])
 
 
-def summarise(host: OfflineHost, duration: int, notes: list[str]) -> Summary:
+def summarise(host: OfflineHost, duration: int, notes: list[str], commanded: set[str]) -> Summary:
+    """``commanded`` holds every topic that anything could have published in the run."""
     runtime = host.runtime
     assert runtime.world
     streams, problems, notes = [], [], list(notes)
@@ -72,6 +73,9 @@ def summarise(host: OfflineHost, duration: int, notes: list[str]) -> Summary:
         wires = runtime.wiring.by_owner[attached.key]
         needs_input = any(wire.role == "stimulus" and wire.required for wire in wires)
         least = getattr(attached.params, "min_placed", 0.0)
+        guarded = {wire.guards.topic for wire in wires if wire.guards}
+        if guarded and not guarded & commanded:
+            continue  # Nothing in this run gave it a command to vet.
         if not stream.placed and (stream.total or needs_input):
             problems.append(f"{' '.join(name)}: no message was placed")
         elif stream.placed < least * stream.total:

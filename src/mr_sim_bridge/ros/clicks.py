@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def listen_for_clicks(node: WorldNode) -> None:
-    """Each click adds a barrel named ``clicked_1``, ``clicked_2`` and so on, upright on the floor."""
+    """Each click adds a barrel named ``clicked_1``, ``clicked_2`` and so on, on the floor."""
 
     def place(click: Any) -> None:
         if not node.active:

@@ -29,7 +29,7 @@ class EntityNode(GraphNode):
         self.follow_scene()
 
     def follow_scene(self) -> None:
-        """Offers the services of new behaviours, and drops the publishers of those that are gone."""
+        """Offers new behaviours' services, and drops the publishers of those that are gone."""
         for name in {
             n for stages in self.stages for n in stages.behaviour.services
         } - self._triggers:

@@ -85,7 +85,7 @@ class Link:
             world.publish()
 
     def recall(self) -> None:
-        """Asks the other processes for their behaviours' memory. Call it without the pump's lock."""
+        """Asks the other processes for their behaviours' memory. Call it without the lock."""
         with self._pump.lock:
             self.memories = {}
             self._recalled.clear()

@@ -66,7 +66,7 @@ class GraphNode(LifecycleNode):
                 self.report(self.standing())
 
     def dispose(self) -> None:
-        """Destroys the node. rclpy leaves its state machine, and so its services, to the collector."""
+        """Destroys the node, and the state machine that rclpy would leave to the collector."""
         self.destroy_node()
         self._callbacks.clear()
         vars(self).pop("_state_machine", None)

@@ -54,7 +54,7 @@ class RemoteRobots:
             self._send(robot, Velocity((x, y, z), (turn[0], turn[1], turn[2])))
 
     def read(self, sensor: str) -> Message:
-        """The newest message of ``entity`` or, where it has several outputs, ``entity.behaviour``."""
+        """The newest message of ``entity`` or, if it has several, of ``entity.behaviour``."""
         if sensor not in self._readings:
             self._subscribe(sensor)
 

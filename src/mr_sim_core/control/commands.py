@@ -1,4 +1,4 @@
-"""The world's one set of commands. A request is a name, or a mapping of one name to its argument."""
+"""The world's commands. A request is a name, or a mapping of one name to its argument."""
 
 from __future__ import annotations
 
@@ -119,7 +119,7 @@ def _remove(director: Director, unwanted: str | list[str]) -> None:
 
 @command(dict[str, Any], "a mapping of paths to [x, y, z, qx, qy, qz, qw]")
 def _move(director: Director, poses: dict[str, Any]) -> None:
-    """Streams the poses of entities without behaviours, in their parents' frames, without events."""
+    """Streams poses in their parents' frames, for entities without behaviours. No events."""
     editing.stream_poses(director, poses)
 
 

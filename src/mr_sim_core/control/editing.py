@@ -70,7 +70,7 @@ class Edit:
         self._events.append((f"added/{path}", None))
 
     def remove(self, path: str) -> None:
-        """Removes an entity, a list's item or a client's value. Any other key goes to its default."""
+        """Removes an entity, a list's item or a client's value, or resets a key to its default."""
         self._events.append((f"removed/{path}", None))
         if path.startswith("values."):
             reading.read(self._director, path)

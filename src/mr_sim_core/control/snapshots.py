@@ -1,4 +1,4 @@
-"""Snapshots: a valid scene with poses as they are now, and the rest of the state under `snapshot`."""
+"""Snapshots: a valid scene with poses as they are now, and other state under `snapshot`."""
 
 from __future__ import annotations
 

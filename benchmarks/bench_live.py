@@ -1,0 +1,103 @@
+"""The live graph: a scan's round trip beside a bare rclpy relay's, start-up and memory."""
+
+import queue
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from bench_replay import scene
+from harness import Result
+
+sys.path.append(str(Path(__file__).parents[1] / "test"))
+
+from mr_sim_bridge.codec import decode, encode
+from mr_sim_core.scene.files import shipped
+from support.build import odom, save, scan
+from support.driver import ODOM, SCAN
+from support.live import Ros
+
+BEAMS = np.full(1081, 9.0)
+
+
+def round_trips(ros):
+    """Seconds for each of 300 scans at 40 Hz, through the graph and through the relay by turns."""
+    ros.run(save(ros.folder, scene("odom", "odom", (1, 0), bodies=50)))
+    ros.spawn(sys.executable, Path(__file__).with_name("bare_relay.py"), SCAN)
+    heard, poses, ways = queue.Queue(), ros.publisher("/odom", ODOM, subscribers=1), {}
+    for name, there, back in (("ours", "/scan", "/mr/scan"), ("bare", "/bare/in", "/bare/out")):
+        ros.listen(back, SCAN, lambda raw: heard.put((time.perf_counter(), raw)))
+        ways[name] = ros.publisher(there, SCAN, subscribers=1)
+    ros.wait_active("/mr/robot/laser")
+    trips = {name: [] for name in ways}
+    for number in range(340):
+        for name, publisher in ways.items():
+            poses.send(odom(now := time.time(), number / 1000))
+            raw = bytes(encode(scan(now, BEAMS, angle_min=-2.356, angle_increment=0.004363)))
+            time.sleep(0.011)
+            start = time.perf_counter()
+            publisher.send(raw)
+            try:
+                end, answer = heard.get(timeout=0.5)
+            except queue.Empty:
+                assert number < 40, f"{name} lost a scan"
+            if number >= 40:
+                assert (decode(answer, SCAN).ranges != BEAMS).any() == (name == "ours")
+                trips[name].append(end - start)
+    return trips
+
+
+def start_up(ros):
+    """Seconds until the shipped scene's nodes are active, and the largest process in MB."""
+    start = time.perf_counter()
+    graph = ros.run(shipped("config", "scenes", "pioneer.yaml"))
+    nodes = ("/mr/world", "/mr/pioneer", "/mr/pioneer/laser")
+
+    def active():
+        lines = [line for line in ros.log().splitlines() if "Active: " in line]
+        return {name for line in lines for name in line.partition("Active: ")[2].split(", ")}
+
+    ros.until(lambda: active() >= set(nodes))
+    taken = time.perf_counter() - start
+    family = [psutil.Process(graph.pid), *psutil.Process(graph.pid).children(recursive=True)]
+    return taken, max(process.memory_info().rss for process in family) / 1e6
+
+
+def timed(*words):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *words], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def in_new_graph(measure):
+    with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:
+        return measure(ros)
+
+
+def run():
+    trips = in_new_graph(round_trips)
+    ours, bare = (1e3 * np.percentile(trips[name], [50, 99]) for name in ("ours", "bare"))
+    detail = f"p50 {ours[0]:.2f} ms, relay {bare[0]:.2f}; p99 {ours[1]:.2f}, relay {bare[1]:.2f}"
+    yield Result(
+        "1,081 beams among 50 bodies, to a bare relay", ours[0] / bare[0], "x", detail, at_most=1.6
+    )
+    seconds, memory = np.median([in_new_graph(start_up) for _ in range(3)], axis=0)
+    peer = timed("-c", "import rclpy.lifecycle, numba, pybullet")
+    yield Result(
+        "start to active",
+        seconds,
+        "s",
+        f"importing rclpy, numba and PyBullet: {peer:.1f} s",
+        at_most=6,
+    )
+    yield Result("the largest process", memory, "MB", at_most=350)
+    usage, python = (
+        statistics.median(timed(*words) for _ in range(5))
+        for words in (("-m", "mr_sim", "--help"), ("-c", ""))
+    )
+    yield Result("--help", usage, "s", f"an empty Python: {python:.2f} s", at_most=0.5)
