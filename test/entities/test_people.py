@@ -33,10 +33,10 @@ def rig_of(seed=0, **entities):
 
 def watch(rig, paths, seconds, each=lambda time: None):
     """[time, entity, x and y], every tenth of a second."""
-    places = []
+    places, start = [], rig.now
     for tick in range(1, round(seconds * 10) + 1):
-        rig.run_to(tick / 10)
-        each(tick / 10)
+        rig.run_to(start + tick / 10)
+        each(rig.now)
         places.append([rig.pose(path).xyz[:2] for path in paths])
     return np.array(places)
 
@@ -170,6 +170,23 @@ def test_a_running_crowd_takes_in_a_newcomer_and_walks_round_a_new_wall():
     assert (
         shapely.distance(shapely.points(places[30:]), shapely.box(3.95, -2, 4.05, 2)).min() > 0.18
     )
+
+
+def test_a_crowd_goes_on_from_a_snapshot_as_it_would_have():
+    rig = rig_of(c=crowd(5, area=[[0, 0], [6, 6]]))
+    rig.run_to(2.0)
+    saved = rig.world.snapshot()
+    expected = watch(rig, members(5), 5)
+    assert watch(Rig(saved, start=2.0), members(5), 5) == pytest.approx(expected, abs=1e-6)
+
+
+def test_a_walker_that_is_put_elsewhere_walks_on_from_there():
+    rig = rig_of(c=crowd(2, area=[[0, 0], [6, 6]]))
+    rig.run_to(1.0)
+    rig.world.set("c.p_0.pose.xyz", [12, 3, 0])
+    places = watch(rig, members(1), 2)[:, 0]
+    assert places[0] == pytest.approx((12, 3), abs=0.2)
+    assert places[-1, 0] < 11
 
 
 def test_a_crowd_without_room_or_a_start_is_explained():

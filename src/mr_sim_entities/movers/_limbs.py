@@ -16,7 +16,7 @@ class Limbs:
 
     def __init__(self, walker: Entity) -> None:
         self._limbs = [
-            (limb.path, limb.pose, limb.pose.rotate((0, 1, 0)), limb.spec.swing)
+            (limb.path, standing(limb), limb.pose.rotate((0, 1, 0)), limb.spec.swing)
             for limb in walker.children
             if limb.spec.swing and not (limb.real or limb.mobile_itself)
         ]
@@ -41,6 +41,15 @@ class Limbs:
             half, turn = swing * angle / 2, swing * rate
             pose = rest @ Pose(0.0, 0.0, 0.0, 0.0, math.sin(half), 0.0, math.cos(half))
             world.move(pose, Velocity(_STILL, (x * turn, y * turn, z * turn)), path)
+
+
+def standing(entity: Entity) -> Pose:
+    """Its pose in the scene, without any swing that a snapshot caught a limb in."""
+    pose = entity.pose
+    length = math.hypot(pose.qy, pose.qw)
+    if not (entity.spec.swing and length):
+        return pose
+    return pose @ Pose(qy=-pose.qy / length, qw=pose.qw / length)
 
 
 def walkers(group: Entity) -> list[Entity]:

@@ -14,8 +14,11 @@ from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.solids import Solid
 from mr_sim_entities.movers._floor import HEAD, Obstacle
+from mr_sim_entities.movers._limbs import standing
 
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))
+
+Disc = tuple[float, ...]  # the columns that steering takes
 
 
 class Surroundings:
@@ -36,9 +39,9 @@ class Surroundings:
             (e.path, *_disc(e.solids)) for e in others if e in moving and not e.spec.swing
         ]
 
-    def discs(self, world: WorldHandle) -> list[tuple[float, ...]]:
-        """Those that are in the world and not overhead, with the columns that steering takes."""
-        found: list[tuple[float, ...]] = []
+    def discs(self, world: WorldHandle) -> list[Disc]:
+        """Those that are in the world and not overhead."""
+        found: list[Disc] = []
         for path, centre, radius, depth in self._movers:
             with suppress(Failed):
                 x, y, z = (self._inward @ world.pose(path)).apply(centre)
@@ -58,7 +61,7 @@ def girth(walker: Entity) -> float:
 
 
 def _rest(entity: Entity) -> Pose:
-    return reduce(lambda pose, part: part.pose @ pose, entity.lineage, IDENTITY)
+    return reduce(lambda pose, part: standing(part) @ pose, entity.lineage, IDENTITY)
 
 
 def _corners(solid: Solid, pose: Pose) -> np.ndarray:

@@ -7,14 +7,12 @@ import numpy as np
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Failed
-from mr_sim_core.pose import Pose, Velocity
+from mr_sim_core.pose import AT_REST, Pose, Velocity
 from mr_sim_core.scene.tree import Scene
-from mr_sim_entities.movers._limbs import Limbs, walkers
-from mr_sim_entities.movers._party import NO_ROOM, CrowdParams, Party, landmarks
+from mr_sim_entities.movers._limbs import Limbs
+from mr_sim_entities.movers._party import CrowdParams, Memory, Party
 from mr_sim_entities.movers._steering import steer
 
-WIDEST = 500.0  # metres
 _PERIOD = 0.1  # seconds between choices of velocity
 _TURN_RATE = 4.0  # rad/s
 _TURN_TIME = 0.15  # seconds
@@ -28,48 +26,59 @@ class Crowd(Behaviour):
     writes_pose = "moves"
 
     def validate(self, scene: Scene) -> None:
-        members = walkers(self.entity)
-        if not self.params.area and (lost := [m.name for m in members if not m.spec.pose]):
+        party = Party(scene, self.entity, self.params)
+        if not self.params.area and (lost := [m.name for m in party.members if not m.spec.pose]):
             raise InputError(f"'{lost[0]}' has no pose to start at. Give it one, or give an 'area'")
-        if np.ptp(landmarks(self.params, members), axis=0).max() > WIDEST:
-            raise InputError(f"the crowd is spread wider than the limit of {WIDEST:g} m")
-        try:
-            Party(scene, self.entity, self.params, np.random.default_rng(0), {})
-        except Failed as failure:
-            raise InputError(failure.reason) from None
+        poses = [member.pose if member.spec.pose else None for member in party.members]
+        party.place(poses, [], np.random.default_rng(0))
 
     def warnings(self, scene: Scene) -> list[str]:
-        party = Party(scene, self.entity, self.params, np.random.default_rng(0), {})
+        party = Party(scene, self.entity, self.params)
         if not party.members:
             return ["it has no virtual children to move"]
         return [f"'{name}' has no way to any goal" for name in party.stranded()]
 
     def begin(self, world: WorldHandle) -> None:
         steer.load()
-        self._party: Party | None = None
-        self._party = Party(world.scene, self.entity, self.params, self.rng, self.state, world)
-        self._limbs = [Limbs(member) for member in self._party.members]
-        self._show(self._party, world, 0.0)
+        self._party = party = Party(world.scene, self.entity, self.params)
+        self._limbs = [Limbs(member) for member in party.members]
+        known = self.state.get("walkers", {})
+        placed = [m.spec.pose or m.name in known for m in party.members]
+        poses = [
+            world.local_pose(m.path) if p else None
+            for m, p in zip(party.members, placed, strict=True)
+        ]
+        others = party.around.discs(world)
+        for member, pose in zip(party.members, party.place(poses, others, self.rng), strict=True):
+            world.move(pose, AT_REST, member.path)
+        self.state["walkers"] = {m.name: known[m.name] for m in party.members if m.name in known}
+        self._walk(world, self._minds(), 0.0)
 
     def step(self, world: WorldHandle) -> None:
-        if self._party is None:
-            raise Failed(NO_ROOM)
+        minds = self._minds()
         if self.state.get("due", 0) <= 0:
             self.state["due"] = max(round(_PERIOD / world.dt), 1)
-            self._party.decide(world, self.rng, self.state["due"] * world.dt)
+            self._party.decide(world, minds, self.rng, self.state["due"] * world.dt)
         self.state["due"] -= 1
-        self._show(self._party, world, world.dt)
+        self._walk(world, minds, world.dt)
 
-    def _show(self, party: Party, world: WorldHandle, seconds: float) -> None:
-        """Moves everyone on by so many seconds."""
-        for member, limbs, walker in zip(party.members, self._limbs, party.walkers, strict=True):
-            x, y, vx, vy = walker["motion"]
-            speed, turn = math.hypot(vx, vy), 0.0
+    def _minds(self) -> list[Memory]:
+        known, party = self.state["walkers"], self._party
+        names = (member.name for member in party.members)
+        return [known.get(n) or known.setdefault(n, party.newcomer(self.rng)) for n in names]
+
+    def _walk(self, world: WorldHandle, minds: list[Memory], seconds: float) -> None:
+        """Moves everyone on by so many seconds, turning to face the way that they go."""
+        for member, limbs, mind in zip(self._party.members, self._limbs, minds, strict=True):
+            (x, y, z, _, _, sine, cosine), (vx, vy) = (
+                world.local_pose(member.path),
+                mind["velocity"],
+            )
+            speed, yaw, turn = math.hypot(vx, vy), 2 * math.atan2(sine, cosine), 0.0
             if speed > 0.05:
-                off = math.remainder(math.atan2(vy, vx) - walker["yaw"], math.tau)
+                off = math.remainder(math.atan2(vy, vx) - yaw, math.tau)
                 turn = max(-_TURN_RATE, min(_TURN_RATE, off / max(_TURN_TIME, seconds)))
-            x, y, yaw = x + vx * seconds, y + vy * seconds, walker["yaw"] + turn * seconds
-            walker["motion"], walker["yaw"] = [x, y, vx, vy], yaw
-            pose = Pose(x, y, member.pose.z, 0.0, 0.0, math.sin(yaw / 2), math.cos(yaw / 2))
+            x, y, half = x + vx * seconds, y + vy * seconds, (yaw + turn * seconds) / 2
+            pose = Pose(x, y, z, 0.0, 0.0, math.sin(half), math.cos(half))
             world.move(pose, Velocity((vx, vy, 0.0), (0.0, 0.0, turn)), member.path)
-            limbs.walk(world, walker["gait"], speed, seconds)
+            limbs.walk(world, mind["gait"], speed, seconds)
