@@ -21,7 +21,7 @@ from support.live import Ros
 WRENCH = "geometry_msgs/msg/WrenchStamped"
 ROUNDS, JOINT_RATE = 3, 125
 RATES = (750, 1000, 1500, 2000, 3000, 4000)
-LATE = 0.02  # seconds; a rate holds if nothing is lost, and 99% come back sooner
+BACKLOG = 0.01  # seconds; a rate holds if none is lost, and the last fifth's median is less
 POSTURES = {"free": (0.5, 0.0, 1.2), "in contact": (0.5, 0.0, 1.252)}
 
 
@@ -113,7 +113,8 @@ def highest_rate(driver, name):
     for rate in (500, *RATES):
         trips, lost, forces, achieved = driver.stream(name, rate, 1.5)
         felt = name == "bare" or max(forces) < -9
-        if lost or not felt or tail(trips) > LATE or achieved < 0.97 * rate:
+        behind = statistics.median(trips[-len(trips) // 5 :]) > BACKLOG
+        if lost or behind or not felt or achieved < 0.97 * rate:
             break
         held = rate
     return held
