@@ -19,7 +19,7 @@ _HULL_POINTS = 2_000
 
 
 @cache
-def load() -> Any:
+def _module() -> Any:
     """Imports PyBullet without the banner that it prints to standard error."""
     sys.stderr.flush()
     saved, quiet = os.dup(2), os.open(os.devnull, os.O_WRONLY)
@@ -42,7 +42,7 @@ class Bullet:
     """PyBullet's functions and constants, bound to a client that ends with this object."""
 
     def __init__(self) -> None:
-        self._module = load()
+        self._module = _module()
         self._id = self._module.connect(self._module.DIRECT)
         self._shapes: dict[Any, list[int]] = {}
         weakref.finalize(self, _disconnect, self._module, self._id)

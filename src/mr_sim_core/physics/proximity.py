@@ -1,14 +1,13 @@
 """Closest points between bodies, from a collision-only PyBullet client."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 
 import numpy as np
 
 from mr_sim_core.interaction import Contact
 from mr_sim_core.kinematics import Arrangement
 from mr_sim_core.physics.broad_phase import enclose, pair_up
-from mr_sim_core.physics.bullet import MESH_MARGIN, Bullet, load
+from mr_sim_core.physics.bullet import MESH_MARGIN, Bullet
 from mr_sim_core.pose import Pose
 from mr_sim_core.pose_arrays import Rows
 from mr_sim_core.scene.entity import Entity
@@ -30,6 +29,7 @@ class Proximity:
     """Each solid but the ground is a *piece*. It enters PyBullet once something comes near."""
 
     def __init__(self, scene: Scene) -> None:
+        self._bullet = Bullet()  # Made at the first contact, it would stall the control loop.
         self._pieces = [
             (e, s) for e in scene.entities for s in e.solids + e.region if s.kind != "plane"
         ]
@@ -46,13 +46,8 @@ class Proximity:
         self._bodies: dict[int, tuple[list[int], list[float]]] = {}
         self._mobile: Rows | None = None
         self._moving = self._owners[:0]
-        load()
         enclose.load()
         pair_up.load()
-
-    @cached_property
-    def _bullet(self) -> Bullet:
-        return Bullet()
 
     def pieces(self, entities: Iterable[Entity]) -> Rows:
         """The pieces of these entities, to give to ``near``."""

@@ -56,14 +56,13 @@ class Hold:
         except Failed as failure:
             return Failed(f"held: {failure.reason}", failure.detail)
         steady, newest = world.steady, world.newest()
-        if newest != self._newest[0]:
+        if newest != self._newest[0] or (newest or 0) > world.now:  # A replay reads ahead.
             self._newest = newest, steady
         if self._upset and steady < self._upset[0]:
             return self._upset[1]
         if stale := world.stale(required):
             return Failed(f"held: {stale}")
-        frozen = steady - self._newest[1] > world.scene.world.stale_after
-        if frozen and newest is not None and newest <= world.now:
+        if newest is not None and steady - self._newest[1] > world.scene.world.stale_after:
             return Failed("held: the stamps of the robot's poses stand still")
         return None
 
