@@ -57,6 +57,7 @@ class Comparison:
         self._shapes = {run: shape.Shape(path.xyz) for run, path in self._paths.items()}
         self.along, points = pairing.pair_up([*self._paths.values()], self.settings.pair or "path")
         self._points = dict(zip(self.runs, points, strict=True))
+        self._explain_spans()
         self.figures = self._measure(moves)
 
     def points(self, runs: RunSet) -> Floats:
@@ -150,6 +151,15 @@ class Comparison:
             "frechet": shape.frechet(*shapes),
             **pose_errors(self._paths[reference], self._paths[run], self.settings.max_dt),
         }
+
+    def _explain_spans(self) -> None:
+        span = pairing.common_span([*self._paths.values()])
+        longest = max(0 if p.times is None else np.ptp(p.times) for p in self._paths.values())
+        if span and self.settings.pair == "time" and span[1] - span[0] < 0.95 * longest:
+            self.notes.append(
+                f"RMSD covers the {span[1] - span[0]:.1f} s that the runs share, of up to "
+                f"{longest:.1f} s. Closest points and the Fréchet distance cover the whole paths."
+            )
 
     def _explain_matches(self, other: RunSet, pairs: list[dict[str, Any]]) -> None:
         """Says why APE and RPE are missing, or rest on few poses."""

@@ -70,7 +70,9 @@ def _tum(path: Trajectory, stream: TextIO) -> None:
     """The format has no gaps: row numbers stand in for times, and no turn for orientations."""
     stream.write("# timestamp tx ty tz qx qy qz qw\n")
     for number, part in enumerate(_batches(path)):
-        times = np.arange(len(part)) + float(number * _BATCH) if part.times is None else part.times
+        times = part.times
+        if times is None:
+            times = np.arange(len(part), dtype=np.float64) + number * _BATCH
         unturned = np.tile([0.0, 0.0, 0.0, 1.0], (len(part), 1))
         turns = unturned if part.quaternions is None else part.quaternions
         stream.write(_lines("%r" + " %.9f" * 7 + "\n", times, part.xyz, turns))

@@ -41,9 +41,18 @@ def from_rpy(roll: Floats, pitch: Floats, yaw: Floats) -> Floats:
 
 
 def from_matrices(matrices: Floats) -> Floats:
-    from scipy.spatial.transform import Rotation
-
-    return Rotation.from_matrix(matrices).as_quat()
+    """Each row of the table below is the quaternion times one of its parts. The largest is used."""
+    (a, b, c), (d, e, f), (g, h, i) = matrices.transpose(1, 2, 0)
+    table = np.array(
+        [
+            [1 + a - e - i, b + d, c + g, h - f],
+            [b + d, 1 - a + e - i, f + h, c - g],
+            [c + g, f + h, 1 - a - e + i, d - b],
+            [h - f, c - g, d - b, 1 + a + e + i],
+        ]
+    )
+    rows = table[np.einsum("kkn->kn", table).argmax(axis=0), :, np.arange(len(matrices))]
+    return rows / norms(rows)[:, None]
 
 
 def blend(at: Floats, times: Floats, q: Floats) -> Floats:

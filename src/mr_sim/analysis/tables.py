@@ -1,6 +1,5 @@
 """A comparison's figures as tables, for the terminal and the report alike."""
 
-import math
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -55,16 +54,10 @@ class Table(NamedTuple):
     labels: int = 1
 
 
-def figure(figures: Any, path: str, places: int = 4) -> str:
+def figure(figures: Any, path: str, places: int = 6) -> str:
     for key in path.split("."):
         figures = figures[key] if figures else None
-    if figures is None:
-        return NOTHING
-    small = 0 < abs(figures) < 0.1 and places > 2
-    extra = (
-        min(-math.floor(math.log10(abs(figures))) - 1, 2) if small and abs(figures) > 1e-6 else 0
-    )
-    return f"{figures:.{places + extra}f}"
+    return NOTHING if figures is None else f"{figures:.{places}f}"
 
 
 def all_runs(figures: Figures) -> Iterator[tuple[Figures, Figures]]:
@@ -90,7 +83,7 @@ def measures(figures: Figures) -> Table:
 
 def pairs(figures: Figures) -> Table:
     rows = [
-        [pair["reference"], pair["run"], *(figure(pair, path) for path in _PAIR.values())]
+        [pair["reference"], pair["run"], *(figure(pair, path, 4) for path in _PAIR.values())]
         for each in figures["comparisons"]
         for pair in each["pairs"]
     ]

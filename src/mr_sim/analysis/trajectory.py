@@ -12,7 +12,7 @@ from mr_sim_core.errors import InputError
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
-MOST_POSES = 50_000_000
+MOST_POSES = 20_000_000
 _FARTHEST = 1e12  # metres or seconds: beyond this, a value is damage
 
 
@@ -116,6 +116,11 @@ def tidied(path: Trajectory, what: str, notes: list[str]) -> Trajectory:
     if path.times is not None and (np.diff(path.times) < 0).any():
         notes.append(f"The poses of {what} were not in order of time, and have been sorted.")
         path = path.take(np.argsort(path.times, kind="stable"))
+    if path.times is not None and (twice := np.sum(np.diff(path.times) == 0)) > len(path) / 5:
+        notes.append(
+            f"{twice:,} poses of {what} have the stamp of the one before. If it holds several "
+            "paths, give it a column 'id'."
+        )
     if path.geodetic and (np.abs(path.xyz[:, :2]) > (360, 90)).any():
         raise InputError(
             f"{what} has a latitude beyond 90 or a longitude beyond 360. Give decimal degrees, "

@@ -12,7 +12,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     add = parser.add_argument
     add("reference", metavar="REF", help="the run or set that the others are measured against")
-    add("runs", nargs="*", metavar="RUN", help="without any, REF alone is described")
+    # With nargs="*", an option between REF and the first RUN would end the list.
+    add("runs", nargs="+", default=[], metavar="RUN", help="none: describe REF").required = False
     add("--track", metavar="NAME", help="the track to read from each file that names none")
     add("--align", action="store_true", help="first turn and move each run onto the reference")
     add("--scale", action="store_true", help="align, and correct each run's scale too")
@@ -20,7 +21,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--pair", choices=("time", "path"), help="pair points for RMSD by time or by path length")
     add("--max-dt", type=float, default=0.01, metavar="S", help="for matching stamps (0.01)")
     add("--scene", metavar="FILE", help="the scene to draw, in place of a recorded one")
-    add("--origin", type=_numbers, metavar="LAT,LON[,ALT]", help="where x = y = 0 is on Earth")
+    add(
+        "--origin",
+        type=_numbers,
+        metavar="LAT,LON[,ALT]",
+        help="where x = y = 0 is on Earth; in the south, write --origin=-36.8,174.7",
+    )
     add("--json", action="store_true", help="print JSON in place of tables")
     files = {"action": "append", "default": [], "metavar": "FILE"}
     add("-o", "--output", **files, help="write a report: .html or .json")  # type: ignore[arg-type]
@@ -35,8 +41,9 @@ def run(options: argparse.Namespace) -> int:
     names = "track align scale planar pair max_dt scene origin output export force"
     keywords = {name: getattr(options, name) for name in names.split()}
     figures = compare(options.reference, *options.runs, **keywords)
-    print(as_json(figures).rstrip() if options.json else as_text(figures))
-    sys.stdout.flush()
+    text = as_json(figures).rstrip() if options.json else as_text(figures)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "replace").decode(encoding), flush=True)
     for note in figures["notes"]:
         print(f"Note: {note}", file=sys.stderr)
     if written := [*options.output, *options.export]:

@@ -4,6 +4,7 @@ Each condition is made from the Pioneer demo's scene and its stand-in's room.
 """
 
 import copy
+import itertools
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from tqdm import tqdm
 from mr_sim._offline import controllers
 from mr_sim.analysis.api import as_json
 from mr_sim.analysis.comparison import Comparison, Settings
+from mr_sim.analysis.measures.pairing import rmsd
 from mr_sim.analysis.report.page import page
 from mr_sim.analysis.trajectory import Run, RunSet, Trajectory
 from mr_sim.demos import _plan
@@ -54,8 +56,10 @@ def run(folder: Path, seed: int | None) -> Verdict:
         runs.append(Run(trial.path, "odometry", name=f"{name} {len(runs) + 1}", source=source))
         arrived += trial.arrived
     comparison = Comparison([*sets.values()], Settings(planar=True, pair="path"), mixed)
-    _draw(comparison, folder / FILES[0])
-    (folder / FILES[1]).write_text(page(comparison, CAVEAT), encoding="utf-8")
+    _draw(comparison, mixed, folder / FILES[0])
+    theirs = " and ".join(f"{x} and {y} m for {name}" for name, (x, y) in PAPER.items())
+    remark = f"The 2011 paper found an RMSD in x and y of {theirs}. {CAVEAT}"
+    (folder / FILES[1]).write_text(page(comparison, remark), encoding="utf-8")
     (folder / FILES[2]).write_text(as_json(comparison.figures), encoding="utf-8")
     return _judge(comparison, arrived)
 
@@ -93,7 +97,7 @@ def drive(scene: Scene) -> Trial:
 
 
 def _trials(mixed: Scene, seed: int) -> Iterator[tuple[str, Scene]]:
-    """No two trials share their noise. A stand-in's seed is one more than its scene's."""
+    """No two trials share their noise."""
     for number, (name, scene) in enumerate(conditions(mixed).items()):
         for trial in range(RUNS):
             yield name, scene.with_seed(seed + 10 * number + trial)
@@ -102,8 +106,8 @@ def _trials(mixed: Scene, seed: int) -> Iterator[tuple[str, Scene]]:
 def _judge(comparison: Comparison, arrived: int) -> Verdict:
     ours: dict[str, Any] = {each["set"]: each["rmsd"] for each in comparison.figures["comparisons"]}
     points = comparison.points(comparison.sets[0])
-    pairs = [(a, b) for n, a in enumerate(points) for b in points[n + 1 :]]
-    floor = np.mean([np.sqrt(np.mean((a - b) ** 2, axis=0)) for a, b in pairs], axis=0)
+    pairs = list(itertools.combinations(points, 2))
+    floor = [np.mean([rmsd(*pair)[axis] for pair in pairs]) for axis in "xy"]
     lines = [
         f"{arrived} of {3 * RUNS} runs reached the goal.",
         f"RMSD from the {PHYSICAL} (m)    ours: x       y    the 2011 paper's: x     y",
@@ -111,16 +115,16 @@ def _judge(comparison: Comparison, arrived: int) -> Verdict:
             f"  {name:<40}{ours[name]['x']:.4f}  {ours[name]['y']:.4f}{x:>23.2f}{y:>6.2f}"
             for name, (x, y) in PAPER.items()
         ),
-        f"  {'their own runs, from one another':<40}{floor[0]:.4f}  {floor[1]:.4f}",
+        f"  {'physical runs, from one another':<40}{floor[0]:.4f}  {floor[1]:.4f}",
         CAVEAT,
     ]
     close = ours[MIXED]["x"] <= PAPER[MIXED][0] and ours[MIXED]["y"] <= PAPER[MIXED][1]
     return Verdict(arrived == 3 * RUNS and close, lines)
 
 
-def _draw(comparison: Comparison, file: Path) -> None:
+def _draw(comparison: Comparison, scene: Scene, file: Path) -> None:
     figure, axes = _plan.plan(f"{RUNS} runs of each condition, with a stand-in robot", (10, 3.8))
-    for entity in comparison.scene.entities:
+    for entity in scene.entities:
         if not entity.real:
             _plan.draw_body(axes, entity, color=_plan.REAL_BODY, label="cylinder")
     for each, colour, style in zip(comparison.sets, _COLOURS, ("-", "--", ":"), strict=True):

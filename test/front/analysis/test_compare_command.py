@@ -39,7 +39,7 @@ def lines(tmp_path, monkeypatch):
 
 
 def test_json_for_one_run_has_ape_and_rpe_at_the_top(capsys):
-    assert main(["compare", "real_1.csv", "sim_1.csv", "--json"]) == 0
+    assert main(["compare", "real_1.csv", "--json", "sim_1.csv"]) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["version"], result["ape"]["rmse"], result["rpe"]["rmse"]) == (1, 0.5, 0)
     assert result == compare("real_1.csv", "sim_1.csv")
@@ -56,7 +56,7 @@ def test_sets_are_named_by_lists_patterns_or_repeats(words, capsys):
     assert main(["compare", *words]) == 0
     rows = [line.split() for line in capsys.readouterr().out.splitlines()]
     assert ["Against", "real", "sim"] in rows
-    assert ["RMSD", "in", "y", "(m)", "0.5000"] in rows
+    assert ["RMSD", "in", "y", "(m)", "0.500000"] in rows
 
 
 def test_a_files_name_may_hold_any_of_the_separators():
@@ -108,7 +108,7 @@ def test_the_report_is_self_contained_and_keeps_text_as_text():
     assert not {"script", "link", "img", "iframe"} & {tag for tag, _ in page.tags}
     assert page.values("href") == [f"#{anchor}" for anchor in page.values("id")]
     assert page.values("id") == ["paths", "mean-paths", "error-along-the-way", "measures", "runs"]
-    assert "0.500" in page.texts
+    assert "0.5000" in page.texts
     assert json.loads(Path("a.json").read_text())["rmsd"]["y"] == pytest.approx(0.5)
 
 

@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 import shapely
 from pytest import approx  # noqa: PT013
+from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from mr_sim import compare
+from mr_sim.analysis import rotations
 from mr_sim.analysis.measures import motion, pose_error, shape
 from mr_sim.analysis.trajectory import Trajectory
 from support.runs import write_csv
@@ -110,6 +112,19 @@ def test_pruning_drops_the_closest_points_beyond_two_sigma():
     found = shape.closest(shape.Shape(reference), shape.Shape(points(*((x, 0) for x in range(12)))))
     assert (found["mean"], found["std"], found["min"], found["max"]) == approx((0.6, 1.5, 0.1, 5.1))
     assert (found["pruned"]["mean"], found["pruned"]["count"]) == approx((0.1, 9))
+
+
+@pytest.mark.parametrize("few", [0, 10**9])
+def test_closest_points_are_the_same_with_and_without_a_tree(monkeypatch, few):
+    monkeypatch.setattr(shape, "_FEW_PAIRS", few)
+    one, other = np.random.default_rng(3).normal(size=(2, 300, 3))
+    assert shape.Shape(other).distances(one) == approx(cdist(one, other).min(axis=1))
+
+
+def test_matrices_become_scipys_quaternions():
+    turns = Rotation.from_quat([*np.random.default_rng(4).normal(size=(50, 4)), *np.eye(4)])
+    products = (rotations.from_matrices(turns.as_matrix()) * turns.as_quat()).sum(axis=1)
+    assert np.abs(products) == approx(1)
 
 
 def test_pruning_keeps_a_steady_offset():

@@ -1,4 +1,5 @@
 import math
+import re
 
 import numpy as np
 import pytest
@@ -47,6 +48,9 @@ def read(tmp_path):
         "Zeit ü\rt\tx\ty\r0.5\t1.25\t-2\r1.5\t1003.5\t4\r".encode("cp1252"),
         "t\tx\ty\n0.5\t1.25\t-2\n1.5\t1003.5\t4\n".encode("utf-16"),
         "# t [s]  x [m]  y [m]\n 0.5  1.25  -2\n # a pause\n 1.5  1003.5  4\n",
+        "t,x,y\n[ms],mm,cm\n500,1250,-200\n1500,1003500,400\n",
+        "0.5 1.25 -2 0 0 0 0 1 # start\n1.5 1003.5 4 0 0 0 0 1\n",
+        "id,t,x,y\n#1,0.5,1.25,-2\n#1,1.5,1003.5,4\n",
         "y_cm,Time (ms),X [mm]\n-200,500,1250\n400,1500,1003500\n",
         "t,x,y\n1.5,1003.5,4\nt,x,y\n1,,\n1,nan,3\n0.5,1.25,-2\n2.5,10",
         "t,x,y\n00:00:00.5,1.25,-2\n0:00:01.5,1003.5,4\n",
@@ -69,6 +73,22 @@ def test_what_is_left_out_is_said(read):
     notes = " ".join(read("t,x,y\n2,1,1\n1,,\n0,1,1\nlost the link\n3,2,2\n4,1").notes)
     for words in ("cut short", "as text, from line 5", "1 of the 4 poses", "sorted"):
         assert words in notes
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ("t,x,y\n0,1,1\n#DIV/0!,2,2\n2,3,3\n", "1 of the 3 poses"),
+        ("t,x,y\n0,0,0\n0,5,5\n1,1,0\n1,6,5\n", "give it a column 'id'"),
+        (ROOM_LOG.replace("1,ann", "1,Ann").replace("r2", ""), "'ann' and 'Ann'.*no id"),
+    ],
+)
+def test_a_suspect_file_is_read_with_a_note(read, content, words):
+    assert re.search(words, " ".join(read(content).notes))
+
+
+def test_an_id_is_the_same_however_its_accents_are_stored(read):
+    assert len(read("id,x,y\nZo\u00eb,0,0\nZoe\u0308,1,0\nb,0,0\nb,1,1\n", "Zo\u00eb").path) == 2
 
 
 def test_each_format_gives_the_same_pose(read):
@@ -134,6 +154,7 @@ def test_a_heading_of_doubtful_unit_is_left_out_with_the_mend(read):
         ("t,x,y\n0,1,2\n1,1O,2\n", "line 3: '1O' under 'x' is not a number"),
         ("t,x,y\n0,1,2\n1,1\n2,3,4\n", "line 3: it has 2 cells"),
         ("t,x,y\n01/02/2024 10:00:00,1,2\n", "line 2.*one way only"),
+        ("0 1 2 3x 0 0 0 1\n1 1 2 3 0 0 0 1\n", "line 1: '3x' under 'z'"),
         ("lat,lon\n120,45\n", "not swapped"),
         ("t,x,y\n0,1e300,2\n", "no pose with a valid position"),
         ("<html></html>", "not GPX or KML"),

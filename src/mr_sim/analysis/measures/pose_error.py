@@ -21,7 +21,7 @@ class Similarity(NamedTuple):
         xyz, turned = path.xyz @ (self.scale * self.rotation).T + self.translation, None
         if path.quaternions is not None:
             # Multiplying by one quaternion is linear, so it is one matrix for all.
-            turn = rotations.from_matrices(self.rotation)
+            turn = rotations.from_matrices(self.rotation[None])[0]
             turned = path.quaternions @ rotations.multiply(turn, np.eye(4))
         return replace(path, xyz=xyz, quaternions=turned)
 

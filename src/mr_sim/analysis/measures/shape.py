@@ -11,6 +11,7 @@ from mr_sim.analysis.trajectory import Floats, interpolate, norms, spaced, trave
 MOST_QUERIES = 20_000  # points of a reference whose closest points are found
 MOST_VERTICES = 1000  # of a path, for the Fréchet distance
 _LEAST_VERTICES = 300
+_FEW_PAIRS = 20_000_000  # of points: to try them all is quicker than to import a tree
 
 
 class Shape:
@@ -19,8 +20,18 @@ class Shape:
     def __init__(self, xyz: Floats) -> None:
         self.xyz = xyz
 
+    def distances(self, points: Floats) -> Floats:
+        """From each point to the nearest of its own."""
+        if len(points) * len(self.xyz) > _FEW_PAIRS:
+            return self._tree.query(points)[0]
+        own, squares = self.xyz.T.copy(), []
+        for some in np.array_split(points, min(len(points), own.size * len(points) // 50_000 + 1)):
+            offsets = some[:, :, None] - own
+            squares.append(np.einsum("pkn,pkn->pn", offsets, offsets).min(axis=1))
+        return np.sqrt(np.concatenate(squares))
+
     @cached_property
-    def tree(self) -> Any:
+    def _tree(self) -> Any:
         from scipy.spatial import cKDTree
 
         # A robot that stands would fill one leaf with copies of a point.
@@ -44,7 +55,7 @@ def closest(reference: Shape, run: Shape) -> dict[str, Any]:
 
     ``pruned`` leaves out the distances that are more than two standard deviations above the mean.
     """
-    distances = run.tree.query(reference.xyz[spaced(len(reference.xyz), MOST_QUERIES)])[0]
+    distances = run.distances(reference.xyz[spaced(len(reference.xyz), MOST_QUERIES)])
     limit = distances.mean() + 2 * distances.std()
     return {**summary(distances), "pruned": summary(distances[distances <= limit * (1 + 1e-9)])}
 
@@ -60,10 +71,11 @@ def frechet(one: Shape, other: Shape) -> dict[str, float]:
     (p, p_strays), (q, q_strays) = one.outline, other.outline
     rows, columns = len(p) - 1, len(q) - 1
     # Padded by one row and column, and flat, so that each anti-diagonal is a plain slice.
-    down, right, best = (np.full((rows + 1, columns + 1), np.inf) for _ in range(3))
+    tables = np.full((3, rows + 1, columns + 1), np.inf)
+    down, right, best = tables
     down[1:, 1:], right[1:, 1:] = _to_edges(p[:-1], q), _to_edges(q[:-1], p).T
     best[1, 1] = max(np.sum((p[0] - q[0]) ** 2), np.sum((p[-1] - q[-1]) ** 2))
-    down, right, best = down.ravel(), right.ravel(), best.ravel()
+    down, right, best = tables.reshape(3, -1)
     for diagonal in range(3, rows + columns + 1):
         start = max(1, diagonal - columns) * columns + diagonal
         stop = min(rows, diagonal - 1) * columns + diagonal + 1

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
-_MISSING = {"", "-", "--", "na", "n/a", "#n/a", "null", "none", "nan"}
+_MISSING = {"", "-", "--", "na", "n/a", "null", "none", "nan"}
+_MISSING |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
 _SPELLING = str.maketrans(
-    {"\u2212": "-", "\u2013": "-", **dict.fromkeys(" \xa0\u202f\u2009'\u2019°")}
+    {"\u2212": "-", "\u2013": "-", "\uff0e": ".", **dict.fromkeys(" \xa0\u202f\u2009'\u2019°")}
 )
 _NUMBER = re.compile(r"[+-]?(?=[.,]?\d)[\d.,]+([eE][+-]?\d+)?")
 _EITHER = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")

@@ -86,6 +86,19 @@ def find_columns(cells: Sequence[str]) -> dict[str, Column] | None:
     return {role: columns[0] for role, columns in found.items()}
 
 
+def with_units(columns: dict[str, Column], cells: Sequence[str]) -> dict[str, Column] | None:
+    """The columns with the units in a row under the header. None if it is no row of units."""
+    units = {
+        role: cells[column.number].strip(" []()").lower()
+        for role, column in columns.items()
+        if role in _UNITS and column.number < len(cells)
+    }
+    known = {role: unit for role, unit in units.items() if unit in _UNITS[role]}
+    if not known or any(unit[-1:].isdigit() for unit in units.values()):
+        return None
+    return {role: c._replace(unit=known.get(role, c.unit)) for role, c in columns.items()}
+
+
 def _meaning(cell: str) -> tuple[str | None, str]:
     """A name's role, and the unit that it states."""
     name, unit = cell.strip(' \t\xa0\ufeff#%"').lower(), ""

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from mr_sim.analysis.readers import cells
-from mr_sim.analysis.readers.columns import TEXT, Column, find_columns
+from mr_sim.analysis.readers.columns import TEXT, Column, find_columns, with_units
 from mr_sim_core.errors import InputError
 
 COMMENTS = ("#", "%", "//")
 _DELIMITERS = ("\t", ";", ",", "|", None)  # None is any run of spaces
 _HEAD = 1 << 17  # bytes that are looked at
+_LARGEST = 4 << 30  # bytes
 _MOST_TITLE_ROWS = 200
 _BARE = {
     8: ("TUM", "time x y z qx qy qz qw"),
@@ -33,6 +34,11 @@ class Layout:
     format: str
     decimal: str = "."
 
+    def is_comment(self, row: list[str]) -> bool:
+        """An id in the first column may begin as a comment does."""
+        named = "id" in self.columns and self.columns["id"].number == 0
+        return _is_comment(row) and not (named and len(row) == self.width)
+
 
 def split(lines: Iterable[str], delimiter: str | None) -> Iterator[list[str]]:
     if delimiter is None:
@@ -40,11 +46,13 @@ def split(lines: Iterable[str], delimiter: str | None) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def is_comment(row: list[str]) -> bool:
+def _is_comment(row: list[str]) -> bool:
     return row[0].lstrip().startswith(COMMENTS) and not cells.is_missing(row[0])
 
 
 def find_layout(file: Path) -> Layout:
+    if file.stat().st_size > _LARGEST:
+        raise InputError(f"{file} is larger than the limit of {_LARGEST >> 30} GB for text.")
     with file.open("rb") as stream:
         head = stream.read(_HEAD)
     encoding = _encoding(head)
@@ -53,16 +61,29 @@ def find_layout(file: Path) -> Layout:
     if not text.strip():
         raise InputError(f"{file} is empty.")
     if "\0" in text.rstrip("\0") or "\0" in text[:16] or not lines:
-        raise InputError(f"{file} is not a trajectory. Give {_FORMATS}.")
+        why = "it holds NUL bytes" if lines else "its first line is too long"
+        raise InputError(f"{file} is not a trajectory: {why}. Give {_FORMATS}.")
     layout = _by_header(file, lines, encoding) or _by_width(file, lines, encoding)
+    _skip_preamble(layout, lines)
     numeric = [column.number for role, column in layout.columns.items() if role not in TEXT]
     rows = [row for row in split(lines[layout.skip :], layout.delimiter) if row]
-    sample = (row[n] for row in rows if not is_comment(row) for n in numeric if n < len(row))
+    sample = (row[n] for row in rows if not _is_comment(row) for n in numeric if n < len(row))
     try:
         layout.decimal = cells.decimal_mark(sample, layout.delimiter)
     except ValueError as error:
         raise InputError(f"{file}: {error}.") from None
     return layout
+
+
+def _skip_preamble(layout: Layout, lines: list[str]) -> None:
+    """Passes over blank lines and comments before the first row, and takes in a row of units."""
+    for line in lines[layout.skip :]:
+        row = _cells(line, layout.delimiter)
+        if columns := with_units(layout.columns, row):
+            layout.columns = columns
+        elif _filled(row) and not layout.is_comment(row):
+            return
+        layout.skip += 1
 
 
 def _encoding(head: bytes) -> str:
@@ -79,8 +100,8 @@ def _cells(line: str, delimiter: str | None) -> list[str]:
     return next(split([line], delimiter), [])
 
 
-def _is_data(row: list[str]) -> bool:
-    return len(row) > 1 and not is_comment(row) and sum(map(cells.is_number, row)) > 1
+def _is_data(row: list[str], least: int = 2) -> bool:
+    return len(row) > 1 and not _is_comment(row) and sum(map(cells.is_number, row)) >= least
 
 
 def _by_header(file: Path, lines: list[str], encoding: str) -> Layout | None:
@@ -135,7 +156,8 @@ def _by_width(file: Path, lines: list[str], encoding: str) -> Layout:
                 _refuse_doubts(file, lines, skip, row, delimiter)
                 name, roles = _BARE[len(row)]
                 columns = {role: Column(n, role) for n, role in enumerate(roles.split())}
-                return Layout(encoding, delimiter, skip, len(row), columns, name)
+                start = _first_row(lines, delimiter, len(row))
+                return Layout(encoding, delimiter, start, len(row), columns, name)
             bare.append((skip, len(row)))
             break
         if len(bare) > 3:
@@ -153,11 +175,17 @@ def _by_width(file: Path, lines: list[str], encoding: str) -> Layout:
     )
 
 
+def _first_row(lines: list[str], delimiter: str | None, width: int) -> int:
+    """The first line that is mostly numbers. A damaged row must not pass for a title."""
+    rows = (_cells(line, delimiter) for line in lines)
+    return next(n for n, row in enumerate(rows) if _is_data(row, width // 2))
+
+
 def _refuse_doubts(
     file: Path, lines: list[str], skip: int, row: list[str], delimiter: str | None
 ) -> None:
     above = _cells(lines[skip - 1], delimiter) if skip else []
-    if delimiter and _filled(above) == len(row) and not is_comment(above):
+    if delimiter and _filled(above) == len(row) and not (_is_comment(above) or _is_data(above)):
         if not any(name.lower().startswith("column") for name in above):
             raise InputError(
                 f"{file}, line {skip}: the header names no x and y, or latitude and longitude. "

@@ -108,7 +108,7 @@ def read_events(bag: BagReader, channels: Sequence[Channel], start: float) -> li
 
 
 def _last_plan(bag: BagReader, channel: Channel) -> Trajectory:
-    poses = []
+    poses: list[Any] = []
     for _, _, message in _decoded(bag, [channel]):
         poses = message.poses or poses
     path = _trajectory(array("d", [n for p in poses for n in (_stamp(p), *_pose(p.pose))]))

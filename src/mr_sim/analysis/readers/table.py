@@ -1,6 +1,7 @@
 """Reads the rows of a text table into columns of numbers."""
 
 import csv
+import unicodedata
 import warnings
 from array import array
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 
 from mr_sim.analysis.readers import cells
 from mr_sim.analysis.readers.columns import TEXT, find_columns
-from mr_sim.analysis.readers.layout import Layout, is_comment, split
+from mr_sim.analysis.readers.layout import Layout, split
 from mr_sim.analysis.trajectory import MOST_POSES, Floats, check_count
 from mr_sim_core.errors import InputError
 
@@ -41,7 +42,9 @@ def _read_plain(file: Path, layout: Layout) -> Table | None:
     try:
         with warnings.catch_warnings(), file.open(encoding=layout.encoding) as stream:
             warnings.simplefilter("ignore")
-            rows = np.loadtxt(stream, delimiter=layout.delimiter, skiprows=layout.skip, ndmin=2)
+            rows = np.loadtxt(
+                stream, comments=None, delimiter=layout.delimiter, skiprows=layout.skip, ndmin=2
+            )
     except ValueError:
         return None
     if rows.shape[1] != layout.width:
@@ -57,7 +60,7 @@ def _read_untidy(file: Path, layout: Layout, notes: list[str]) -> Table:
             stream.readline()
         try:
             for line, row in enumerate(split(stream, layout.delimiter), layout.skip + 1):
-                if not "".join(row).strip(" \t\xa0\0\x1a") or is_comment(row):
+                if not "".join(row).strip(" \t\xa0\0\x1a") or layout.is_comment(row):
                     continue
                 if problem:  # Only the last line may be cut short.
                     raise InputError(problem)
@@ -94,7 +97,7 @@ class _Rows:
         layout = self._layout
         if len(row) < self._least:
             raise ValueError(f"it has {len(row)} cells where {layout.width} are expected")
-        if len(row) > layout.width and "".join(row[layout.width :]).strip():
+        if len(row) > layout.width and "".join(row[layout.width :]).strip()[:1] not in ("", "#"):
             hint = ". Are decimals written with commas?" if layout.delimiter == "," else ""
             raise ValueError(f"it has {len(row)} cells where {layout.width} are expected{hint}")
         values = {}
@@ -107,7 +110,8 @@ class _Rows:
                     cell = row[column.number].strip()[:40]
                     raise ValueError(f"{cell!r} under '{column.name}' {error}") from None
         for role, known in self._words.items():
-            values[role] = known.setdefault(row[layout.columns[role].number].strip(), len(known))
+            word = unicodedata.normalize("NFC", row[layout.columns[role].number].strip())
+            values[role] = known.setdefault(word, len(known))
         self.values.extend(values.values())
 
     def is_remark(self, row: list[str]) -> bool:

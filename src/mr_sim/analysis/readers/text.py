@@ -1,6 +1,7 @@
 """Paths from text tables: TUM, KITTI, EuRoC, the room's logs and plain CSV."""
 
 import math
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from mr_sim_core.errors import InputError
 MOST_TRACKS = 10_000
 _PEOPLE = ("person", "human", "pedestrian")
 _PHOTON_WRAP = 2**32 / 1000  # seconds, after which the clock of a Unity room starts again
+_ABSURD = 1e30
 _DAY = 86_400.0
 _QUATERNION = ("qx", "qy", "qz", "qw")
 
@@ -24,6 +26,7 @@ def read_text(file: Path) -> Tracks:
     layout = find_layout(file)
     table = read_table(file, layout, notes)
     for role, column in layout.columns.items():
+        table.values[role][np.abs(table.values[role]) > _ABSURD] = np.nan
         if column.factor(role) != 1:
             table.values[role] *= column.factor(role)
     values = {role: column for role, column in table.values.items() if not np.isnan(column).all()}
@@ -114,10 +117,18 @@ def _by_id(file: Path, layout: Layout, table: Table, path: Trajectory, notes: li
     names, ids = table.words["id"], table.values["id"]
     if len(names) > MOST_TRACKS:
         raise InputError(f"{file} has more ids than the limit of {MOST_TRACKS:,}.")
+    spellings: dict[str, str] = {}
+    for name in names:
+        plain = unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+        if (first := spellings.setdefault(plain, name)) != name:
+            notes.append(f"The ids {first!r} and {name!r} in {file} are taken as two.")
     order = np.argsort(ids, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(ids[order])) + 1)
     paths, people = {}, []
     for name, rows in zip(names, groups, strict=True):
+        if not name and len(names) > 1:
+            notes.append(f"Left out {len(rows):,} rows of {file} that have no id.")
+            continue
         paths[name] = path.take(rows)
         kind = name.rpartition("_")[2]
         if "kind" in table.words:

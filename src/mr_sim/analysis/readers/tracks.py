@@ -53,8 +53,9 @@ def choose(
     if len(likely) == 1:
         return likely[0]
     ordered = list(dict.fromkeys([*likely, *names]))
+    shown = [name if name.isprintable() else repr(name) for name in ordered[:_MOST_LISTED]]
     more = f" and {len(ordered) - _MOST_LISTED} more" if len(ordered) > _MOST_LISTED else ""
     raise InputError(
-        f"{file} holds several paths: {', '.join(ordered[:_MOST_LISTED])}{more}. "
-        f"Name one, as in {label(file, ordered[0])}, or with --track."
+        f"{file} holds several paths: {', '.join(shown)}{more}. "
+        f"Name one, as in {label(file, shown[0])}, or with --track."
     )

@@ -10,6 +10,7 @@ from mr_sim.analysis.trajectory import Floats
 
 WIDTH = 1000
 Span = tuple[float, float]
+_PITCH = 80.0  # pixels between ticks, roughly
 _LEFT, _RIGHT, _TOP, _BOTTOM = 64, 12, 10, 44
 
 
@@ -21,17 +22,20 @@ class Chart:
     ) -> None:
         self._x, self._y, self._labels, self._left = _opened(x), _opened(y), labels, left
         self._size = np.array([WIDTH - left - _RIGHT, height])
+        self._row_pitch = _PITCH * 0.6
         self._marks: list[Markup] = []
         self._beside: list[Markup] = []
 
     @classmethod
-    def plan(cls, low: Floats, high: Floats) -> "Chart":
+    def plan(cls, low: Floats, high: Floats, labels: tuple[str, str]) -> "Chart":
         """A view from above that holds a box, with a metre as long on one axis as on the other."""
         width, extent = WIDTH - _LEFT - _RIGHT, (high - low) + max((high - low).max() * 0.08, 0.02)
         height = float(np.clip(width * extent[1] / extent[0], 240, 600))
         half = max(extent[0] / width, extent[1] / height) * np.array([width, height]) / 2
         (west, south), (east, north) = (low + high) / 2 - half, (low + high) / 2 + half
-        return cls((west, east), (south, north), ("x (m)", "y (m)"), height)
+        chart = cls((west, east), (south, north), labels, height)
+        chart._row_pitch = _PITCH  # The grid's cells are squares.
+        return chart
 
     def pixels(self, points: object) -> Floats:
         (left, right), (bottom, top) = self._x, self._y
@@ -57,9 +61,9 @@ class Chart:
         size = {"width": max(right - left, 2.0), "height": bottom - top}
         self._marks.append(tag("rect", tag("title", title), x=left, y=top, **size, class_=classes))
 
-    def text(self, point: object, text: str, classes: str = "name") -> None:
+    def text(self, point: object, text: str, classes: str = "name", lift: float = 0) -> None:
         x, y = self.pixels(point)
-        self._marks.append(tag("text", text, x=x, y=y + 4, class_=classes))
+        self._marks.append(tag("text", text, x=x, y=y + 4 - lift, class_=classes))
 
     def name_row(self, row: float, text: str) -> None:
         most = self._left // 7 - 1
@@ -98,7 +102,7 @@ class Chart:
     def _axes(self) -> list[Markup]:
         (width, height), left, marks = self._size, self._left, []
         bottom, grid = _TOP + height, ""
-        for value, text in _ticks(self._x, width / 90):
+        for value, text in _ticks(self._x, width / _PITCH):
             x = left + self.pixels((value, 0))[0]
             grid += f"M{x:.1f},{_TOP}V{bottom:.1f}"
             marks.append(tag("text", text, x=x, y=bottom + 17, class_="middle"))
@@ -106,8 +110,7 @@ class Chart:
             tag("text", self._labels[0], x=left + width / 2, y=bottom + 38, class_="middle")
         )
         if self._labels[1]:
-            same = self._labels[1] == "y (m)"
-            for value, text in _ticks(self._y, height / (90 if same else 48)):
+            for value, text in _ticks(self._y, height / self._row_pitch):
                 y = _TOP + self.pixels((0, value))[1]
                 grid += f"M{left},{y:.1f}h{width:.0f}"
                 marks.append(tag("text", text, x=left - 7, y=y + 4, class_="end"))

@@ -6,7 +6,7 @@ from mr_sim.analysis.comparison import Comparison
 from mr_sim.analysis.measures.people import ZONES, encounter
 from mr_sim.analysis.report.chart import Chart
 from mr_sim.analysis.report.markup import Markup, join, legend
-from mr_sim.analysis.report.plans import leftwards, set_keys
+from mr_sim.analysis.report.plans import ground, leftwards, set_keys
 from mr_sim.analysis.report.style import colour
 from mr_sim.analysis.trajectory import Event, Floats, Run, norms
 
@@ -14,7 +14,7 @@ MOST_LANES = 40
 _MOST_COLUMNS = 900  # of a curve or a lane: about one for each pixel
 _ENDED = "ended"  # the reason with which the end of a contact is reported
 _OUTCOMES = {
-    "idle": "running, with nothing involved",
+    "idle": "nothing involved",
     "full": "full",
     "partial": "partial",
     "failed": "failed",
@@ -49,9 +49,10 @@ def axis_errors(comparison: Comparison) -> Markup:
 
 def offsets(comparison: Comparison) -> Markup:
     """How far to the left of the reference's mean path each set keeps."""
-    middle = comparison.points(comparison.sets[0])[..., :2].mean(axis=0)
+    sets = [comparison.points(each)[..., ground(comparison)] for each in comparison.sets]
+    middle = sets[0].mean(axis=0)
     side = leftwards(middle)
-    aside = [((comparison.points(s)[..., :2] - middle) * side).sum(axis=2) for s in comparison.sets]
+    aside = [((runs - middle) * side).sum(axis=2) for runs in sets]
     curves = [(runs.mean(axis=0), 2 * runs.std(axis=0)) for runs in aside]
     reach = 1.05 * max(1e-3, *((np.abs(mean) + spread).max() for mean, spread in curves))
     x, chart = _along(comparison, (-reach, reach), "To the left (m)", 220)
@@ -66,13 +67,15 @@ def distances(run: Run) -> Markup:
     """From the robot to each person, over the proxemic zones."""
     assert run.path.times is not None
     start, duration = run.path.times[0], run.path.times[-1] - run.path.times[0]
-    edges = [0.0, *(min(edge, 5.0) for edge in ZONES.values())]
+    meetings = {name: encounter(run.path, person) for name, person in run.people.items()}
+    nearest = min((norms(met.offsets).min() for met in meetings.values() if met), default=0.0)
+    edges = [0.0, *(min(edge, max(5.0, 1.5 * nearest)) for edge in ZONES.values())]
     chart, keys = Chart((0, duration), (0, edges[-1]), ("Time (s)", "Distance (m)"), 220), []
     for zone, low, high in zip(ZONES, edges, edges[1:], strict=False):
         chart.band(np.array([0, duration]), np.full(2, low), np.full(2, high), f"zone-{zone}")
         chart.text((duration * 0.008, (low + high) / 2), zone, "name left")
-    for number, (name, person) in enumerate(run.people.items()):
-        if met := encounter(run.path, person):
+    for number, (name, met) in enumerate(meetings.items()):
+        if met:
             gaps = np.flatnonzero(met.starts[1:] > met.starts[:-1] + met.spans[:-1] + 1e-3)
             for points in np.split(
                 np.column_stack([met.starts - start, norms(met.offsets)]), gaps + 1

@@ -33,7 +33,6 @@ _TERMS = {
     "mean leaves out distances more than two standard deviations above the mean.",
     "Fréchet": "The shortest leash with which two walkers can follow the paths, never going back.",
     "APE, RPE": "The error of each pose, and of each step to the next, where stamps match.",
-    "Mean speed": "The mean over steps of 0.2 m or more, so that standing does not count.",
 }
 
 
@@ -93,7 +92,11 @@ def _cards(figures: dict[str, Any]) -> Iterator[Markup]:
     for number, each in enumerate(compared if len(compared) <= _MOST_CARDS else (), 1):
         if len(compared) > 1:
             yield tag("h3", tag("i", class_=colour(number)), each["set"])
-        yield row(each, {name: (path, "m") for name, path in _CARDS.items()}, 3)
+        yield row(
+            each,
+            {name: (path, "m") for name, path in _CARDS.items()},
+            4 if each["rmsd"]["distance"] < 1 else 2,
+        )
     if not compared and not tables.has_sets(figures):
         cards = {"Length": ("length", "m"), "Duration": ("duration", "s")}
         cards["Mean speed"] = "mean_speed", "m/s"
@@ -127,7 +130,8 @@ def _sections(comparison: Comparison) -> Iterator[Section]:
     if eventful := [run for run in comparison.runs if run.events]:
         line = "Each outcome lasts until the next. A partial one was reported but not carried out."
         yield "Interactions", line, [curves.outcome_keys(), _each(eventful, _interactions)]
-    yield "Runs", "", [table(tables.runs(figures)), _provenance(comparison.runs)]
+    line = "Mean speed is taken over steps of 0.2 m or more, so that standing does not count."
+    yield "Runs", line, [table(tables.runs(figures)), _provenance(comparison.runs)]
 
 
 def _compared(comparison: Comparison, many: bool) -> Iterator[Section]:
@@ -137,12 +141,12 @@ def _compared(comparison: Comparison, many: bool) -> Iterator[Section]:
     if len(comparison.runs) == 2:
         charts.append(curves.axis_errors(comparison))
     yield "Error along the way", line, charts
-    parts = [table(tables.measures(figures))]
+    parts = [tag("div", table(tables.measures(figures)), _terms(_TERMS), class_="beside")]
     if many:
         pairs = tables.pairs(figures)
         parts.append(_folded(f"All {len(pairs.rows):,} pairs", table(pairs)))
     line = "Each is the mean over all pairs of runs; a max is the largest of any." if many else ""
-    yield "Measures", line, [*parts, _folded("What they mean", _terms(_TERMS))]
+    yield "Measures", line, parts
 
 
 def _each(runs: Sequence[Run], draw: Callable[[Run], Markup]) -> Markup:

@@ -18,21 +18,23 @@ _KINDS = {"real": "real body", "virtual": "virtual body", "zone": "zone"}
 
 def paths(comparison: Comparison, scene: Sequence[Body]) -> Markup:
     people = [(name, path) for run in comparison.runs for name, path in run.people.items()]
+    axes = ground(comparison)
     most = int(np.clip(_MOST_POINTS // (len(comparison.runs) + len(people)), 50, 5000))
 
     def points(path: Trajectory) -> Floats:
-        return path.xyz[spaced(len(path), most), :2]
+        return path.xyz[spaced(len(path), most)][:, axes]
 
     every = [*(run.path for run in comparison.runs), *(path for _, path in people)]
-    chart = _over_scene(np.vstack([points(path) for path in every]), scene)
+    chart = _over_scene(np.vstack([points(path) for path in every]), axes, scene)
     for name, path in people:
         chart.line(points(path), "person", name)
-        chart.dot(path.xyz[0, :2], "start person", f"{name} starts")
-    for number, each in enumerate(comparison.sets):
-        for run in each.runs:
-            chart.line(points(run.path), colour(number) + " thin" * (len(each.runs) > 1), run.name)
-            chart.dot(run.path.xyz[0, :2], f"start {colour(number)}", f"{run.name} starts")
-            chart.dot(run.path.xyz[-1, :2], f"finish {colour(number)}", f"{run.name} ends")
+        chart.dot(path.xyz[0, axes], "start person", f"{name} starts")
+    runs = [(run, each, colour(n)) for n, each in enumerate(comparison.sets) for run in each.runs]
+    for run, each, series in runs:
+        chart.line(points(run.path), series + " thin" * (len(each.runs) > 1), run.name)
+    for run, _, series in runs:
+        chart.dot(run.path.xyz[0, axes], f"start {series}", f"{run.name} starts")
+        chart.dot(run.path.xyz[-1, axes], f"finish {series}", f"{run.name} ends")
     kinds = [
         (text, f"body {kind}")
         for kind, text in _KINDS.items()
@@ -44,8 +46,11 @@ def paths(comparison: Comparison, scene: Sequence[Body]) -> Markup:
 
 def mean_paths(comparison: Comparison, scene: Sequence[Body]) -> Markup:
     """Each band is two standard deviations wide on either side, across the path."""
-    runs = [comparison.points(each)[..., :2] for each in comparison.sets]
-    chart = _over_scene(np.vstack([points.reshape(-1, 2) for points in runs]), scene, whole=False)
+    axes = ground(comparison)
+    runs = [comparison.points(each)[..., axes] for each in comparison.sets]
+    chart = _over_scene(
+        np.vstack([points.reshape(-1, 2) for points in runs]), axes, scene, whole=False
+    )
     for number, (each, points) in enumerate(zip(comparison.sets, runs, strict=True)):
         mean = points.mean(axis=0)
         side = leftwards(mean)
@@ -53,6 +58,13 @@ def mean_paths(comparison: Comparison, scene: Sequence[Body]) -> Markup:
         chart.areas([np.vstack([mean + reach, (mean - reach)[::-1]])], f"band {colour(number)}")
         chart.line(mean, colour(number), each.name)
     return join([chart.svg("The mean path of each set"), legend(set_keys(comparison))])
+
+
+def ground(comparison: Comparison) -> list[int]:
+    """The axes that span the ground. KITTI's poses are a camera's, whose y points down."""
+    first = comparison.runs[0]
+    _, y, z = np.ptp(comparison.points(comparison.sets[0])[0], axis=0)
+    return [0, 2] if first.format == "KITTI" and z > y else [0, 1]
 
 
 def set_keys(comparison: Comparison, first: int = 0) -> list[tuple[str, str]]:
@@ -67,7 +79,9 @@ def leftwards(path: Floats) -> Floats:
     return ahead[:, ::-1] * (-1, 1) / np.maximum(norms(ahead), 1e-12)[:, None]
 
 
-def _over_scene(points: Floats, scene: Sequence[Body], whole: bool = True) -> Chart:
+def _over_scene(
+    points: Floats, axes: list[int], scene: Sequence[Body], whole: bool = True
+) -> Chart:
     """A plan that holds the points and, if ``whole``, what there is of the scene near them."""
     low, high = points.min(axis=0), points.max(axis=0)
     if scene and whole:
@@ -75,11 +89,15 @@ def _over_scene(points: Floats, scene: Sequence[Body], whole: bool = True) -> Ch
         corners = np.vstack([ring for body in scene for ring in body.rings])
         low = np.clip(corners.min(axis=0), low - reach, low)
         high = np.clip(corners.max(axis=0), high, high + reach)
-    chart = Chart.plan(low, high)
+    chart = Chart.plan(low, high, ("x (m)", f"{'xyz'[axes[1]]} (m)"))
     for body in sorted(scene, key=lambda body: body.kind != "zone"):
         chart.areas(body.rings, f"body {body.kind}", body.name)
     for body in scene if len(scene) <= _MOST_NAMES else ():
         if len(body.rings) == 1:
-            ring = body.rings[0]
-            chart.text((ring.min(axis=0) + ring.max(axis=0)) / 2, body.name.rpartition(".")[2])
+            least, most = body.rings[0].min(axis=0), body.rings[0].max(axis=0)
+            name, across = body.name.rpartition(".")[2], np.ptp(chart.pixels([least, most]), axis=0)
+            if body.kind != "zone" and across[0] > 6 * len(name) and across[1] > 14:
+                chart.text((least + most) / 2, name)
+            else:
+                chart.text(((least[0] + most[0]) / 2, most[1]), name, lift=9)
     return chart

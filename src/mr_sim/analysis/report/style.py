@@ -57,6 +57,10 @@ dl { display: grid; grid-template-columns: minmax(90px, max-content) 1fr; gap: 6
   margin: 12px 0 0; font-size: 14px; }
 dt { font-weight: 600; }
 dd { margin: 0; color: var(--soft); }
+.beside { display: flex; flex-wrap: wrap; gap: 0 40px; align-items: flex-start; }
+.beside > div { flex: 2 1 auto; }
+.beside > dl { display: block; flex: 1 1 240px; font-size: 13px; }
+.beside dd { margin-bottom: 12px; }
 footer { color: var(--soft); font-size: 13px; text-align: center; }
 .chart > svg { display: block; width: 100%; min-width: 680px; margin-top: 8px; }
 text { fill: var(--soft); font-size: 12px; }
