@@ -156,7 +156,7 @@ def test_a_heading_of_doubtful_unit_is_left_out_with_the_mend(read):
         ("t,x,y\n01/02/2024 10:00:00,1,2\n", "line 2.*one way only"),
         ("0 1 2 3x 0 0 0 1\n1 1 2 3 0 0 0 1\n", "line 1: '3x' under 'z'"),
         ("lat,lon\n120,45\n", "not swapped"),
-        ("t,x,y\n0,1e300,2\n", "no pose with a valid position"),
+        ("t,x,y\n0,1e20,2\n", "no pose with a valid position"),
         ("<html></html>", "not GPX or KML"),
     ],
 )
