@@ -44,7 +44,7 @@ def textured_mesh():
     uv = np.stack([u, v], axis=-1).reshape(-1, 2).astype(np.float32)
     mesh = Mesh(vertices.reshape(-1, 3), faces, uv, texture.repeat(16, 0).repeat(16, 1))
     solid = Solid("mesh", mesh=mesh, colour=(1, 1, 1, 1))
-    return [solid], np.array([Pose.from_rpy((0, 0, 3.25), (0.6, 0.2, 0))])
+    return [solid], np.array([Pose.from_rpy((0, 0, 3.41), (0.6, 0.2, 0))])
 
 
 def ours(solids, poses):
