@@ -17,10 +17,17 @@ entities:
   cow:
     prefab: cow
     behaviours:
-      - {type: route, points: [[-1.5, 0.3], [5, 0], [9, 2], [11, 5.5], [15, 6.5]], speed: 1.1}
+      - {type: route, points: [[1.5, 0.3], [5, 0], [9, 2], [11, 5.5], [15, 6.5]], speed: 0}
   breeze:
     behaviours:
       - {type: wind, velocity: [-2, -4, 0], gust: 1.5}
+  overhead:
+    zone: true
+    shape: {box: [2, 8, 20]}
+    pose: {xyz: [1.8, 0, 10]}
+triggers:   # The cow stands still until the aircraft comes over it.
+  - when: {entity: aircraft, enters: overhead}
+    do: [{set: {cow.behaviours.route.speed: 1.1}}]
 
 # These run only in `sim`, in `demo`, and when the stand-in is asked for.
 stand_in: stand_ins/aircraft_pasture.yaml
