@@ -51,7 +51,7 @@ class Comparison:
         self.scene = scene or next((run.scene for run in self.runs if run.scene), None)
         self.notes = list(dict.fromkeys(note for run in self.runs for note in run.notes))
         self.settings = self._settle(settings)
-        moves = self._place()
+        moves = self._place(scene)
         planar = self.settings.planar
         self._paths = {run: run.path.flattened() if planar else run.path for run in self.runs}
         self._shapes = {run: shape.Shape(path.xyz) for run, path in self._paths.items()}
@@ -88,15 +88,17 @@ class Comparison:
             origin=origin or placing.first_fix(self.runs),
         )
 
-    def _place(self) -> dict[Run, dict[str, Any]]:
-        s, (first, *others) = self.settings, self.runs
-        if s.origin:
-            for run in self.runs:
+    def _place(self, scene: Any) -> dict[Run, dict[str, Any]]:
+        """A recorded scene is in its own run's frame, and a given one in the reference's."""
+        s, first, moves = self.settings, self.runs[0], {}
+        for run in self.runs:
+            if s.origin:
                 placing.localise(run, s.origin)
-        return {
-            run: placing.align(run, first, s.max_dt, scale=s.scale, planar=s.planar)
-            for run in (others if s.align else ())
-        }
+            placing.add_bystanders(run, run.scene)
+            if s.align and run is not first:
+                moves[run] = placing.align(run, first, s.max_dt, scale=s.scale, planar=s.planar)
+            placing.add_bystanders(run, scene)
+        return moves
 
     def _measure(self, moves: dict[Run, dict[str, Any]]) -> dict[str, Any]:
         comparisons = [self._against_first(other) for other in self.sets[1:]]

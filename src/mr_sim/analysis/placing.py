@@ -1,6 +1,7 @@
 """Brings the runs of a comparison into one frame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from mr_sim.analysis.geodesy import Origin, to_local
 from mr_sim.analysis.measures.pairing import POINTS, by_share
 from mr_sim.analysis.measures.pose_error import fit, match
-from mr_sim.analysis.trajectory import Run
+from mr_sim.analysis.trajectory import Floats, Run, Trajectory
 
 
 def scene_origin(scene: Any) -> Origin | None:
@@ -19,6 +20,23 @@ def scene_origin(scene: Any) -> Origin | None:
 def first_fix(runs: Sequence[Run]) -> Origin | None:
     fix = next((run.path.xyz[0].tolist() for run in runs if run.path.geodetic), None)
     return Origin(fix[1], fix[0], fix[2]) if fix else None
+
+
+def standing(scene: Any) -> Iterator[tuple[Any, Floats]]:
+    """Each entity that no behaviour moves, and its pose in the world as a matrix."""
+    for entity in scene.entities[:-1]:
+        if not any(a.kind.writes_pose for above in entity.lineage for a in above.behaviours):
+            yield entity, reduce(np.matmul, [above.pose.matrix for above in entity.lineage[::-1]])
+
+
+def add_bystanders(run: Run, scene: Any) -> None:
+    """A person who stands still is in no recording of poses, so the scene gives their place."""
+    if scene is None or run.path.times is None:
+        return
+    for entity, pose in standing(scene):
+        if entity.spec.label == "person" and entity.path != run.track:
+            there = Trajectory(np.tile(pose[:3, 3], (2, 1)), run.path.times[[0, -1]])
+            run.people.setdefault(entity.path, there)
 
 
 def localise(run: Run, origin: Origin) -> None:

@@ -120,7 +120,7 @@ def motions(figures: Figures) -> Table:
         [run["name"], name, *(figure(moved, path, 2) for path in _MOTION.values())]
         for _, run in all_runs(figures)
         if run["people"]
-        for name, moved in [(run["track"], run), *run["people"]["each"].items()]
+        for name, moved in [(run["track"] or run["name"], run), *run["people"]["each"].items()]
     ]
     return Table(["Run", "Who", *_MOTION], rows, 2)
 

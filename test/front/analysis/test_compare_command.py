@@ -134,6 +134,23 @@ def test_a_run_that_never_moves_is_still_reported(rows):
     assert not any("nan" in trace for trace in Page("a.html").values("d"))
 
 
+def test_a_person_who_stands_in_the_scene_is_measured_too():
+    group = {"pose": {"xyz": [2, 0, 0]}, "children": {"ann": {"class": "person"}}}
+    group["children"]["ann"]["pose"] = {"xyz": [0.5, 1, 0]}
+    result = compare("real_1.csv", "sim_1.csv", scene={"version": 1, "entities": {"group": group}})
+    least = [each["runs"][0]["people"]["least_distance"] for each in result["sets"]]
+    assert least == pytest.approx([1, 0.5])
+
+
+def test_a_floor_is_drawn_apart_from_the_walls_on_it():
+    room = {"shape": [{"box": [8, 4, 0.02]}, {"box": [8, 0.1, 2]}]}
+    found = bodies(load_scene({"version": 1, "entities": {"room": room}}))
+    assert [(body.kind, np.ptp(body.rings[0][:, 1])) for body in found] == [
+        ("surface", 4),
+        ("virtual", 0.1),
+    ]
+
+
 def test_footprints_are_the_shadows_of_turned_solids_and_of_meshes():
     Path("l.obj").write_text("v 0 0 0\nv 2 0 0\nv 0 1 0\nv -1 0 0\nv 0 -1 0\nf 1 2 3\nf 1 5 4\n")
     log = {"cylinder": {"radius": 0.5, "height": 3}, "pose": {"rpy": [np.pi / 2, 0, 0]}}

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mr_sim.analysis.placing import standing
 from mr_sim.analysis.trajectory import Floats
 from mr_sim_core.errors import InputError
 
@@ -16,32 +17,36 @@ _CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
 class Body(NamedTuple):
     name: str
-    kind: str  # real, virtual or zone
+    kind: str  # real, virtual, zone, or surface for floors and ceilings, which must hide nothing
     rings: list[Floats]  # all anticlockwise, so that they fill as their union
 
 
 def bodies(scene: Any) -> list[Body]:
-    """What does not move by itself, where the scene puts it. A stand-in's bodies count as real."""
+    """What no behaviour moves, where the scene puts it. A stand-in's bodies count as real."""
     try:
         stand_in = scene.stand_in()
     except InputError:
         stand_in = None
-    found, budget = [], _MOST_TRIANGLES
+    found: dict[tuple[str, str], list[Floats]] = {}
+    budget = _MOST_TRIANGLES
     for each in filter(None, (stand_in, scene)):
-        for entity in each.entities[:-1]:
-            if any(a.kind.writes_pose for above in entity.lineage for a in above.behaviours):
-                continue
-            rings, pose = [], np.eye(4)
-            for above in entity.lineage:
-                pose = above.pose.matrix @ pose
-            for solid in (*entity.solids, *entity.region):
-                made = _rings(solid, pose @ solid.pose.matrix, budget)
-                budget -= len(made) * (solid.mesh is not None)
-                rings += made
+        for entity, pose in standing(each):
             real = entity.real or each is stand_in
             kind = "zone" if entity.region else "real" if real else "virtual"
-            found += [Body(entity.path, kind, rings)] if rings else []
-    return found
+            owners = [above for above in entity.lineage if above.solids or above.spec.label]
+            whole = owners[-1] if entity.solids else entity
+            for solid in (*entity.solids, *entity.region):
+                placed = pose @ solid.pose.matrix
+                made = _rings(solid, placed, budget)
+                budget -= len(made) * (solid.mesh is not None)
+                flat = kind != "zone" and _is_surface(solid, placed)
+                found.setdefault((whole.path, "surface" if flat else kind), []).extend(made)
+    return [Body(*key, rings) for key, rings in found.items() if rings]
+
+
+def _is_surface(solid: Any, pose: Floats) -> bool:
+    x, y, z = np.abs(pose[:3, :3]) @ solid.half
+    return solid.mesh is None and min(x, y) > max(0.5, 15 * z)
 
 
 def _rings(solid: Any, pose: Floats, budget: int) -> list[Floats]:

@@ -13,6 +13,7 @@ from mr_sim.analysis.trajectory import Floats, Trajectory, norms, spaced
 
 _MOST_POINTS = 150_000  # of all the paths in one picture
 _MOST_NAMES = 30
+_LAYERS = ("surface", "zone", "real", "virtual")
 _KINDS = {"real": "real body", "virtual": "virtual body", "zone": "zone"}
 
 
@@ -90,14 +91,27 @@ def _over_scene(
         low = np.clip(corners.min(axis=0), low - reach, low)
         high = np.clip(corners.max(axis=0), high, high + reach)
     chart = Chart.plan(low, high, ("x (m)", f"{'xyz'[axes[1]]} (m)"))
-    for body in sorted(scene, key=lambda body: body.kind != "zone"):
+    for body in sorted(scene, key=lambda body: _LAYERS.index(body.kind)):
         chart.areas(body.rings, f"body {body.kind}", body.name)
-    for body in scene if len(scene) <= _MOST_NAMES else ():
-        if len(body.rings) == 1:
-            least, most = body.rings[0].min(axis=0), body.rings[0].max(axis=0)
-            name, across = body.name.rpartition(".")[2], np.ptp(chart.pixels([least, most]), axis=0)
-            if body.kind != "zone" and across[0] > 6 * len(name) and across[1] > 14:
-                chart.text((least + most) / 2, name)
-            else:
-                chart.text(((least[0] + most[0]) / 2, most[1]), name, lift=9)
+    wholes = [body for body in scene if body.kind != "surface"]
+    if len(wholes) <= _MOST_NAMES:
+        _name(chart, wholes)
     return chart
+
+
+def _name(chart: Chart, scene: Sequence[Body]) -> None:
+    """In a body that has room, and else above it. Not for walls, nor over another name."""
+    taken: list[tuple[Floats, float]] = []
+    for body in scene:
+        corners, name = np.vstack(body.rings), body.name.rpartition(".")[2]
+        least, most = corners.min(axis=0), corners.max(axis=0)
+        size, half = np.ptp(chart.pixels([least, most]), axis=0), 3.2 * len(name)
+        single = len(body.rings) == 1
+        inside = single and body.kind != "zone" and (size > (2 * half, 14)).all()
+        point, lift = (least + most) / 2, 0 if inside else 9
+        point[1] = point[1] if inside else most[1]
+        at = chart.pixels(point) - (0, lift)
+        free = not any((np.abs(at - other) < (half + reach, 12)).all() for other, reach in taken)
+        if free and (single or size.max() < 200):
+            taken.append((at, half))
+            chart.text(point, name, lift=lift)

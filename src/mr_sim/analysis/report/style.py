@@ -78,7 +78,8 @@ text { fill: var(--soft); font-size: 12px; }
 .band { fill: var(--c); opacity: .18; }
 .start { fill: var(--card); stroke: var(--c); stroke-width: 2; }
 .finish, .body, rect.idle, rect.full, rect.partial, rect.failed { fill: var(--c); }
-path.body { stroke: var(--c); stroke-width: .6; stroke-linejoin: round; }
+path.body { fill-opacity: .85; stroke: var(--c); stroke-width: .8; stroke-linejoin: round; }
+path.body.surface { --c: var(--real); fill-opacity: .15; }
 path.body.zone { fill-opacity: .1; stroke-width: 1.2; stroke-dasharray: 4 3; }
 .legend { display: flex; flex-wrap: wrap; justify-content: center; gap: 2px 20px;
   margin: 4px 0 10px;
