@@ -1,0 +1,32 @@
+"""The console on a lockstep run, for where there is no ROS."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from mr_sim.console.opening import announce, preflight
+from mr_sim_bridge.offline.lockstep import Lockstep
+from mr_sim_bridge.web.console.app import Console
+from mr_sim_bridge.web.console.sources.stepped import SteppedSource
+
+
+@contextmanager
+def watching(run: Lockstep, address: str | None, *, wait: bool = False) -> Iterator[SteppedSource]:
+    """Serves the console, and gives a ``run(duration)`` that keeps to the wall clock.
+
+    With ``wait``, it first waits until someone has opened the page.
+    """
+    access, stop, opened = preflight(address), threading.Event(), threading.Event()
+    with closing(SteppedSource(run)) as source, Console(source, access) as console:
+        thread = threading.Thread(target=console.serve, args=(stop,), name="mr_sim_console")
+        console.server.on_client_connect(lambda _: opened.set())
+        thread.start()
+        try:
+            announce(console.server.link)
+            if wait:
+                print("The run begins when the page is opened.", flush=True)
+                opened.wait()
+            yield source
+        finally:
+            stop.set()
+            thread.join()

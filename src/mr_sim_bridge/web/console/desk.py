@@ -1,0 +1,103 @@
+"""What the console's parts share: the selection, and the way between their threads.
+
+The page's events arrive on viser's thread, and are handled on the console's own. Commands run on
+others, so that a world that does not answer freezes nothing.
+"""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from mr_sim_bridge.web.console.moment import Moment, Source
+from mr_sim_core.errors import InputError
+
+log = logging.getLogger("mr_sim")
+
+_MOST_EVENTS = 2000
+_MOST_COMMANDS = 20  # that wait for the world
+
+
+class Desk:
+    """All viewers see the same selection, and the same time of a recording."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.moment: Moment | None = None
+        self.selected: str | None = None
+        self.placing: str | None = None  # the prefab that the next click adds
+        self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._edits, self._stops = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
+        self._waiting = 0
+        self._poses: dict[str, list[float]] = {}
+
+    def later(self, handler: Callable[[Any], None]) -> Callable[[Any], Any]:
+        """A callback for viser that runs ``handler`` on the console's thread, in order."""
+
+        async def queue(event: Any) -> None:
+            if self._events.qsize() < _MOST_EVENTS:
+                self._events.put(partial(handler, event))
+
+        return queue
+
+    def work(self) -> None:
+        """Handles the events that have come. One that makes no sense stops no other."""
+        for _ in range(self._events.qsize()):
+            try:
+                self._events.get_nowait()()
+            except Empty:
+                return
+            except (ValueError, TypeError, LookupError) as error:
+                log.warning("The console ignored an event from a page: %r", error)
+        if self._poses and not self._waiting:
+            poses, self._poses = self._poses, {}
+            self.command({"move": poses}, None)
+
+    def stream(self, poses: dict[str, list[float]]) -> None:
+        """Moves bodies as often as the world can take it. Poses in between are left out."""
+        self._poses |= poses
+
+    def command(self, request: Any, viewer: Any, then: Callable[[Any], None] | None = None) -> None:
+        self._poses = {}
+        self.start(partial(self.source.send, request), viewer, then)
+
+    def start(
+        self, job: Callable[[], Any], viewer: Any, then: Callable[[Any], None] | None = None
+    ) -> None:
+        """Runs a job in its turn, and gives ``then`` its result. The viewer hears of a refusal."""
+        if self._waiting >= _MOST_COMMANDS:
+            self.refuse(viewer, "Too many commands are waiting for the world.")
+            return
+        self._waiting += 1
+        self._edits.submit(self._run, job, viewer, then).add_done_callback(
+            lambda _: self._events.put(self._count_off)
+        )
+
+    def hold(self, viewer: Any) -> None:
+        """Any thread may call it. It waits neither for the view nor behind other commands."""
+        self._stops.submit(self._run, partial(self.source.send, "hold"), viewer, None)
+
+    def refuse(self, viewer: Any, text: str) -> None:
+        if viewer:
+            viewer.add_notification("Not done", text, color="red", auto_close_seconds=10)
+
+    def close(self) -> None:
+        self._edits.shutdown(cancel_futures=True)
+        self._stops.shutdown()
+
+    def _count_off(self) -> None:
+        self._waiting -= 1
+
+    def _run(self, job: Callable[[], Any], viewer: Any, then: Callable[[Any], None] | None) -> None:
+        try:
+            result = job()
+        except InputError as error:
+            self.refuse(viewer, str(error))
+        except Exception as error:
+            log.exception("A command of the console failed.")
+            self.refuse(viewer, f"The command raised {error!r}.")
+        else:
+            if then:
+                self._events.put(partial(then, result))

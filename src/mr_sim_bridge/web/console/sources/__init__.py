@@ -1,0 +1,1 @@
+"""Where the console learns of a world: a live graph, a lockstep run or a recording."""

@@ -1,0 +1,215 @@
+"""A running ROS 2 graph. The console keeps a mirror, as any process of the graph does."""
+
+import contextlib
+import json
+import secrets
+import struct
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from std_srvs.srv import Trigger
+
+from mr_sim_bridge.ros import tf
+from mr_sim_bridge.ros.command_client import CommandClient
+from mr_sim_bridge.ros.endpoints import qos, subscribe
+from mr_sim_bridge.ros.feed import Feed
+from mr_sim_bridge.ros.link import _BYTES, _DIGEST, PRIVATE, unwrap
+from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_bridge.web.console.moment import Moment, Source, Vital
+from mr_sim_bridge.web.console.sources.follower import Follower
+from mr_sim_bridge.web.console.sources.reports import ARRAY, entries_in, vitals_in
+from mr_sim_core.control import snapshots
+from mr_sim_core.errors import InputError
+from mr_sim_core.host import Host
+from mr_sim_core.messages import SECOND, Message, TFMessage
+from mr_sim_core.names import Names
+from mr_sim_core.runtime import Runtime
+from mr_sim_core.scene.entity import Attached
+from mr_sim_core.scene.tree import Scene, load_scene
+from mr_sim_core.state import WorldState
+
+_PATIENCE = 5.0  # seconds for the world or a guard to answer
+_SILENCE = 2 * SECOND
+_UNHEARD, _GONE = 3.5, 60.0  # seconds without a node's diagnostics
+_UPKEEP = 0.2  # seconds
+
+
+class _Onlooker(Host):
+    live = True
+
+    def steady(self) -> int:
+        return time.monotonic_ns()
+
+
+class LiveSource(Source):
+    """``load`` makes a scene from the world's data, and may wait for a robot's description."""
+
+    editable = True
+
+    def __init__(self, names: Names, load: Callable[[dict[str, Any]], Scene] = load_scene) -> None:
+        self.title, self._names, self._load = names.node("world"), names, load
+        self._runtime = Runtime(load_scene({"version": 1}), _Onlooker(), names)
+        self._follower = Follower(self._runtime)
+        self._digest = self._served = b""  # of the mirror's scene, and of the world's
+        self._heard = self._skew = 0  # the steady time of the last state, and world time less that
+        self._problem = ""  # why the world's scene cannot be shown
+        self._vitals: dict[str, tuple[float, Vital]] = {}
+        self._wanted, self._feeds = (False, False), dict[str, Feed]()
+        self._commands = CommandClient(names, _PATIENCE)
+        self._context = rclpy.Context()
+        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
+        self._node, self._caller = self._make_node("console"), self._make_node("console_calls")
+        self._pump = Pump(self._context, self._read_clock, lambda: SECOND // 10)
+        for name, take in (("state", self._take_state), ("notes", self._take_note)):
+            topic, group = names.own(f"{PRIVATE}/{name}"), self._pump.group
+            self._pump.add(subscribe(self._node, topic, _BYTES, qos(_BYTES), group), 0, take)
+        if tf.AVAILABLE:
+            self._listener = tf.Listener(self._node, self._pump, self._frames)
+        self._closing, self._calling = threading.Event(), threading.Lock()
+        self._upkeep = threading.Thread(target=self._keep_up, name="mr_sim_upkeep", daemon=True)
+        self._pump.start()
+        self._upkeep.start()
+
+    def moment(self, *, returns: bool, pictures: bool) -> Moment | None:
+        if self._pump.error:
+            raise self._pump.error
+        self._wanted = returns, pictures
+        with self._pump.lock:
+            self._read_clock()
+            moment = self._follower.moment()
+            if moment:
+                moment.health = self._health()
+                if time.monotonic_ns() - self._heard > _SILENCE:
+                    moment.state = "silent"
+        if moment is None and self._problem:
+            raise InputError(self._problem)
+        return moment
+
+    def send(self, request: Any) -> Any:
+        return self._commands.send(request)
+
+    def release(self, guard: Attached) -> None:
+        service = f"{self._names.node(guard.entity.path)}/release"
+        with self._calling, contextlib.ExitStack() as stack:
+            client = self._caller.create_client(Trigger, service)
+            stack.callback(self._caller.destroy_client, client)
+            executor = SingleThreadedExecutor(context=self._context)
+            stack.callback(executor.shutdown)
+            refusal, deadline = f"{service} does not answer.", time.monotonic() + _PATIENCE
+            # It is asked again: it may not have heard yet that the world's hold is over.
+            while time.monotonic() < deadline and not self._closing.wait(0.05):
+                if client.service_is_ready():
+                    future = client.call_async(Trigger.Request())
+                    rclpy.spin_until_future_complete(self._caller, future, executor, 1.0)
+                    if reply := future.result():
+                        if reply.success:
+                            return
+                        refusal = reply.message
+        raise InputError(refusal)
+
+    def close(self) -> None:
+        self._closing.set()
+        self._upkeep.join()
+        self._pump.stop()
+        self._commands.close()
+        self._node.destroy_node()
+        self._caller.destroy_node()
+        rclpy.shutdown(context=self._context)
+
+    def _make_node(self, name: str) -> Any:
+        return rclpy.create_node(
+            f"_mr_sim_{name}_{secrets.token_hex(6)}",
+            context=self._context,
+            cli_args=tf.remaps(self._runtime.wiring),
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+
+    def _health(self) -> list[Vital]:
+        now = time.monotonic()
+        self._vitals = {name: v for name, v in self._vitals.items() if now - v[0] < _GONE}
+        known = {"world", *(f"{a.entity.path} {a.name}" for a in self._runtime.scene.behaviours)}
+        trouble = [Vital("console", "error", self._problem, {})] if self._problem else []
+        return trouble + [
+            vital if now - heard < _UNHEARD else Vital(name, "stale", "its node is silent", {})
+            for name, (heard, vital) in sorted(self._vitals.items())
+            if name in known
+        ]
+
+    # The upkeep thread.
+
+    def _keep_up(self) -> None:
+        while not self._closing.wait(_UPKEEP):
+            if self._served != self._digest:
+                self._adopt(self._served)
+            self._rewire()
+
+    def _adopt(self, digest: bytes) -> None:
+        """If the scene changes again meanwhile, the next state says so."""
+        try:
+            data = snapshots.bare(self.send("snapshot"))
+        except InputError:
+            return
+        try:
+            scene = self._load(data)
+            with self._pump.lock:
+                self._runtime.bind(scene, self._names, self._runtime.mirror)
+                self._digest, self._problem = digest, ""
+        except InputError as error:
+            self._problem = f"The world's scene cannot be loaded on this machine: {error}"
+            self._closing.wait(_PATIENCE)
+
+    def _rewire(self) -> None:
+        with self._pump.lock:
+            wanted = {t: wire.types for t, wire in self._follower.wanted(*self._wanted).items()}
+            wanted |= {topic: self._runtime.wiring.read[topic] for topic in self._runtime.locators}
+        own = self._names.own("interactions"), self._names.topic("/diagnostics")
+        wanted |= dict.fromkeys(own, (ARRAY,))
+        for topic, feed in list(self._feeds.items()):
+            if wanted.get(topic) != feed.types:
+                self._feeds.pop(topic).close()
+        for topic, types in wanted.items():
+            if topic in self._feeds:
+                self._feeds[topic].match()
+            else:
+                self._feeds[topic] = Feed(self._node, self._pump, topic, types, 1, self._receive)
+
+    # The pump's thread.
+
+    def _read_clock(self) -> None:
+        """World time runs on from the last state's, so that sim time needs no /clock here."""
+        if self._heard:
+            self._runtime.now = min(time.monotonic_ns(), self._heard + _SILENCE) + self._skew
+
+    def _take_state(self, taken: Taken) -> None:
+        with contextlib.suppress(ValueError, TypeError, struct.error):
+            payload = unwrap(taken[0])
+            self._served, state = payload[:_DIGEST], WorldState.unpack(payload[_DIGEST:])
+            self._heard = time.monotonic_ns()
+            self._skew = state.time - self._heard
+            fits = max(state.rows, default=0) < len(self._runtime.scene.entities)
+            if self._served == self._digest and fits:
+                self._runtime.accept(state)
+
+    def _take_note(self, taken: Taken) -> None:
+        with contextlib.suppress(ValueError, TypeError, LookupError, struct.error, InputError):
+            self._runtime.hear(json.loads(unwrap(taken[0]))[1])
+
+    def _frames(self, message: TFMessage, static: bool) -> None:
+        self._runtime.add_frames(message, static, self._runtime.now, time.monotonic_ns())
+
+    def _receive(self, topic: str, message: Message, _raw: bytes) -> None:
+        if topic in self._runtime.locators:
+            self._runtime.locate(topic, message, self._runtime.now, time.monotonic_ns())
+        elif topic == self._names.own("interactions"):
+            for entry in entries_in(message, self._follower.time):
+                self._follower.log.add(entry)
+        elif message.__msgtype__ == ARRAY:
+            self._vitals |= {v.name: (time.monotonic(), v) for v in vitals_in(message, self._names)}
+        else:
+            self._follower.hear(topic, message)

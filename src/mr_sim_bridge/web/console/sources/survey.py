@@ -1,0 +1,150 @@
+"""One pass over a recording, which notes all that is small: poses, interactions and health."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from mr_sim_bridge.codec import Raw, decode
+from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
+from mr_sim_bridge.offline.bus import Sent
+from mr_sim_bridge.offline.recorder import Recorder
+from mr_sim_bridge.offline.replay import Replay
+from mr_sim_bridge.web.console.devices import devices_of
+from mr_sim_bridge.web.console.moment import Vital
+from mr_sim_bridge.web.console.sources import reports
+from mr_sim_bridge.web.console.sources.timeline import Timeline
+from mr_sim_core.host import Host
+from mr_sim_core.messages import SECOND, Message, TFMessage, pose_of, type_name, vector_of
+from mr_sim_core.names import Names
+from mr_sim_core.pose import Pose
+from mr_sim_core.runtime import Runtime
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.track import checked
+from mr_sim_core.wiring import Wiring
+
+_TF = type_name(TFMessage)
+_GHOST_LASTS = SECOND // 2
+
+
+def decoded(channel: Channel, raw: Raw) -> Message:
+    """A copy that outlasts the reading, or None if the bytes are damaged."""
+    try:
+        return decode(bytes(raw), channel.msgtype)
+    except ValueError:
+        return None
+
+
+def as_recorded(scene: Scene, names: Names, topics: set[str]) -> Names:
+    """After ``replay --replace``, outputs have their inputs' names, and those are in /raw."""
+    rules = []
+    for wire in Wiring(scene, names).outputs:
+        if wire.like and wire.topic not in topics and f"/raw{wire.like.topic}" in topics:
+            rules += [
+                f"{wire.like.topic}:=/raw{wire.like.topic}",
+                f"{wire.topic}:={wire.like.topic}",
+            ]
+    return replace(names, remaps=(*rules, *names.remaps))
+
+
+class _Reader(Host):
+    def steady(self) -> int:
+        return 0
+
+
+class Survey:
+    """With /mr/poses the recording says where things were. Without, the scene is run over it."""
+
+    def __init__(self, reader: BagReader, scene: Scene, names: Names) -> None:
+        self._reader, self._scene = reader, scene
+        self._topics = {channel.topic for channel in reader.channels}
+        self._names = as_recorded(scene, names, self._topics)
+        self.timeline, self.log = Timeline(reader.end - reader.start), reports.Log(None)
+        self.lenses: dict[str, Message] = {}
+        self._frames: dict[str, str] = {}
+        self._vitals: dict[str, Vital] = {}
+        self._health: list[Vital] = []
+        self._ghosts: dict[str, tuple[int, Pose]] = {}
+        wiring = Wiring(scene, self._names)
+        self._twins = {w.topic: w.owner.entity.path for w in wiring.outputs if w.port == "ghost"}
+        self._interactions = self._names.own("interactions")
+        self._diagnostics = self._names.topic("/diagnostics")
+        self._poses = self._names.own("poses")
+        self.placed = any((c.topic, c.msgtype) == (self._poses, _TF) for c in reader.channels)
+        for device in devices_of(wiring):
+            if message := self._first(device.output.topic, device.output.types):
+                self._frames[device.output.topic] = message.header.frame_id
+            if device.info and (message := self._first(device.info.topic, device.info.types)):
+                self.lenses[device.key] = message
+
+    def read(self) -> Iterator[int]:
+        """Goes through a recording that has /mr/poses, and yields each time that it reaches."""
+        runtime = Runtime(self._scene, _Reader(), self._names)
+        wiring, start = runtime.wiring, self._reader.start
+        small = {wiring.tf, wiring.tf_static, self._poses, self._interactions, self._diagnostics}
+        small |= {*runtime.locators, *self._twins}
+        channels = [channel for channel in self._reader.channels if channel.topic in small]
+        for channel, time, raw in self._reader.messages(channels):
+            runtime.now, topic = time, channel.topic
+            self._note(channel, time, raw)
+            if topic == self._poses and channel.msgtype == _TF:
+                if time >= self.timeline.due and (message := decoded(channel, raw)):
+                    self._place(runtime, time, message.transforms)
+                    yield time
+            elif channel.msgtype == _TF and (message := decoded(channel, raw)):
+                runtime.add_frames(message, topic == wiring.tf_static, time, time)
+            elif wiring.accepts(topic, channel.msgtype) and (message := decoded(channel, raw)):
+                runtime.locate(topic, message, time, time)
+        if not self.timeline.samples:
+            self._place(runtime, start, [])
+
+    def replay(self, writer: BagWriter) -> Iterator[int]:
+        """Runs the scene. The sensors' outputs that the recording lacks go to ``writer``."""
+        run, recorder = Replay(self._scene, self._reader, self._names), Recorder(writer)
+        runtime, checkup = run.host.runtime, reports.Checkup()
+        lacking = {device.output.topic for device in devices_of(runtime.wiring)} - self._topics
+
+        def keep(sent: Sent) -> None:
+            if sent.topic in lacking:
+                recorder.output(sent)
+                self._frames[sent.topic] = sent.message.header.frame_id
+
+        run.on_output = keep
+        for time in run.run(self._reader.channels, self._note):
+            if time >= self.timeline.due:
+                where = runtime.mirror.arrange(time, runtime.mirror.sources)
+                health = self._health or checkup.vitals(runtime)
+                self.timeline.add(time, runtime, where, self._frames, health)
+                yield time
+        for item in () if self._interactions in self._topics else run.host.interactions:
+            self.log.add(reports.entry_of(item, (item.time - self._reader.start) / SECOND))
+
+    def _first(self, topic: str, types: tuple[str, ...]) -> Message:
+        channels = [c for c in self._reader.channels if c.topic == topic and c.msgtype in types]
+        records = islice(self._reader.messages(channels), 1)
+        return next((decoded(channel, raw) for channel, _, raw in records), None)
+
+    def _note(self, channel: Channel, time: int, raw: Raw) -> None:
+        topic, array = channel.topic, channel.msgtype == reports.ARRAY
+        twin = topic in self._twins and channel.msgtype == "geometry_msgs/msg/PoseStamped"
+        if not (array or twin) or (message := decoded(channel, raw)) is None:
+            return
+        if twin and (pose := checked(pose_of(message))):
+            self._ghosts[self._twins[topic]] = time, pose
+        elif array and topic == self._interactions:
+            for entry in reports.entries_in(message, (time - self._reader.start) / SECOND):
+                self.log.add(entry)
+        elif array and topic == self._diagnostics:
+            self._vitals |= {v.name: v for v in reports.vitals_in(message, self._names)}
+            self._health = [self._vitals[name] for name in sorted(self._vitals)]
+
+    def _place(self, runtime: Runtime, time: int, transforms: list[Message]) -> None:
+        scene, given = runtime.scene, {}
+        for item in transforms:
+            q = item.transform.rotation
+            pose = checked(Pose(*vector_of(item.transform.translation), q.x, q.y, q.z, q.w))
+            if pose and item.child_frame_id in scene:
+                given[scene[item.child_frame_id].index] = pose
+        followed = [row for row in runtime.mirror.sources if row not in given]
+        where = runtime.mirror.kinematics.arrange(time, followed, instead=given)
+        ghosts = {path: p for path, (seen, p) in self._ghosts.items() if time - seen < _GHOST_LASTS}
+        self.timeline.add(time, runtime, where, self._frames, self._health, ghosts)
