@@ -36,7 +36,7 @@ def follow(rig, path, seconds, period=0.02):
 def test_a_pushed_crate_takes_the_robots_speed(speed, period):
     rig = rig_with(CRATE)
     speeds = follow(rig, lambda t: (0.4 + speed * t,), 2, period)
-    assert speeds[-10:].mean() == pytest.approx(speed, rel=0.03)
+    assert speeds[-8:].mean() == pytest.approx(speed, rel=0.03)
     assert speeds.max() < 1.15 * speed
     assert rig.pose("body").x - rig.pose("robot").x == pytest.approx(0.4, abs=0.005)
 

@@ -123,7 +123,8 @@ def test_each_fault_holds_the_robot_is_named_and_is_recovered_from(ros):
         markers = ros.collect("/mr/markers", "visualization_msgs/msg/MarkerArray", latched=True)
         ghosts = ros.collect("/mr/robot/ghost", "geometry_msgs/msg/PoseStamped")
         robot.speed = -2.0
-        ros.until(lambda: ghosts and ghosts[-1].pose.position.x < robot.base.x - 0.5)
+        # The world may start afresh a moment after the guard has seen time go back.
+        ros.until(lambda: ghosts and ghosts[-1].pose.position.x < robot.base.x - 0.5, robot.release)
         ros.until(
             lambda: any(
                 marker.ns == "robot ghost" and marker.pose.position.x < robot.base.x - 0.5
