@@ -34,6 +34,9 @@ def is_plain(data: Any) -> bool:
         entities = [entity for group in groups for entity in group if isinstance(entity, dict)]
         if not all(map(_ENTITY_KEYS.isdisjoint, entities)):
             return False
+        lists = (e[key] for e in entities for key in _LISTS if isinstance(e.get(key), list))
+        if any(isinstance(item, dict) and "if" in item for items in lists for item in items):
+            return False
         if not (level := [entity["children"] for entity in entities if "children" in entity]):
             break
     return True

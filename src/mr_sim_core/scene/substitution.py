@@ -55,7 +55,7 @@ def fill(node: Node, scope: Scope | None, budget: Budget, members: bool = False)
         return _text(node, scope) if scope is not None and "$" in value else node
     if not isinstance(value, list | dict):
         return node
-    budget.spend(node.origin, len(value))
+    budget.spend(node.origin, len(value) or 1)
     if isinstance(value, list):
         return node.holding([fill(item, scope, budget) for item in value])
     if members:
@@ -77,6 +77,7 @@ def _members(entities: dict[str, Node], scope: Scope | None, budget: Budget) -> 
         count = fill(keys.pop("repeat"), scope, budget)
         if type(count.value) is not int or not 0 <= count.value <= MOST_COPIES:
             raise count.origin.error(f"'repeat' should be a whole number from 0 to {MOST_COPIES:,}")
+        budget.spend(count.origin, count.value)
         for index in range(count.value):
             inner = {**(scope or {}), "index": count.holding(index)}
             made[f"{name}_{index}"] = fill(node.holding(keys), inner, budget)

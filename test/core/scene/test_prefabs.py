@@ -216,6 +216,10 @@ def test_only_finite_arithmetic_is_evaluated(read, text):
         read(f'parameters: {{x: 1}}\nentities: {{a: {{class: "{text}"}}}}')
 
 
+def test_if_works_in_a_scene_without_prefabs(read):
+    assert not read("entities: {a: {behaviours: [{type: gait, if: false}]}}")["a"].behaviours
+
+
 def test_a_dollar_is_plain_text_in_a_scene_without_parameters(read):
     assert read("entities: {a: {prefab: crate, class: $x}}")["a"].spec.label == "$x"
 
@@ -224,6 +228,7 @@ def test_a_dollar_is_plain_text_in_a_scene_without_parameters(read):
     "entity",
     [
         "{repeat: 5000, children: {b: {repeat: 5000, pose: {xyz: [1, 2, 3]}}}}",
+        "{repeat: 5000, children: {b: {repeat: 5000}}}",
         "{prefab: parts/p0.yaml}",
     ],
 )
