@@ -120,7 +120,7 @@ class Party:
         posed = [(m, r) for m, r in zip(self.members, self._radii, strict=True) if m.spec.pose]
         discs: list[Disc] = [(m.pose.x, m.pose.y, 0.0, 0.0, radius, 0.0) for m, radius in posed]
         left = [self._steer(discs, [goal] * len(posed), 0.1)[1] for goal in range(len(self._goals))]
-        cut_off = np.isinf(left).all(axis=0)
+        cut_off = np.isinf(np.min(left, axis=0))
         return [member.name for (member, _), cut in zip(posed, cut_off, strict=True) if cut]
 
     def _steer(self, discs: list[Disc], aims: list[int], period: float) -> tuple[Any, Any]:
