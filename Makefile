@@ -13,8 +13,10 @@ BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python $(PINS)
 # setup.py makes an entry point of each behaviour's file, so a new file needs a new install.
 PACKAGING := setup.py pins.txt $(filter-out %/__pycache__,$(wildcard src/mr_sim_entities/*))
+JAZZY := 'ros-jazzy-rclpy[fastrtps]' ros-jazzy-common-interfaces 'numpy<2' 'opencv-python-headless<5'
+RESOLVE := $(BIN)/uv pip compile --quiet --python-version 3.11 --no-header --no-annotate --no-emit-package mr-sim
 
-.PHONY: setup demo page test lint bench pins clean
+.PHONY: setup demo page test test-jazzy lint bench reference pins clean
 
 setup: .venv/installed
 
@@ -41,8 +43,18 @@ page: setup
 node_modules: package-lock.json
 	-npm ci --ignore-scripts --no-audit --no-fund && touch $@
 
-test: setup node_modules
+test: .venv/installed-cluster .venv/installed-colcon node_modules
 	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+
+# What most users have: Jazzy, numpy 1.26 and OpenCV 4.
+.venv-jazzy/installed: $(PACKAGING) pins-jazzy.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-jazzy
+	$(BIN)/uv pip install --quiet --compile-bytecode \
+		--python .venv-jazzy/bin/python -c pins-jazzy.txt --editable '.[test]' $(JAZZY)
+	touch $@
+
+test-jazzy: .venv-jazzy/installed
+	.venv-jazzy/bin/python -m pytest --numprocesses 2 --dist worksteal -m 'not (browser or slow)'
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
@@ -53,9 +65,13 @@ lint: .venv/installed-lint
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
+reference: setup
+	$(BIN)/mr-sim schema > config/scene.schema.json
+	$(BIN)/mr-sim schema --markdown > docs/reference.md
+
 pins: | $(BIN)/uv
-	printf '%s\n' uv '.[ros,test,lint,bench,colcon]' | $(BIN)/uv pip compile --quiet --python-version 3.11 \
-		--no-header --no-annotate --no-emit-package mr-sim --output-file pins.txt -
+	printf '%s\n' uv '.[ros,test,lint,bench,cluster,colcon]' | $(RESOLVE) --output-file pins.txt -
+	printf '%s\n' '.[test]' $(JAZZY) | $(RESOLVE) --output-file pins-jazzy.txt -
 
 clean:
-	rm -rf .venv build dist install log mr_sim_demo src/*.egg-info
+	rm -rf .venv .venv-jazzy node_modules build dist install log mr_sim_demo src/*.egg-info

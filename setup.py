@@ -84,10 +84,12 @@ setup(
             "pytest-timeout",
             "pytest-xdist",
             "hypothesis",
+            "jsonschema",
             "playwright",
             "psutil",
             "shapely",
         ],
+        "cluster": ["dask[distributed]>=2024.1"],
         "lint": ["ruff", "mypy", "import-linter", "types-PyYAML", "types-tqdm"],
         "bench": ["embreex", "ir-sim", "mujoco", "psutil"],
         "colcon": [

@@ -1,4 +1,4 @@
-"""The running world: how soon an edit reaches a sensor, many clients, leaks, and soccer's cameras."""
+"""The running world: an edit's way to a sensor, many clients, leaks, and soccer's cameras."""
 
 import queue
 import sys
@@ -29,7 +29,7 @@ def crowded():
 
 
 def delays(ros):
-    """Seconds from calling ``set`` until a scan shows it, asking the laser as fast as it answers."""
+    """Seconds from calling ``set`` until a scan shows it, scanning as fast as it answers."""
     ros.run(save(ros.folder, crowded()))
     Driver(ros).until_range(4.0)
     heard, poses, scans = (

@@ -10,6 +10,7 @@ from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
+from mr_sim_bridge.quick_cdr import ENCODERS
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import Message
 
@@ -35,7 +36,8 @@ def decode(raw: Raw, msgtype: str) -> Message:
 
 
 def encode(message: Message) -> Raw:
-    return _store().serialize_cdr(message, message.__msgtype__)
+    quick = ENCODERS.get(type(message))
+    return (quick and quick(message)) or _store().serialize_cdr(message, message.__msgtype__)
 
 
 def is_standard(msgtype: str) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from mr_sim_core.contact_search import TOUCHING, ContactSearch
 from mr_sim_core.handle import WorldHandle
 from mr_sim_core.interaction import Contact, Failed, Interaction, Outcome
 from mr_sim_core.interaction_map import InteractionMap
@@ -22,7 +23,6 @@ from mr_sim_core.stepper import STEP_HOOKS, Stepper
 from mr_sim_core.track import checked
 from mr_sim_core.wiring import instantiate
 
-TOUCHING = 0.001  # metres
 _NO_MOTIONS = np.zeros((0, 13))
 
 
@@ -65,8 +65,7 @@ class World:
             self.motions = {
                 e.index: (Pose(*rest.poses[e.index].tolist()), AT_REST) for e in dynamic
             }
-        movers = [e for e in entities if e.solids and not is_fixed(e) and not e.assembly.dynamic]
-        self._movers = mirror.proximity.pieces(movers) if movers else None
+        self._search = ContactSearch(mirror)
 
     def begin(self) -> None:
         for stepper in self.steppers.values():
@@ -184,8 +183,7 @@ class World:
             self.motions |= self.dynamics.step(self.arrange(), self.velocity)
             self._packed = None
             points = self.dynamics.contacts(TOUCHING)
-        if self._movers is not None:
-            points += self.mirror.proximity.near(self._movers, self.arrange(), TOUCHING)
+        points += self._search.find(self.motions, self.arrange)
         if points or self.interactions.open:
             self.interactions.update(points, self.time, self._respond)
         for stepper in self._stepping:

@@ -102,3 +102,14 @@ def test_a_state_survives_packing():
 def test_other_bytes_are_not_a_state(data):
     with pytest.raises(ValueError, match=r"."):
         WorldState.unpack(data)
+
+
+@pytest.mark.parametrize("speed", [0.3, 2, 15])
+def test_a_contact_is_found_in_the_very_step_that_it_begins(speed):
+    scene = routed([[0, 0], [9, 0]], speed=speed)
+    scene["entities"]["walker"]["shape"] = BOX
+    scene["entities"]["wall"] = {"shape": {"box": [1, 9, 9]}, "pose": {"xyz": [1.7025, 0, 0]}}
+    rig = Rig(scene, start=0)
+    rig.run_to(4)
+    first = next(item for item in rig.interactions if item.behaviour == "contact")
+    assert first.time / 1e9 == pytest.approx(np.ceil(1.0015 / speed * 100) / 100)

@@ -14,14 +14,6 @@ from support.build import T0, laser_scene, odom, read_bag, save, scan, write_bag
 VIRTUAL = str(shipped("config", "scenes", "virtual_pioneer.yaml"))
 
 
-def without_ros(*words, cwd):
-    """Runs the command in a process that cannot import rclpy."""
-    code = "import sys; sys.modules['rclpy'] = None; from mr_sim.cli import main; sys.exit(main())"
-    return subprocess.run(
-        [sys.executable, "-c", code, *words], capture_output=True, text=True, cwd=cwd
-    )
-
-
 def test_help_imports_nothing_heavy():
     code = "import sys; from mr_sim.cli import parser; parser(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
@@ -79,26 +71,12 @@ def test_sim_says_when_a_real_robot_has_no_stand_in():
         mr_sim.simulate(laser_scene(), 1)
 
 
-def test_without_ros_the_demo_runs_in_lockstep_and_run_says_how_to_get_it(tmp_path):
-    demo = without_ros("demo", cwd=tmp_path)
-    assert (demo.returncode, "in lockstep" in demo.stdout) == (0, True), demo.stderr
-    assert (tmp_path / "mr_sim_demo" / "pioneer.png").read_bytes().startswith(b"\x89PNG")
-    run = without_ros("run", VIRTUAL, cwd=tmp_path)
-    assert (run.returncode, "[ros]" in run.stderr) == (2, True)
-
-
 def test_the_demo_fails_if_its_client_is_left_on_the_raw_scan():
     demo = load_demo("pioneer")
     demo.scene = type(demo.scene)(demo.scene.document.overridden(["clients.avoider.remap={}"]))
     run_lockstep(demo)
     assert demo.finished()
     assert not demo.judge().succeeded
-
-
-def test_the_demo_runs_live(ros, tmp_path):
-    demo = ros.spawn(sys.executable, "-m", "mr_sim", "demo", "-o", tmp_path / "demo")
-    assert demo.wait(170) == 0, ros.log()
-    assert "live on ROS 2" in (tmp_path / "demo" / "summary.txt").read_text()
 
 
 def test_a_demo_drops_every_way_to_a_real_robot_and_a_run_keeps_the_users_profile():

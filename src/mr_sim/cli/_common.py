@@ -43,6 +43,13 @@ def add_ros_arguments(parser: argparse.ArgumentParser, what: str) -> None:
     parser.add_argument("--ros-args", nargs=argparse.REMAINDER, default=[], help=what)
 
 
+def add_sample(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("bag", nargs="?", metavar="BAG", help="by default, the live graph")
+    parser.add_argument(
+        "--duration", type=float, default=3.0, metavar="S", help="seconds to look at; by default 3"
+    )
+
+
 def add_server(parser: argparse.ArgumentParser, name: str, what: str) -> None:
     parser.add_argument(f"--{name}", nargs="?", const="", metavar="HOST:PORT", help=f"serve {what}")
 

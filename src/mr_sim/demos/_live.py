@@ -20,7 +20,7 @@ from mr_sim_bridge.ros.endpoints import qos, ros_class
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import type_name
 
-_START_UP = 120.0  # seconds; kernels are compiled at the first run
+_START_UP = 300.0  # seconds; kernels are compiled at the first run
 
 
 def run_live(demo: Demo, log_file: Path, console: str | None = None) -> None:

@@ -2,8 +2,11 @@
 
 import importlib
 import itertools
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 from types import ModuleType
+from typing import Any
 
 from mr_sim._offline import controllers
 from mr_sim.demos._demo import Demo, Verdict
@@ -23,7 +26,7 @@ def load_demo(name: str, seed: int | None = None) -> Demo:
     return kind(load_scene(shipped("config", "scenes", kind.scene_file)).with_seed(seed))
 
 
-def run_lockstep(demo: Demo) -> None:
+def run_lockstep(demo: Demo, console: str | None = None) -> None:
     def sink(sent: Sent) -> None:
         if sent.topic[1:] in demo.topics:
             demo.see(sent.topic[1:], sent.copy())
@@ -31,11 +34,17 @@ def run_lockstep(demo: Demo) -> None:
     run = Lockstep(
         demo.scene, controllers(demo.scene), sink, lambda topic: topic[1:] in demo.topics
     )
-    for _ in run.run(demo.limit):
-        for name in demo.victims():
-            run.restart_client(name, controllers(demo.scene)[name], after=1.0)
-        if demo.finished():
-            return
+    with ExitStack() as stack:
+        paced: Any = run
+        if console is not None:
+            from mr_sim.console.lockstep import watching
+
+            paced = stack.enter_context(watching(run, console, wait=sys.stdin.isatty()))
+        for _ in paced.run(demo.limit):
+            for name in demo.victims():
+                run.restart_client(name, controllers(demo.scene)[name], after=1.0)
+            if demo.finished():
+                return
 
 
 def run_demo(
@@ -63,7 +72,7 @@ def run_demo(
 
         run_live(demo, folder / LOG, console)
     else:
-        run_lockstep(demo)
+        run_lockstep(demo, console)
     demo.draw(folder)
     return _conclude(name, how, demo.judge(), folder, demo.pictures)
 

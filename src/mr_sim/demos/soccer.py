@@ -75,9 +75,7 @@ class Soccer(Demo):
 
     def judge(self) -> Verdict:
         told = [n for n, states in self._states.items() if any(s == "was told" for _, s in states)]
-        lines = [
-            f"Goals: {len(self._goals)}. Led to the ball by the tree: {', '.join(told) or 'nobody'}."
-        ]
+        lines = [f"Goals: {len(self._goals)}. Told of the ball: {', '.join(told) or 'nobody'}."]
         absence = self._absence()
         if absence is None:
             return Verdict(False, [*lines, f"The client of {VICTIM} did not leave and rejoin."])
@@ -87,7 +85,7 @@ class Soccer(Demo):
             if n != VICTIM
         ]
         lines.append(
-            f"The client of {VICTIM} was killed, and rejoined {absence[1] - absence[0]:.1f} s later. "
+            f"The client of {VICTIM} was killed, and rejoined {absence[1] - absence[0]:.1f} s on. "
             f"Meanwhile the others made {' and '.join(map(str, meanwhile))} moves."
         )
         return Verdict(self.finished() and bool(told) and min(meanwhile) > 3, lines)

@@ -34,7 +34,10 @@ class Replay:
         start: float = 0.0,
         duration: float | None = None,
         observers: Sequence[Observer] = (),
+        *,
+        strict: bool = True,
     ) -> None:
+        """Unless ``strict``, an input that the bag lacks is silent rather than refused."""
         length = (reader.end - reader.start) / SECOND
         if not 0 <= start <= length:
             raise InputError(f"--start is {start:g} s, but the bag is {length:.1f} s long.")
@@ -52,7 +55,8 @@ class Replay:
             scene, names, self._bus, start=self.first, looks_ahead=True, observers=observers
         )
         self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
-        self._check_inputs()
+        if strict:
+            self._check_inputs()
         tf = [channel for channel in reader.channels if channel.msgtype == _TF]
         self._static = {c for c in tf if c.topic == self._wiring.tf_static}
         self._frames = self._static | {c for c in tf if c.topic == self._wiring.tf}

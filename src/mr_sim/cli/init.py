@@ -1,0 +1,46 @@
+"""Write a first, commented scene for the robot on the live graph or in a bag."""
+
+import argparse
+from pathlib import Path
+
+from mr_sim.cli._common import add_ros_arguments, add_sample
+from mr_sim_core.errors import InputError
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add_sample(parser)
+    parser.add_argument(
+        "-o",
+        "--output",
+        type=Path,
+        default=Path("scene.yaml"),
+        metavar="FILE",
+        help="by default scene.yaml",
+    )
+    parser.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    add_ros_arguments(parser, "the robot's namespace (-r __ns:=/robot)")
+
+
+def run(options: argparse.Namespace) -> int:
+    import shlex
+
+    from mr_sim.clinic.first_scene import FirstScene, is_of_interest
+    from mr_sim.clinic.sample import sample
+    from mr_sim_bridge.ros.arguments import RosArguments
+    from mr_sim_core.names import Names
+    from mr_sim_core.scene.yaml_text import write_atomically
+
+    if options.output.exists() and not options.force:
+        raise InputError(f"{options.output} exists. Choose another name with -o, or add --force.")
+    namespace = Names(RosArguments.parse(options.ros_args).namespace).namespace
+    with sample(options.bag, options.duration, is_of_interest) as taken:
+        text = FirstScene(taken, namespace).text()
+    write_atomically(options.output, text, durable=True)
+    step = (
+        ["replay", str(options.output), options.bag, "-o", "mixed"]
+        if options.bag
+        else ["run", str(options.output)]
+    )
+    print(f"Wrote {options.output}. Read its comments, and then:")
+    print(f"  mr-sim {shlex.join([*step, *options.ros_args])}")
+    return 0

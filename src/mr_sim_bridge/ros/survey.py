@@ -1,0 +1,112 @@
+"""Listens to a live graph for a few seconds, and notes who publishes and subscribes to what."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import rclpy
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+
+from mr_sim_bridge.offline.bags import BagWriter, Channel
+from mr_sim_bridge.ros.endpoints import ros_class
+from mr_sim_bridge.ros.feed import Feed
+from mr_sim_bridge.ros.pump import Pump
+from mr_sim_core.messages import Message
+
+_DISCOVERY = 1.5  # seconds
+_MOST_BYTES = 64 * 2**20  # kept of each topic
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    node: str
+    msgtype: str
+    reliable: bool
+    latched: bool
+
+
+@dataclass
+class Traffic:
+    """One topic of the live graph."""
+
+    publishers: list[Endpoint]
+    subscribers: list[Endpoint]
+    heard: bool = False  # whether it was listened to
+    received: int = 0
+    lost: int = 0
+    size: int = 0  # of all that was received, in bytes
+    kept: list[tuple[int, str, bytes]] = field(default_factory=list)
+
+
+def survey(
+    wanted: Callable[[str, str], bool], seconds: float, writer: BagWriter
+) -> dict[str, Traffic]:
+    """Records the topics that ``wanted(topic, type)`` accepts. It publishes nothing."""
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node(
+        "_mr_sim_survey", context=context, enable_rosout=False, start_parameter_services=False
+    )
+    pump = Pump(context, lambda: None, lambda: 100_000_000)
+    topics: dict[str, Traffic] = {}
+    feeds: dict[str, Feed] = {}
+
+    def keep(topic: str, message: Message, raw: bytes) -> None:
+        traffic = topics[topic]
+        traffic.size += len(raw)
+        if traffic.size <= _MOST_BYTES:
+            traffic.kept.append((time.time_ns(), message.__msgtype__, raw))
+
+    try:
+        pump.start()
+        end = time.monotonic() + _DISCOVERY + seconds
+        while time.monotonic() < end:
+            time.sleep(0.2)
+            for topic, types in node.get_topic_names_and_types():
+                traffic = topics.setdefault(topic, Traffic([], []))
+                traffic.publishers = _endpoints(node.get_publishers_info_by_topic(topic), node)
+                traffic.subscribers = _endpoints(node.get_subscriptions_info_by_topic(topic), node)
+                usable = tuple(kind for kind in types if wanted(topic, kind) and _installed(kind))
+                if topic in feeds:
+                    feeds[topic].match()
+                elif usable and traffic.publishers:
+                    feeds[topic], traffic.heard = Feed(node, pump, topic, usable, 0, keep), True
+    finally:
+        pump.stop()
+        node.destroy_node()
+        rclpy.shutdown(context=context)
+    for topic, feed in feeds.items():
+        topics[topic].received, topics[topic].lost = feed.received, feed.dropped
+    _write(topics, writer)
+    return topics
+
+
+def _write(topics: dict[str, Traffic], writer: BagWriter) -> None:
+    records = [
+        (when, topic, kind, raw) for topic, each in topics.items() for when, kind, raw in each.kept
+    ]
+    for when, topic, kind, raw in sorted(records, key=lambda record: record[0]):
+        writer.write(writer.add(Channel(topic, kind)), when, raw)
+
+
+def _installed(msgtype: str) -> bool:
+    try:
+        ros_class(msgtype)
+    except (ImportError, AttributeError):
+        return False
+    return True
+
+
+def _endpoints(found: list[Any], node: Any) -> list[Endpoint]:
+    return [
+        Endpoint(
+            f"{info.node_namespace.rstrip('/')}/{info.node_name}",
+            info.topic_type,
+            info.qos_profile.reliability == ReliabilityPolicy.RELIABLE,
+            info.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+        )
+        for info in found
+        if info.node_name != node.get_name()
+    ]
