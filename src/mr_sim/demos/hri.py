@@ -161,7 +161,7 @@ def _judge(tracks: Tracks, finished: bool) -> Verdict:
 
 
 def _draw(scene: Scene, tracks: Tracks, file: Path) -> None:
-    figure, axes = _plan.plan("People and two robots in one hall, from the room's log", (10, 7))
+    figure, axes = _plan.plan("People and two robots in one hall, from the room's log", (10.5, 7.6))
     for entity in (e for e in scene.entities[:-1] if not e.assembly.behaviours):
         for solid in entity.solids:
             if (pose := _plan.rest_pose(entity)).z + solid.pose.z < CROWN:

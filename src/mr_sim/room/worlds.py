@@ -14,7 +14,7 @@ from mr_sim_core.pose import Velocity
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.tree import Scene
 
-_LONGEST_STRIDE = 0.25  # seconds; a machine that cannot keep up slows the world instead
+_LONGEST_STRIDE = 0.1  # seconds; a machine that cannot keep up slows the world instead
 
 
 def twist(speed: float, turn: float) -> Message:

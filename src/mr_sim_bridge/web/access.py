@@ -15,7 +15,9 @@ from mr_sim_core.errors import InputError
 LOOPBACK = "127.0.0.1"
 TOKEN_VARIABLE = "MR_SIM_TOKEN"  # not an argument, which every user of the machine could read
 _TOKEN = re.compile(r"[A-Za-z0-9_-]{16,200}")
-_ADDRESS = re.compile(r"(?:\[(?P<six>[0-9A-Fa-f:.]+)\]|(?P<host>[\w.-]*))(?::(?P<port>\d{1,5}))?")
+_ADDRESS = re.compile(
+    r"(?:\[(?P<six>[0-9A-Fa-f:.]+)\]|(?P<host>[\w.-]*))(?::(?P<port>\d{1,5}))?", re.ASCII
+)
 
 
 def is_loopback(host: str) -> bool:

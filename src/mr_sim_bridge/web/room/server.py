@@ -25,7 +25,7 @@ from mr_sim_core.errors import InputError, choices
 
 MOST_CONNECTIONS = 500
 _TICK_RATE = 2 * UPDATE_RATE  # Hz; a move waits at most one tick before it is passed on
-_GREETING = 10.0  # seconds for a socket's first message
+_GREETING, _FAREWELL = 10.0, 1.0  # seconds for a socket's first message, and for its closing
 
 # The library logs each plain request, and each visitor who hangs up early, as a failed handshake.
 _quiet = logging.getLogger("mr_sim.sockets")
@@ -135,7 +135,7 @@ class Server:
                 await connection.send(json.dumps(listing))
         except InputError as error:
             await connection.send(json.dumps({"type": "refused", "reason": str(error)}))
-            await connection.close(protocol.REFUSED)
+            await _hang_up(connection, protocol.REFUSED)
         except (NotReady, TimeoutError):
             await connection.close(CloseCode.TRY_AGAIN_LATER)
 
@@ -155,7 +155,7 @@ class Server:
             if seat.channel is channel:
                 room.drop(seat, time.monotonic(), for_good=ending == CloseCode.NORMAL_CLOSURE)
         if ending == CloseCode.POLICY_VIOLATION:
-            await connection.close(ending, "Too many messages.")
+            await _hang_up(connection, ending, "Too many messages.")
 
 
 async def _listen(room: Room, seat: Seat, channel: Channel) -> CloseCode | None:
@@ -172,6 +172,14 @@ async def _listen(room: Room, seat: Seat, channel: Channel) -> CloseCode | None:
             return CloseCode.NORMAL_CLOSURE
         room.hear(seat, request, now)
     return None
+
+
+async def _hang_up(connection: ServerConnection, code: int, reason: str = "") -> None:
+    """The other side's answer may be behind messages that will never be read."""
+    try:
+        await asyncio.wait_for(connection.close(code, reason), _FAREWELL)
+    except TimeoutError:
+        connection.transport.abort()
 
 
 async def _every(period: float, act: Callable[[], None]) -> None:

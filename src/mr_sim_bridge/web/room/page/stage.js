@@ -10,7 +10,7 @@ export class Stage {
   scene = new THREE.Scene();
   rig = new THREE.Group(); // the tracked space
   #camera = new THREE.PerspectiveCamera(62, 1, 0.08, 300);
-  #sun = new THREE.DirectionalLight(0xfff6e8, 1.35);
+  #sun = new THREE.DirectionalLight(0xfffaf2, 1.25);
   #floor = floor();
 
   constructor(canvas) {
@@ -19,7 +19,7 @@ export class Stage {
     const axes = new THREE.Group();
     axes.quaternion.copy(FROM_XR);
     this.rig.add(axes.add(this.#camera));
-    const sky = new THREE.HemisphereLight(0xffffff, 0xb9b4ac, 2.3);
+    const sky = new THREE.HemisphereLight(0xffffff, 0xdcd9d4, 2.55);
     sky.position.copy(UP);
     this.scene.add(this.rig, sky, this.#sun, this.#floor);
     this.scene.background = new THREE.Color(SKY);
@@ -59,9 +59,9 @@ export class Stage {
 function floor() {
   const canvas = Object.assign(document.createElement("canvas"), { width: 256, height: 256 });
   const pen = canvas.getContext("2d");
-  pen.fillStyle = "#a9adb3";
+  pen.fillStyle = "#9ea3aa";
   pen.fillRect(0, 0, 256, 256);
-  pen.fillStyle = "#bcc0c5";
+  pen.fillStyle = "#b4b9bf";
   pen.fillRect(1, 1, 254, 254);
   const map = new THREE.CanvasTexture(canvas);
   map.wrapS = map.wrapT = THREE.RepeatWrapping;
