@@ -1,4 +1,4 @@
-"""Runs every ``bench_*.py``, or those named, and exits 1 if a target is missed.
+"""Runs every ``bench_*.py`` but the soak, or those named, and exits 1 if a target is missed.
 
 Each module has a ``run()`` that yields ``harness.Result`` objects, and runs in a process of its own.
 """
@@ -23,9 +23,10 @@ def main(names: list[str]) -> int:
     known = sorted(path.stem[6:] for path in Path(__file__).parent.glob("bench_*.py"))
     if unknown := set(names) - set(known):
         sys.exit(f"No benchmark {', '.join(sorted(unknown))}. Choose from: {', '.join(known)}.")
+    usual = [name for name in known if name != "soak"]
     if len(names) == 1:
         return measure(names[0])
-    return int(any([subprocess.call([sys.executable, __file__, name]) for name in names or known]))  # noqa: C419
+    return int(any([subprocess.call([sys.executable, __file__, name]) for name in names or usual]))  # noqa: C419
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from mr_sim_core.clocks import Clocks
 from mr_sim_core.frames import FrameTree
 from mr_sim_core.kinematics import Arrangement, Kinematics
 from mr_sim_core.messages import TFMessage, nanoseconds
+from mr_sim_core.physics.bullet import Bullet
 from mr_sim_core.physics.proximity import Proximity
 from mr_sim_core.pose import IDENTITY, Pose
 from mr_sim_core.rays import Geometry, warm_up
@@ -33,6 +34,8 @@ class Mirror:
         self.frames: FrameTree = before.frames if before else FrameTree(self.tolerances)
         self.clocks: Clocks = before.clocks if before else Clocks()
         self.history = History()
+        bullet = before._bullet if before else None  # A client takes 30 MB and some time to make.
+        self._bullet: Bullet | None = bullet if bullet and not bullet.cluttered else None
         origin = world.origin
         self.origin: Pose = origin.resolve() if origin else IDENTITY  # of the world, in its frame
         self.frame = ALIGNED if origin else world.frame  # the name of the world's coordinates
@@ -50,7 +53,17 @@ class Mirror:
 
     @cached_property
     def proximity(self) -> Proximity:
-        return Proximity(self.scene)
+        self._bullet = self._bullet or Bullet()
+        return Proximity(self.scene, self._bullet)
+
+    def retire(self, successor: "Mirror") -> None:
+        """Frees what is large now, rather than when the collector comes by."""
+        proximity = vars(self).pop("proximity", None)
+        if self._bullet and self._bullet is not successor._bullet:
+            self._bullet.close()
+        elif proximity:
+            proximity.clear()
+        vars(self).pop("geometry", None)
 
     def offset(self, clock: str) -> int:
         """World time minus the time on a robot's clock. The world's estimate is everyone's."""

@@ -21,11 +21,15 @@ def reload(runtime: Runtime, scene: Scene, then: Callable[[], None] = lambda: No
         }
         then()
     except BaseException:
+        if runtime.mirror is not saved["mirror"]:
+            runtime.mirror.retire(saved["mirror"])
         vars(runtime).update(saved)
         raise
     for key, stages in old.items():
         if key not in new or not new[key].continues(stages):
             stages.switch(False)
+        vars(stages.behaviour).clear()  # Its buffers would wait for the collector.
+    saved["mirror"].retire(runtime.mirror)
     runtime.roster.stages = new
     runtime.freshness.forget_removed()
     runtime.host.scene_changed()

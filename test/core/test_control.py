@@ -1,5 +1,6 @@
 """The running world as a tree: commands, events, triggers and snapshots, without ROS."""
 
+import gc
 import math
 import subprocess
 import sys
@@ -282,3 +283,22 @@ def test_a_snapshot_is_an_editable_scene_that_can_be_saved_anywhere(data, tmp_pa
     world.restore(saved)
     assert world.get("part.pose.xyz") == [7, 0, 80]
     assert world.get("part.velocity.linear.2") == pytest.approx(-9.80665)
+
+
+def test_edits_leave_no_physics_client_behind_for_the_collector():
+    import pybullet
+
+    def clients():
+        return sum(pybullet.isConnected(number) for number in range(200))
+
+    scene = {"entities": {"walker": WALKER, "ball": BALL | {"mass": 1}}}
+    world = mr_sim.Simulation(scene)
+    gc.disable()
+    try:
+        before = clients()
+        for step in range(5):
+            world.set("walker.shape.box.0", 1 + step)
+            world.run(0.05)
+        assert clients() == before
+    finally:
+        gc.enable()

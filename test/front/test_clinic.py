@@ -105,7 +105,8 @@ def test_init_and_doctor_on_a_live_graph(ros, tmp_path):
 def test_the_doctor_counts_large_messages_that_a_default_driver_loses(ros, tmp_path):
     code = (
         "import os, time; [os.environ.pop(k) for k in list(os.environ) if 'PROFILES' in k]\n"
-        "import rclpy; from sensor_msgs.msg import Image; rclpy.init(); n = rclpy.create_node('d')\n"
+        "import rclpy; from sensor_msgs.msg import Image\n"
+        "rclpy.init(); n = rclpy.create_node('driver')\n"
         "p = n.create_publisher(Image, 'image', rclpy.qos.qos_profile_sensor_data)\n"
         "m = Image(width=1920, height=1080, step=5760, encoding='rgb8', data=bytes(6220800))\n"
         "n.create_timer(0.05, lambda: p.publish(m)); rclpy.spin(n)"

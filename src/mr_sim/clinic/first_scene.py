@@ -103,10 +103,10 @@ class FirstScene:
     def _robot(self) -> Iterator[str]:
         yield "  robot:"
         yield "    reality: real"
-        yield "    # Its proxy, which virtual things collide with. Measure your robot, and mend this."
+        yield "    # Its proxy, which virtual things collide with. Measure your robot for this."
         yield "    shape: {box: [0.5, 0.4, 0.3], pose: {xyz: [0, 0, 0.17]}}"
         if self._position is None:
-            yield "    # No odometry, pose or tf was found, so the robot stands still at the origin."
+            yield "    # No odometry, pose or tf was found, so the robot stays at the origin."
         else:
             yield "    behaviours:"
             yield f"      - {{type: position, {self._position}}}"
@@ -127,8 +127,9 @@ class FirstScene:
             (t for t in topics if t.startswith(self._inside) and "/mr/" not in t), key=len
         )
         name = self._name(topics[0]) if topics else "cmd_vel"
-        guard = f"- {{type: drive_guard, input: mr/{name}, output: {name}, latency: 0.2, deceleration: 0.5}}"
-        yield "      # Stops the robot at virtual things. Set latency and deceleration to your base's."
+        keys = f"input: mr/{name}, output: {name}, latency: 0.2, deceleration: 0.5"
+        guard = f"- {{type: drive_guard, {keys}}}"
+        yield "      # Stops the robot at virtual things. Give your base's latency and braking."
         yield f"      {guard}" if topics else f"      # {guard}"
 
     def _sensor(self, topic: str, message: Message, taken: set[str]) -> Iterator[str]:

@@ -25,10 +25,8 @@ _BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 
 def text() -> str:
     lines = ["# Reference", "", "`mr-sim schema --markdown` makes this page from the code.", ""]
-    lines += [
-        "[Scene](#scene) · [Behaviours](#behaviours) · [Command line](#command-line) · [World commands](#world-commands)",
-        "",
-    ]
+    parts = ("Scene", "Behaviours", "Command line", "World commands")
+    lines += [" · ".join(f"[{part}](#{part.lower().replace(' ', '-')})" for part in parts), ""]
     seen: set[type] = set()
     lines += ["## Scene", "", *_sections(SceneSpec, seen), *_sections(Trigger, seen)]
     lines += ["## Behaviours", "", "Every behaviour takes these keys:", "", *_table(Parameters)]

@@ -1,5 +1,6 @@
 """Drives a runtime from DDS: one process of the live graph."""
 
+import gc
 import struct
 import time
 from collections.abc import Sequence
@@ -62,7 +63,7 @@ class LiveHost(Host):
         self._tf = tf.Listener(self._base, self.pump, self._add_frames) if tf.AVAILABLE else None
         if has_world:
             self._add(WorldNode(self, GROUND))
-        self._outdated = True
+        self._outdated, self._littered = True, 0.0
         self._clock: Any = None
         self._now = self._steady = 0
         self._inbox: list[tuple[str, Message, bytes]] = []
@@ -109,10 +110,13 @@ class LiveHost(Host):
 
     def reconcile(self) -> None:
         """After an edit, gives each of this process's entities a node, and no other one."""
+        if self.autostart and self._littered and time.monotonic() > self._littered + 1:
+            self._littered = 0.0
+            gc.collect()  # Old scenes are cycles. Collected often, they never take long.
         if not self._outdated:
             return
         with self.pump.lock:
-            self._outdated = False
+            self._outdated, self._littered = False, self._littered or time.monotonic()
             entities = self.runtime.scene.entities
             wanted = [e.path for e in entities if e.behaviours and process_of(e) == self._process]
             for path in self.nodes.keys() - {GROUND, *wanted}:

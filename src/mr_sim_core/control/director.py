@@ -110,6 +110,8 @@ class Director:
         world.watched = bool(triggers.triggers or runtime.observers)
         world.begin()
         runtime.world, self.triggers, self.crossings = world, triggers, crossings
+        if before and before.dynamics:
+            before.dynamics.close()
         if afresh:
             self._due, self._seen = [], self.events.count
 

@@ -15,6 +15,7 @@ from mr_sim_core.solids import Mesh, Solid
 MESH_MARGIN = 0.001  # Bullet pads a mesh by this many metres
 _MOST_TRIANGLES = 40_000  # in one shape, which keeps under PyBullet's limit on vertices
 _MOST_PARTS = 16  # in one compound shape: PyBullet drops the rest
+_MOST_SHAPES = 500
 _HULL_POINTS = 2_000
 
 
@@ -45,7 +46,12 @@ class Bullet:
         self._module = _module()
         self._id = self._module.connect(self._module.DIRECT)
         self._shapes: dict[Any, list[int]] = {}
-        weakref.finalize(self, _disconnect, self._module, self._id)
+        self.close = weakref.finalize(self, _disconnect, self._module, self._id)
+
+    @property
+    def cluttered(self) -> bool:
+        """PyBullet never frees a shape, so a client that has made many should be replaced."""
+        return len(self._shapes) > _MOST_SHAPES
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._module, name)

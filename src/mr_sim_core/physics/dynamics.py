@@ -49,6 +49,9 @@ class Dynamics:
             elif entity.solids and not any(above.dynamic for above in entity.lineage):
                 self._add_other(entity, pose)
 
+    def close(self) -> None:
+        self._bullet.close()
+
     def put(self, entity: Entity, pose: Pose, velocity: Velocity) -> None:
         """Sets a body's pose in the world, and the velocity of its origin."""
         if entity.index in self._dynamic:

@@ -28,8 +28,8 @@ def _unpadded(entity: Entity, solid: Solid, other: Solid) -> bool:
 class Proximity:
     """Each solid but the ground is a *piece*. It enters PyBullet once something comes near."""
 
-    def __init__(self, scene: Scene) -> None:
-        self._bullet = Bullet()  # Made at the first contact, it would stall the control loop.
+    def __init__(self, scene: Scene, bullet: Bullet | None = None) -> None:
+        self._bullet = bullet or Bullet()  # Made at the first contact, it would stall the loop.
         self._pieces = [
             (e, s) for e in scene.entities for s in e.solids + e.region if s.kind != "plane"
         ]
@@ -48,6 +48,13 @@ class Proximity:
         self._moving = self._owners[:0]
         enclose.load()
         pair_up.load()
+
+    def clear(self) -> None:
+        """Takes its bodies out of a client that another scene goes on to use."""
+        for bodies, _ in self._bodies.values():
+            for body in bodies:
+                self._bullet.removeBody(body)
+        self._bodies = {}
 
     def pieces(self, entities: Iterable[Entity]) -> Rows:
         """The pieces of these entities, to give to ``near``."""

@@ -39,9 +39,11 @@ def hosts(tmp_path):
                     "route add 224.0.0.0/4 dev wire",
                 )
             ]
-            (tmp_path / name).write_text(secrets.token_hex(16) + "\n")
+            (tmp_path / name / "shm").mkdir(parents=True)
+            (tmp_path / name / "id").write_text(secrets.token_hex(16) + "\n")
             script = (
-                'mount -t tmpfs shm /dev/shm; [ -e /etc/machine-id ] && mount --bind "$0" /etc/machine-id;'
+                'mount --bind "$0/shm" /dev/shm;'
+                '[ -e /etc/machine-id ] && mount --bind "$0/id" /etc/machine-id;'
                 'ROS_AUTOMATIC_DISCOVERY_RANGE=SUBNET exec "$@"'
             )
             words.append(["ip", "netns", "exec", name, "sh", "-c", script, tmp_path / name])
