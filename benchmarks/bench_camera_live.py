@@ -81,7 +81,9 @@ def play(*streams):
 def run():
     with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:
         ros.run(save(Path(folder), scene()))
-        ros.spawn(sys.executable, Path(__file__).with_name("bare_relay.py"), "sensor_msgs/msg/Image")
+        ros.spawn(
+            sys.executable, Path(__file__).with_name("bare_relay.py"), "sensor_msgs/msg/Image"
+        )
         ros.wait_active("/mr/camera", "/mr/laser")
         calibration = ros.publisher("/camera_info", "sensor_msgs/msg/CameraInfo", subscribers=1)
         calibration.send(info(640, 480, 525.0))

@@ -1,6 +1,6 @@
 """Runs every ``bench_*.py`` but the soak, or those named, and exits 1 if a target is missed.
 
-Each module has a ``run()`` that yields ``harness.Result`` objects, and runs in a process of its own.
+Each module has a ``run()`` that yields ``harness.Result`` objects, in a process of its own.
 """
 
 import importlib

@@ -45,27 +45,16 @@ def _await(topic: str) -> str:
 
     if not has_ros():
         raise InputError(f"{topic} cannot be read without ROS 2. Give the urdf a 'file' too")
-    import rclpy
-    from rclpy.executors import SingleThreadedExecutor
-    from rclpy.signals import SignalHandlerOptions
-
     from mr_sim_bridge.ros.endpoints import qos, ros_class
+    from mr_sim_bridge.ros.visitor import Visitor
 
-    context, heard = rclpy.Context(), list[str]()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node(f"_mr_sim_description_{os.getpid()}", context=context)
-    executor = SingleThreadedExecutor(context=context)
-    try:
-        profile = qos(_STRING, latched=True)
-        node.create_subscription(ros_class(_STRING), topic, lambda m: heard.append(m.data), profile)
-        executor.add_node(node)
+    heard: list[str] = []
+    with Visitor("description") as visitor:
+        kind, profile = ros_class(_STRING), qos(_STRING, latched=True)
+        visitor.node.create_subscription(kind, topic, lambda m: heard.append(m.data), profile)
         deadline = time.monotonic() + PATIENCE
         while not heard and time.monotonic() < deadline:
-            executor.spin_once(timeout_sec=0.1)
-    finally:
-        executor.shutdown()
-        node.destroy_node()
-        rclpy.shutdown(context=context)
+            visitor.executor.spin_once(timeout_sec=0.1)
     if not heard:
         raise InputError(
             f"nothing published {topic} within {PATIENCE:g} s. Start robot_state_publisher, "

@@ -40,6 +40,8 @@ class Behaviour:
     own_process: ClassVar[bool] = False
     """Whether it is slow or critical enough that its entity's node needs a process to itself."""
 
+    drives_joints: ClassVar[bool] = False
+    """Whether it moves the joints of its entity's URDF, whose links are then child entities."""
     transient: ClassVar[bool] = False
     """Whether its entity comes and goes, so that the scenario does not wait for it."""
     order: ClassVar[int] = 0
@@ -82,6 +84,10 @@ class Behaviour:
     def outline(self) -> list[tuple[Vector, Vector]]:
         """Line segments in the entity's frame for displays to draw, such as a frustum."""
         return []
+
+    def references(self) -> dict[str, list[str]]:
+        """By key, the paths of the entities that it names. A scene without one is refused."""
+        return {}
 
     def validate(self, scene: Scene) -> None:
         """Raises ``InputError`` if it cannot work in this scene."""

@@ -120,11 +120,13 @@ class WorldView:
         entity: str | None = None,
         *,
         zones: Collection[str] = (),
+        among: Flags | None = None,
     ) -> list[Contact]:
         """What is within a distance of the entity and all it carries.
 
         ``poses`` asks "what if": it puts entities, by path, at other poses in the world.
-        The ``zones`` that are named count as bodies.
+        The ``zones`` that are named count as bodies. ``among`` leaves out, by index, the entities
+        for which it is false.
         """
         self._runtime.freshness.require_world()
         found, mirror = self._find(entity), self._mirror
@@ -132,6 +134,8 @@ class WorldView:
             self._pieces[found.index] = mirror.proximity.pieces(found.subtree())
         instead = {self.scene[path].index: pose for path, pose in (poses or {}).items()}
         where = mirror.arrange(self._when(stamp), mirror.sources, instead)
+        if among is not None:
+            where = where._replace(present=where.present & among)
         regions = [self.scene[path].index for path in zones]
         return mirror.proximity.near(self._pieces[found.index], where, within, regions)
 

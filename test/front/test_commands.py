@@ -1,5 +1,7 @@
+import signal
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -95,3 +97,16 @@ def test_in_the_soccer_demo_a_killed_client_rejoins_and_a_goal_is_scored():
     demo = load_demo("soccer")
     run_lockstep(demo)
     assert demo.judge().succeeded, demo.judge().lines
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_leaves_no_output(tmp_path, number):
+    words = ["sim", VIRTUAL, "--duration", "1e6", "-o", "out"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "mr_sim", *words], cwd=tmp_path, stderr=subprocess.PIPE
+    ) as run:
+        while run.poll() is None and not any(f.stat().st_size for f in tmp_path.rglob("*.mcap")):
+            time.sleep(0.02)
+        run.send_signal(number)
+        assert (run.wait(60), run.stderr.read()) == (130, b"mr-sim: interrupted.\n")
+    assert list(tmp_path.iterdir()) == []

@@ -5,10 +5,6 @@ import time
 from functools import partial
 from pathlib import Path
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
-
 from mr_sim.demos._demo import Demo
 from mr_sim.live.companions import companions
 from mr_sim.live.environment import isolated
@@ -17,6 +13,7 @@ from mr_sim.live.supervisor import Supervisor
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.endpoints import qos, ros_class
+from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import type_name
 
@@ -36,32 +33,24 @@ def run_live(demo: Demo, log_file: Path, console: str | None = None) -> None:
         heard.add(topic)
         demo.see(topic, decode(raw, type_name(demo.topics[topic])))
 
-    context = rclpy.Context()
     servers = companions({} if console is None else {"console": console}, "", ros, stand_in=True)
-    with log_file.open("w") as log, servers, Supervisor(commands, log=log) as supervisor:
-        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-        node = rclpy.create_node(
-            "observer", namespace=stand_in_namespace(ros.namespace), context=context
-        )
+    with (
+        log_file.open("w") as log,
+        servers,
+        Supervisor(commands, log=log) as supervisor,
+        Visitor("observer", stand_in_namespace(ros.namespace)) as visitor,
+    ):
         for topic, kind in demo.topics.items():
-            name = type_name(kind)
-            node.create_subscription(
-                ros_class(name), topic, partial(listen, topic), qos(name), raw=True
-            )
-        executor = SingleThreadedExecutor(context=context)
-        executor.add_node(node)
+            name, heed = type_name(kind), partial(listen, topic)
+            visitor.node.create_subscription(ros_class(name), topic, heed, qos(name), raw=True)
         deadline, running = time.monotonic() + _START_UP, False
-        try:
-            while time.monotonic() < deadline and not demo.finished():
-                executor.spin_once(timeout_sec=0.1)
-                if supervisor.tend():
-                    raise InputError(f"A process of the demo failed. See {log_file}.")
-                for name in demo.victims():
-                    supervisor.children[f"client.{name}"].kill()
-                if not running and any(topic.startswith("mr/") for topic in heard):
-                    deadline, running = time.monotonic() + demo.limit, True
-        finally:
-            node.destroy_node()
-            rclpy.shutdown(context=context)
+        while time.monotonic() < deadline and not demo.finished():
+            visitor.executor.spin_once(timeout_sec=0.1)
+            if supervisor.tend():
+                raise InputError(f"A process of the demo failed. See {log_file}.")
+            for name in demo.victims():
+                supervisor.children[f"client.{name}"].kill()
+            if not running and any(topic.startswith("mr/") for topic in heard):
+                deadline, running = time.monotonic() + demo.limit, True
     if not running:
         raise InputError(f"The demo's graph published nothing. See {log_file}.")

@@ -92,9 +92,9 @@ class Soccer(Demo):
 
     def draw(self, folder: Path) -> None:
         figure, axes = _plan.plan("Three camera robots share the ball through the tree", (8.5, 6.4))
-        for name, colour in (("pitch", "#e6f4ea"), ("goal", "#b7e1c1")):
+        for name, shade in (("pitch", "#e6f4ea"), ("goal", "#b7e1c1")):
             zone = self.scene[name]
-            axes.fill(*_plan.footprint(zone.region[0], zone.pose).T, color=colour, label=name)
+            axes.fill(*_plan.footprint(zone.region[0], zone.pose).T, color=shade, label=name)
         for name, poses in self._paths.items():
             entity, points = self.scene[name], np.array([pose[:2] for pose in poses]).reshape(-1, 2)
             points[1:][np.linalg.norm(np.diff(points, axis=0), axis=1) > 1] = math.nan

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
 from mr_sim_core.control.triggers import Trigger
+from mr_sim_core.expect.spec import ExpectationSpec
 from mr_sim_core.plugins import behaviour_types, find_behaviour
 from mr_sim_core.scene.fields import SPELLINGS
 from mr_sim_core.scene.schema import SceneSpec
@@ -59,7 +60,9 @@ def behaviour_models() -> dict[str, type[BaseModel]]:
 
 def schema() -> dict[str, Any]:
     behaviours = behaviour_models()
-    models = dict.fromkeys([SceneSpec, Trigger, *behaviours.values()])
+    models: dict[type[BaseModel], None] = dict.fromkeys(
+        [SceneSpec, Trigger, ExpectationSpec, *behaviours.values()]
+    )
     links, top = models_json_schema(
         [(model, "validation") for model in models], schema_generator=_AsWritten
     )
@@ -76,6 +79,7 @@ def schema() -> dict[str, Any]:
     }
     parts["EntitySpec"]["type"] = ["object", "null"]
     parts["SceneSpec"]["properties"]["triggers"]["items"] = links[Trigger, "validation"]
+    parts["SceneSpec"]["properties"]["expect"]["items"] = links[ExpectationSpec, "validation"]
     for name, part in parts.items():
         keys = part.get("properties", {})
         keys |= {other: keys[ours] for other, ours in SPELLINGS.items() if ours in keys}

@@ -15,6 +15,7 @@ from pydantic.fields import FieldInfo
 from mr_sim.cli import parser
 from mr_sim_core.control.commands import COMMANDS
 from mr_sim_core.control.triggers import Trigger
+from mr_sim_core.expect.spec import ExpectationSpec
 from mr_sim_core.parameters import Parameters, StreamParameters
 from mr_sim_core.plugins import behaviour_types, find_behaviour
 from mr_sim_core.scene.schema import SceneSpec
@@ -29,6 +30,7 @@ def text() -> str:
     lines += [" · ".join(f"[{part}](#{part.lower().replace(' ', '-')})" for part in parts), ""]
     seen: set[type] = set()
     lines += ["## Scene", "", *_sections(SceneSpec, seen), *_sections(Trigger, seen)]
+    lines += _sections(ExpectationSpec, seen)
     lines += ["## Behaviours", "", "Every behaviour takes these keys:", "", *_table(Parameters)]
     lines += ["Those marked *stream* take these too:", "", *_table(StreamParameters, Parameters)]
     for name in behaviour_types():

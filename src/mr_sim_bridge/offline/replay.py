@@ -99,7 +99,7 @@ class Replay:
 
     def summary(self) -> Summary:
         corrupt = [f"{n} messages on {t} could not be decoded" for t, n in self._corrupt.items()]
-        topics = {each.topic for each in (*self._reader.channels, *self._wiring.outputs)}
+        topics = {c.topic for c in self._reader.channels} | {w.topic for w in self._wiring.outputs}
         return summarise(self.host, self.last - self.first, [*self._reader.notes, *corrupt], topics)
 
     def _records(self, channels: set[Channel]) -> Iterator[tuple[Channel, int, Raw]]:

@@ -2,17 +2,14 @@
 
 import itertools
 import json
-import secrets
 import threading
 import time
 from typing import Any
 
-import rclpy
 from rcl_interfaces.msg import Parameter, ParameterType, ParameterValue
 from rcl_interfaces.srv import SetParametersAtomically
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 
+from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 
@@ -24,22 +21,9 @@ class CommandClient:
 
     def __init__(self, names: Names, timeout: float) -> None:
         self._timeout, self._service = timeout, f"{names.node('world')}/command"
-        self._me, self._numbers, self._lock = (
-            secrets.token_hex(6),
-            itertools.count(),
-            threading.Lock(),
-        )
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(
-            f"_mr_sim_client_{self._me}",
-            context=self._context,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
-        self._client = self._node.create_client(SetParametersAtomically, self._service)
-        self._executor = SingleThreadedExecutor(context=self._context)
-        self._executor.add_node(self._node)
+        self._numbers, self._lock = itertools.count(), threading.Lock()
+        self._visitor = Visitor("client")
+        self._client = self._visitor.node.create_client(SetParametersAtomically, self._service)
 
     def send(self, request: Any) -> Any:
         try:
@@ -48,16 +32,14 @@ class CommandClient:
             raise InputError(f"A command holds only plain data: {error}.") from None
         value = ParameterValue(type=ParameterType.PARAMETER_STRING, string_value=text)
         with self._lock:
-            given = Parameter(name=f"{self._me}-{next(self._numbers)}", value=value)
+            given = Parameter(name=f"{self._visitor.name}-{next(self._numbers)}", value=value)
             result = self._exchange(SetParametersAtomically.Request(parameters=[given]))
         if not result.successful:
             raise InputError(result.reason)
         return json.loads(result.reason)
 
     def close(self) -> None:
-        self._executor.shutdown()
-        self._node.destroy_node()
-        rclpy.shutdown(context=self._context)
+        self._visitor.close()
 
     def _exchange(self, request: Any) -> Any:
         deadline, patience = time.monotonic() + self._timeout, _RETRY
@@ -66,7 +48,7 @@ class CommandClient:
                 time.sleep(0.01)
                 continue
             future = self._client.call_async(request)
-            self._executor.spin_until_future_complete(future, patience)
+            self._visitor.executor.spin_until_future_complete(future, patience)
             if future.done():
                 return future.result().result
             self._client.remove_pending_request(future)

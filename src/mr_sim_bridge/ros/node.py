@@ -69,7 +69,7 @@ class GraphNode(LifecycleNode):
         """Destroys the node, and the state machine that rclpy would leave to the collector."""
         self.destroy_node()
         self._callbacks.clear()
-        vars(self).pop("_state_machine", None)
+        self._state_machine = None
 
     def own(self, publisher: Any) -> Any:
         """Keeps a publisher until cleanup."""

@@ -4,12 +4,9 @@ import threading
 import time
 from typing import Any
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
-
 from mr_sim_bridge.codec import decode, encode
 from mr_sim_bridge.ros.endpoints import advertise, qos, ros_class
+from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_core.control.client import WorldClient
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import Message, Twist, twist_message, type_name
@@ -25,11 +22,8 @@ class RemoteRobots:
 
     def __init__(self, world: WorldClient) -> None:
         self._world, self._lock, self._running = world, threading.Lock(), True
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(
-            "_mr_sim_text", context=self._context, start_parameter_services=False
-        )
+        self._visitor = Visitor("text")
+        self._node = self._visitor.node
         self._publishers: dict[str, Any] = {}
         self._driven: dict[str, tuple[object, float]] = {}  # by robot: who, and when last
         self._readings: dict[str, tuple[str, bytes, float] | None] = {}
@@ -72,8 +66,7 @@ class RemoteRobots:
         self._stop_where(lambda who, when: True)
         self._running = False
         self._thread.join()
-        self._node.destroy_node()
-        rclpy.shutdown(context=self._context)
+        self._visitor.close()
 
     def _subscribe(self, sensor: str) -> None:
         wires = [w for w in self._world.call("wiring") if w["port"] == "output"]
@@ -103,12 +96,9 @@ class RemoteRobots:
                 self._send(robot, AT_REST)
 
     def _spin(self) -> None:
-        executor = SingleThreadedExecutor(context=self._context)
-        executor.add_node(self._node)
         while self._running:
-            executor.spin_once(timeout_sec=0.05)
+            self._visitor.executor.spin_once(timeout_sec=0.05)
             self._stop_where(lambda who, when: time.monotonic() - when > _SILENCE)
-        executor.shutdown()
 
 
 def _choose(name: str, topics: dict[str, str], does: str) -> str:

@@ -5,14 +5,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-import rclpy
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
-from rclpy.signals import SignalHandlerOptions
 
 from mr_sim_bridge.offline.bags import BagWriter, Channel
 from mr_sim_bridge.ros.endpoints import ros_class
 from mr_sim_bridge.ros.feed import Feed
 from mr_sim_bridge.ros.pump import Pump
+from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_core.messages import Message
 
 _DISCOVERY = 1.5  # seconds
@@ -44,12 +43,8 @@ def survey(
     wanted: Callable[[str, str], bool], seconds: float, writer: BagWriter
 ) -> dict[str, Traffic]:
     """Records the topics that ``wanted(topic, type)`` accepts. It publishes nothing."""
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node(
-        "_mr_sim_survey", context=context, enable_rosout=False, start_parameter_services=False
-    )
-    pump = Pump(context, lambda: None, lambda: 100_000_000)
+    visitor = Visitor("survey")
+    node, pump = visitor.node, Pump(visitor.context, lambda: None, lambda: 100_000_000)
     topics: dict[str, Traffic] = {}
     feeds: dict[str, Feed] = {}
 
@@ -75,8 +70,7 @@ def survey(
                     feeds[topic], traffic.heard = Feed(node, pump, topic, usable, 0, keep), True
     finally:
         pump.stop()
-        node.destroy_node()
-        rclpy.shutdown(context=context)
+        visitor.close()
     for topic, feed in feeds.items():
         topics[topic].received, topics[topic].lost = feed.received, feed.dropped
     _write(topics, writer)

@@ -117,7 +117,7 @@ class Edit:
             self._poses[entity] = reading.pose_data(present)
         if words[:1] not in ([], ["xyz"], ["rpy"]) or words[1:] not in ([], ["0"], ["1"], ["2"]):
             raise reading.missing(path, words[-1], ["xyz", "rpy"] if len(words) == 1 else "012")
-        place = (*words[:1], *map(int, words[1:]))
+        place = tuple(int(word) if word.isdigit() else word for word in words)
         try:
             self._poses[entity] = paths.replaced(self._poses[entity], place, value)
             self._director.document({}).validate(PoseSpec, self._poses[entity])

@@ -17,7 +17,7 @@ def description(entity: Entity) -> Shape | None:
 
 def articulated(entity: Entity) -> bool:
     """Whether a behaviour moves its joints. If none does, a URDF is one rigid body."""
-    driven = any(getattr(attached.kind, "drives_joints", False) for attached in entity.behaviours)
+    driven = any(attached.kind.drives_joints for attached in entity.behaviours)
     return driven and description(entity) is not None
 
 

@@ -36,9 +36,7 @@ def check_entity(entity: Entity, document: Document) -> None:
 
 def check_references(attached: Attached, paths: Collection[str], document: Document) -> None:
     """A behaviour's ``references()`` gives the entities that its keys name, by key."""
-    references = getattr(attached.kind, "references", None)
-    named = references(attached.kind(attached.params, attached.entity)) if references else {}
-    for key, wanted in named.items():
+    for key, wanted in attached.kind(attached.params, attached.entity).references().items():
         for path in wanted:
             if path not in paths:
                 text = f"there is no entity '{path}'. {choices(path, paths)}"

@@ -149,9 +149,7 @@ class SceneSpec(Section):
     room: RoomSpec | None = Field(
         None, description="How people and operators join it: see the room."
     )
-    triggers: list[dict[str, Any]] = Field(
-        [], description="What happens when: see the triggers reference."
-    )
+    triggers: list[dict[str, Any]] = Field([], description="Each is a [Trigger](#trigger).")
     values: dict[str, Any] = Field(
         {}, description="Shared memory: whatever clients keep in the tree."
     )

@@ -26,6 +26,11 @@ _INTEGER = re.compile(r"[-+]?[0-9]{1,30}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]+(\.[0-9]*)?)([eE][-+]?[0-9]+)?")
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False, ".nan": float("nan")}
 _WORDS |= {".inf": float("inf"), "+.inf": float("inf"), "-.inf": float("-inf")}
+_SLIPS = {
+    "\t": " Indent with spaces, not tabs.",
+    "\xa0": " Retype the spaces here: some are no-break spaces, as pasted from a page.",
+    "```": " Remove the ``` lines round the YAML.",
+}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
@@ -56,9 +61,10 @@ def parse(text: str, source: str) -> tuple[Any, dict[Place, int]]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         rows = text.splitlines()
-        tab = line <= len(rows) and "\t" in rows[line - 1]
+        row = rows[line - 1] if line <= len(rows) else ""
         begun = error.context_mark.line + 1 if error.context_mark else line
-        hint = " Indent with spaces, not tabs." if tab else ""
+        near = "".join(rows[max(line - 2, 0) : line - 1]) + row
+        hint = "".join(text for mark, text in _SLIPS.items() if mark in near)
         hint += f" It is in what begins on line {begun}." if begun != line else ""
         raise InputError(f"{source}:{line}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, UnicodeError) as error:
@@ -81,7 +87,12 @@ _Dumper.add_representer(str, _text)
 
 def dump(value: Any) -> str:
     """Plain data as YAML that ``parse`` reads back exactly."""
-    options = {"sort_keys": False, "default_flow_style": None, "allow_unicode": True, "width": 100}
+    options: dict[str, Any] = {
+        "sort_keys": False,
+        "default_flow_style": None,
+        "allow_unicode": True,
+        "width": 100,
+    }
     return yaml.dump(value, Dumper=_Dumper, **options).removesuffix("...\n")
 
 

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from mr_sim_core.messages import SECOND
 from mr_sim_core.pose import IDENTITY, Pose
 from mr_sim_core.scene.entity import Entity
@@ -24,6 +26,10 @@ class Traffic:
             if (mobile := [above for above in entity.lineage if above.mobile_itself])
             if not mobile[-1].dynamic
         }
+        own = base.assembly
+        self._among = np.array(
+            [e.path in self._movers or e.assembly is own for e in world.scene.entities]
+        )
         self._stamp, self._seconds = 0, 0.0
         self._coming: dict[str, Pose] = {}
 
@@ -37,7 +43,7 @@ class Traffic:
 
     def _look(self, stamp: int, reach: float, seconds: float) -> dict[str, Pose]:
         world, coming = self._world, {}
-        contacts = world.closest(stamp, reach + _FASTEST * seconds, self._away)
+        contacts = world.closest(stamp, reach + _FASTEST * seconds, self._away, among=self._among)
         nearest = {
             self._movers[contact.other]: contact
             for contact in sorted(contacts, key=lambda contact: -contact.distance)
