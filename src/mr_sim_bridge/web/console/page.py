@@ -62,11 +62,20 @@ html:root[data-mantine-color-scheme] { --mantine-color-dimmed: #a9b0bc; }
 
 # The address loses its token, and the options by which a link could have viser show other content.
 # viser's HTML takes no events, so a click on the tree types the entity's path into "Find".
+# viser sends only the last message of any 50 ms, so Enter waits, lest it displace the last key.
 _SCRIPT = """
 const sharpness = Number(new URLSearchParams(location.search).get("fixedDpr"));
 history.replaceState(null, "", location.pathname + (sharpness > 0 ? `?fixedDpr=${sharpness}` : ""));
 addEventListener("pointerdown", choose, true);
 addEventListener("click", (event) => event.detail === 0 && choose(event), true);
+let settled = false;
+addEventListener("submit", (event) => {
+  if (settled) return;
+  event.preventDefault();
+  event.stopPropagation();
+  const form = event.target;
+  setTimeout(() => { settled = true; form.requestSubmit(); settled = false; }, 80);
+}, true);
 function choose(event) {
   const row = event.target.closest?.("[data-path]");
   const labels = row ? [...document.querySelectorAll("label")] : [];

@@ -81,14 +81,11 @@ class Inspector:
         entity = moment.scene[path] if path and path in moment.scene else None
         if entity is not self._entity or not self._heading.content:
             self._entity = entity
-            self._adopt(entity)
-        if entity and moment.where.present[entity.index]:
-            frame = moment.pose(None if entity.followed else entity.parent)
-            for key, numbers in pose_data(frame.inverse() @ moment.pose(entity)).items():
-                shown = tuple(round(number, 3) + 0.0 for number in numbers)
-                self._fields[f"{entity.path}.pose.{key}"].follow(shown)
+            self._adopt(entity, _placing(moment, entity))
+        for key, numbers in _placing(moment, entity).items():
+            self._fields[key].follow(numbers)
 
-    def _adopt(self, entity: Entity | None) -> None:
+    def _adopt(self, entity: Entity | None, pose: dict[str, Any]) -> None:
         """An edit elsewhere in the scene does not wipe what is being typed."""
         hint = "Click an entity, in the tree or in the view."
         if self._desk.source.editable:
@@ -115,7 +112,7 @@ class Inspector:
         self._layout, self._form, self._fields = layout, None, {}
         if entity:
             with self._tab:
-                self._build(entity, groups, values)
+                self._build(entity, groups, values | pose)
 
     def _build(self, entity: Entity, groups: list[Any], values: dict[str, Any]) -> None:
         gui, desk, locked = self._gui, self._desk, not self._desk.source.editable
@@ -124,8 +121,9 @@ class Inspector:
         with self._form:
             for key, label in (("xyz", "Position, m"), ("rpy", "Angles, rad")):
                 still = locked or entity.followed or bool(entity.link)
-                vector = gui.add_vector3(label, (0.0, 0.0, 0.0), step=0.001, disabled=still)
-                self._fields[f"{entity.path}.pose.{key}"] = _Field(vector, vector.value)
+                path = f"{entity.path}.pose.{key}"
+                vector = gui.add_vector3(label, values[path], step=0.001, disabled=still)
+                self._fields[path] = _Field(vector, vector.value)
             if not (locked or entity.link):
                 buttons = gui.add_button_group("Changes", ("Apply", "Discard"))
                 buttons.on_click(desk.later(self._pressed))
@@ -169,6 +167,17 @@ class Inspector:
 
         if changes:
             self._desk.command({"set": changes}, event.client, settle)
+
+
+def _placing(moment: Moment, entity: Entity | None) -> dict[str, Any]:
+    """By path, an entity's pose as `set` takes it: in its parent's frame, unless it is followed."""
+    if entity is None:
+        return {}
+    frame = moment.pose(None if entity.followed else entity.parent)
+    return {
+        f"{entity.path}.pose.{key}": tuple(round(number, 3) + 0.0 for number in numbers)
+        for key, numbers in pose_data(frame.inverse() @ moment.pose(entity)).items()
+    }
 
 
 def _shown(value: Any) -> Any:

@@ -35,7 +35,15 @@ def decoded(channel: Channel, raw: Raw) -> Message:
 
 
 def as_recorded(scene: Scene, names: Names, topics: set[str]) -> Names:
-    """After ``replay --replace``, outputs have their inputs' names, and those are in /raw."""
+    """The names in a bag. Unless one is given, the namespace is that of the only graph in it.
+
+    After ``replay --replace``, outputs have their inputs' names, and those are in /raw.
+    """
+    owns = [f"/{names.prefix}/{name}" for name in ("poses", "interactions")]
+    spaces = {topic.removesuffix(own) for topic in topics for own in owns if topic.endswith(own)}
+    if not names.namespace and len(spaces) == 1:
+        space = spaces.pop()
+        names = replace(names, namespace=space, confined=space.endswith("/stand_in"))
     rules = []
     for wire in Wiring(scene, names).outputs:
         if wire.like and wire.topic not in topics and f"/raw{wire.like.topic}" in topics:

@@ -9,7 +9,7 @@ import viser
 from mr_sim_bridge.web.console.view.shapes import Points
 
 _BACKGROUND = (20, 23, 29)
-_VIEW = np.array([-0.42, -0.66, 0.62])  # from the scene's middle towards the camera
+_VIEW = np.array([-0.66, -0.40, 0.64])  # from the scene's middle towards the camera
 
 
 def light(api: viser.SceneApi) -> None:

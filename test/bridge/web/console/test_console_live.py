@@ -1,0 +1,74 @@
+"""`mr-sim run --console` on a stand-in robot, over DDS, in Chromium."""
+
+import re
+
+import numpy as np
+import pytest
+
+import mr_sim
+from support.browser import chromium
+from support.console import RADIUS, WALL, Page, scene_file
+
+pytestmark = pytest.mark.browser
+
+
+def expected(scan, centre):
+    """The ranges from the origin to a circle, or else to the wall, and which beams graze it."""
+    angles = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
+    along = centre[0] * np.cos(angles) + centre[1] * np.sin(angles)
+    inside = RADIUS**2 - (centre[0] ** 2 + centre[1] ** 2 - along**2)
+    ranges = np.where(inside > 0, along - np.sqrt(np.abs(inside)), WALL / np.cos(angles))
+    return ranges, np.abs(inside) < 1e-3
+
+
+def agrees(scan, centre):
+    ranges, grazing = expected(scan, centre)
+    return np.allclose(scan.ranges[~grazing], ranges[~grazing], atol=2e-3)
+
+
+def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, tmp_path):
+    scans = ros.collect("/stand_in/mr/scan", "sensor_msgs/msg/LaserScan")
+    scene = scene_file(tmp_path, guard={"long_hold": 0.2, "requires": []}, camera=True)
+
+    def lookers():
+        return ros.node.count_subscribers("/stand_in/eye/image")
+
+    with chromium() as browser, mr_sim.connect("/stand_in", timeout=60) as world:
+        ros.run(scene, "--stand-in", "--console", "127.0.0.1:0")
+        link = ros.until(lambda: re.search(r"The console is at (\S+)", ros.log()), timeout=120)[1]
+        ros.until(lambda: scans and agrees(scans[-1], (2, 0)))
+        assert lookers() == 0
+
+        page = Page(browser, link)
+        page.shows("tree", re.compile("robot.*augmented.*laser.*real.*post.*virtual"))
+        x, y = ros.until(page.spot)
+        mouse = page.page.mouse
+        mouse.move(x, y)
+        mouse.down()
+        mouse.move(x - 70, y + 10, steps=4)
+        ros.until(lambda: world.get("post.pose.xyz")[1] > 0.2)  # It moves before it is let go.
+        mouse.up()
+        assert next(world.events("changed/post.pose", past=True, wait=60))
+        centre = world.get("post.pose.xyz")
+        assert centre[2] == pytest.approx(0.25)
+        ros.until(lambda: agrees(scans[-1], centre))
+        assert not agrees(scans[-1], (2, 0))
+        ros.until(lambda: np.allclose(page.spot() or (0, 0), (x - 70, y + 10), atol=10))
+        ros.until(lambda: page.spot("pink"))
+
+        page.shows("health", re.compile(r"robot\.laser laser\s*[\d.]+\s*\d+\.\d\d, \d+\.\d\d"))
+        page.page.locator("img[src^=blob]").wait_for()
+        ros.until(lambda: lookers() == 1)
+        page.press("Hold the robot")
+        page.shows("status", "Held")
+        assert world.get("world.held")
+        page.press("Log", "tab")
+        page.shows("log", "the world is held")
+        page.press("Let go")
+        page.page.get_by_role("button", name="Let go").wait_for(state="hidden")
+        assert not world.get("world.held")
+        assert not page.errors
+
+        page.page.close()
+        ros.until(lambda: lookers() == 0)
+    assert "Traceback" not in ros.log()
