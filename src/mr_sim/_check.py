@@ -7,12 +7,15 @@ from typing import Any
 from mr_sim_bridge.ros.graph import processes, watchdog
 from mr_sim_core.control import snapshots
 from mr_sim_core.control.triggers import Triggers
+from mr_sim_core.expect.spec import expectations
 from mr_sim_core.imports.notes import left_out
 from mr_sim_core.names import Names
 from mr_sim_core.physics.supports import virtual_supports
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene, load_scene
 from mr_sim_core.wiring import Wiring
+
+_TWIST = "geometry_msgs/msg/Twist"
 
 
 def check(scene: str | os.PathLike[str] | Mapping[str, Any]) -> str:
@@ -31,6 +34,7 @@ def describe(scene: Scene, names: Names) -> str:
         "Wiring": _wires(wiring),
         "Processes": _processes(scene, names),
         "Remap a client with": _remaps(wiring),
+        "Expectations": [spec.name for spec in expectations(scene)],
         "Left out of imports": left_out(scene),
         "Warnings": _warnings(scene),
     }
@@ -44,17 +48,25 @@ def describe(scene: Scene, names: Names) -> str:
 
 def client_remaps(wiring: Wiring) -> dict[str, str]:
     """The real topics that a client uses, and the ones that it should use instead."""
-    relays = {wire.like.topic: wire.topic for wire in wiring.outputs if wire.like}
+    relays = {w.like.topic: w.topic for w in wiring.outputs if w.like and not w.guards}
+    sources = {last: first for first, last in relays.items()}
+    guards = {wire.topic: wire.guards.topic for wire in wiring.outputs if wire.guards}
+    relayed = {wire.like for wire in wiring.outputs}
+    commands = {w.topic for w in wiring.inputs if _TWIST in w.types and w not in relayed}
     remaps = {}
-    for first in (topic for topic in relays if topic not in relays.values()):
-        last = first
-        while last in relays:
-            last = relays[last]
-        remaps[first] = last
-    for wire in wiring.outputs:
-        if wire.guards:
-            remaps[wire.topic] = wire.guards.topic
-    return remaps
+    for first in (topic for topic in relays if topic not in sources and topic not in guards):
+        last = _end(first, relays)
+        if last not in commands and last not in guards.values():
+            remaps[first] = last
+        elif last not in guards.values():  # A client sends commands, so it joins at the start.
+            remaps[last] = first
+    return remaps | {_end(out, relays): _end(given, sources) for out, given in guards.items()}
+
+
+def _end(topic: str, links: dict[str, str]) -> str:
+    while topic in links:
+        topic = links[topic]
+    return topic
 
 
 def _tree(scene: Scene) -> Iterator[str]:

@@ -9,15 +9,19 @@ from typing import Any, NamedTuple
 from tqdm import tqdm
 
 from mr_sim._descriptions import from_bag
+from mr_sim._provenance import run_files
 from mr_sim.clients.loading import ControllerError, load_controller
+from mr_sim_bridge.codec import decode
 from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.offline.bus import Sent
+from mr_sim_bridge.offline.chronicle import Chronicle
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay
 from mr_sim_bridge.offline.summary import Summary
 from mr_sim_core.control.client import WorldClient
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.expect.judge import Judge
 from mr_sim_core.messages import SECOND
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import Scene, load_scene
@@ -60,8 +64,9 @@ def replay(
         raise InputError(f"The output {output} would overlap the input {bag}. Choose another.")
     with from_bag(bag, _names(namespace, remap)):
         loaded = load_scene(scene)
+    observers = Judge(loaded).observers
     with BagReader(bag) as reader:
-        run = Replay(loaded, reader, _names(namespace, remap), start, duration)
+        run = Replay(loaded, reader, _names(namespace, remap), start, duration, observers)
         copied = _select(reader.channels, topics)
         with BagWriter(output, force=force, humble=humble) as writer:
             recorder = Recorder(writer, run.host.runtime.wiring, copied, replace=replace)
@@ -105,7 +110,8 @@ def simulate(
 ) -> Summary:
     """Runs a scene in lockstep with its stand-in and clients, for ``duration`` seconds.
 
-    Every message goes into the bag ``output`` and to ``on_message``, where those are given.
+    Every message goes into the bag ``output`` and to ``on_message``, where those are given. The
+    bag is a recorded run: it also holds poses, interactions, the scene and the seed.
     ``snapshot`` is a file for the state at the end: a scene from which a later run goes on.
     """
     if snapshot is not None and Path(snapshot).exists() and not force:
@@ -118,14 +124,22 @@ def simulate(
         if on_message:
             on_message(Record(sent.topic, sent.time, sent.copy()))
 
-    run = Lockstep(loaded, controllers(loaded), sink, lambda topic: bool(output or on_message))
+    run = _lockstep(loaded, sink, heard=bool(output or on_message))
+    times, chronicle = run.run(duration), None
     with ExitStack() as stack:
         if output is not None:
-            recorder = Recorder(stack.enter_context(BagWriter(output, force=force, humble=humble)))
-        _follow(run.run(duration), run.now, run.now + duration * SECOND, progress)
+            writer = stack.enter_context(BagWriter(output, force=force, humble=humble))
+            for name, text in run_files(loaded, Names(), "sim").items():
+                writer.attach(name, text)
+            recorder, chronicle = Recorder(writer), Chronicle(writer, run)
+            times = chronicle.follow(times)
+        _follow(times, run.now, run.now + duration * SECOND, progress)
         if snapshot is not None:
             WorldClient(run.execute).snapshot(snapshot, force=force)
-        return run.finish()
+        summary = run.finish()
+        if chronicle:
+            chronicle.write(run.now)
+        return summary
 
 
 class Simulation(WorldClient):
@@ -143,7 +157,7 @@ class Simulation(WorldClient):
                 on_message(Record(sent.topic, sent.time, sent.copy()))
 
         loaded = load_scene(scene).with_seed(seed)
-        self._run = Lockstep(loaded, controllers(loaded), sink, lambda topic: bool(on_message))
+        self._run = _lockstep(loaded, sink, heard=bool(on_message))
         super().__init__(self._run.execute)
 
     def run(self, seconds: float) -> None:
@@ -162,6 +176,16 @@ def controllers(scene: Scene) -> dict[str, Any]:
         except ControllerError as error:
             raise scene.document.error(("clients", name), str(error)) from error
     return made
+
+
+def read_topic(bag: PathLike, topic: str) -> list[Any]:
+    with BagReader(bag) as reader:
+        records = reader.messages(_select(reader.channels, [topic]))
+        return [decode(bytes(raw), channel.msgtype) for channel, _, raw in records]
+
+
+def _lockstep(scene: Scene, sink: Callable[[Sent], None], heard: bool) -> Lockstep:
+    return Lockstep(scene, controllers(scene), sink, lambda topic: heard, Judge(scene).observers)
 
 
 def _names(namespace: str, remap: Mapping[str, str] | None) -> Names:

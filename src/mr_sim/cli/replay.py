@@ -3,12 +3,14 @@
 import argparse
 
 from mr_sim.cli._common import add_output_bag, add_ros_arguments, add_scene, scene_of
+from mr_sim.cli._verdict import add_junit, conclude, reserve_junit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_scene(parser)
     parser.add_argument("bag", metavar="BAG", help="a ROS 2 bag, an MCAP file or a ROS 1 bag")
     add_output_bag(parser)
+    add_junit(parser)
     parser.add_argument(
         "--replace",
         action="store_true",
@@ -27,6 +29,7 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim_bridge.ros.arguments import RosArguments
 
     ros = RosArguments.parse(options.ros_args)
+    reserve_junit(options)
     summary = replay(
         scene_of(options),
         options.bag,
@@ -41,5 +44,4 @@ def run(options: argparse.Namespace) -> int:
         force=options.force,
         progress=True,
     )
-    print(f"Wrote {options.output}: {summary}")
-    return 0 if summary.ok else 1
+    return conclude(options, summary, options.output)

@@ -1,9 +1,13 @@
-"""Run a scene live on ROS 2, until it is interrupted."""
+"""Run a scene live on ROS 2, until it is interrupted or its time is up."""
 
 import argparse
 import os
+from contextlib import ExitStack
+from pathlib import Path
 
 from mr_sim.cli._common import add_ros_arguments, add_scene, add_server, scene_of
+from mr_sim.cli._verdict import add_junit, conclude, reserve_junit
+from mr_sim_core.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +23,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="leave the nodes unconfigured, for a lifecycle manager",
     )
+    parser.add_argument("--duration", type=float, metavar="S", help="seconds of scenario time")
+    parser.add_argument(
+        "--patience",
+        type=float,
+        default=60.0,
+        metavar="S",
+        help="with --duration, fail if scenario time stands still for this long; by default 60",
+    )
+    parser.add_argument("--record", metavar="DIR", help="write a bag, with the scene and the seed")
+    add_junit(parser)
+    parser.add_argument("--force", action="store_true", help="replace DIR and FILE if they exist")
     add_server(parser, "console", "the console, in a browser")
     add_server(parser, "room", "the shared room, for people and operators")
     add_server(parser, "listen", "the text protocol, for controllers without ROS")
@@ -27,16 +42,34 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from mr_sim.live.companions import companions, requested
-    from mr_sim.live.environment import journal_folder, require_ros
+    from mr_sim.live.environment import dds_profile, journal_folder, require_ros
     from mr_sim.live.layout import Graph
+    from mr_sim.live.recording import recording
     from mr_sim.live.running import run_graph
+    from mr_sim.live.trial import Trial
     from mr_sim_bridge.ros.arguments import RosArguments
 
+    asked = [key for key in ("duration", "record", "junit") if getattr(options, key) is not None]
+    if asked and options.process is not None:
+        raise InputError(f"--{asked[0]} is for a whole run, and cannot go with --process.")
     scene = scene_of(options)
     require_ros()
     if options.process is None:
-        os.environ.update(journal_folder(os.environ))
+        os.environ.update(journal_folder(os.environ) | dds_profile(os.environ))
     graph = Graph(scene, options.stand_in, autostart=not options.no_autostart)
     ros = RosArguments.parse(options.ros_args)
-    with companions(requested(options), options.scene, ros, options.stand_in):
-        return run_graph(graph, options.process, ros)
+    servers = companions(requested(options), options.scene, ros, options.stand_in)
+    if options.process is not None or not (asked or scene.spec.expect):
+        with servers:
+            return run_graph(graph, options.process, ros)
+    trial = Trial(scene, options.duration, options.patience)
+    reserve_junit(options)
+    problems: list[str] = []
+    with servers, trial.held(), ExitStack() as stack:
+        if options.record is not None:
+            folder = Path(options.record)
+            stack.enter_context(recording(folder, graph, ros, options.force, problems))
+        status = run_graph(graph, None, ros, trial.over)
+    if status == 1:
+        problems.append("a process of the graph kept ending")
+    return 2 if status == 2 else conclude(options, trial.summary(problems), options.record)

@@ -3,12 +3,14 @@
 import argparse
 
 from mr_sim.cli._common import add_output_bag, add_scene, scene_of
+from mr_sim.cli._verdict import add_junit, conclude, reserve_junit
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_scene(parser)
     parser.add_argument("--duration", type=float, required=True, metavar="S", help="in seconds")
     add_output_bag(parser)
+    add_junit(parser)
     parser.add_argument("--seed", type=int, metavar="N", help="in place of the scene's")
     parser.add_argument("--snapshot", metavar="FILE", help="save the end as a scene to go on from")
 
@@ -16,6 +18,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from mr_sim._offline import simulate
 
+    reserve_junit(options)
     summary = simulate(
         scene_of(options),
         options.duration,
@@ -26,5 +29,4 @@ def run(options: argparse.Namespace) -> int:
         force=options.force,
         progress=True,
     )
-    print(f"Wrote {options.output}: {summary}")
-    return 0 if summary.ok else 1
+    return conclude(options, summary, options.output)

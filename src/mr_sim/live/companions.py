@@ -28,6 +28,10 @@ def companions(
 
             preflight(address)
             words += [scene, "--attach"]
+        elif name == "console":
+            from mr_sim.console import opening
+
+            opening.preflight(address)
         words += [f"--address={address}"] * bool(address) + ["--stand-in"] * stand_in
         lines[name] = [*words, *RosArguments(ros.namespace, ros.remaps).words()]
     with Supervisor(lines):

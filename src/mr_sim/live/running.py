@@ -3,18 +3,22 @@
 import os
 import signal
 import threading
+from collections.abc import Callable
 
 from mr_sim.live.environment import dds_profile
 from mr_sim.live.layout import Graph
 from mr_sim.live.supervisor import Supervisor
+from mr_sim.live.trial import referee
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.graph import watchdog
 from mr_sim_core.scene.tree import STAND_IN
 from mr_sim_core.wiring import Wiring
 
 
-def run_graph(graph: Graph, process: str | None, ros: RosArguments) -> int:
-    """One process runs right here. Several are started, watched and stopped from here."""
+def run_graph(
+    graph: Graph, process: str | None, ros: RosArguments, over: Callable[[], bool] = lambda: False
+) -> int:
+    """One process runs right here. Several are started, and watched until the run is ``over``."""
     os.environ.update(dds_profile(os.environ))
     commands = graph.commands()
     if process is not None and process == watchdog(graph.scene):
@@ -26,14 +30,15 @@ def run_graph(graph: Graph, process: str | None, ros: RosArguments) -> int:
 
         name = process or commands[0].name
         tend = None if name.startswith(f"{STAND_IN}.") else Offspring(graph, ros)
-        serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart, tend)
+        judge = referee(graph.scene) if name == commands[0].name else None
+        serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart, tend, judge)
         return 0
     Wiring(graph.scene, graph.names("", ros))  # Refuse a bad wiring once, not in every process.
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     with Supervisor({command.name: command.line(ros) for command in commands}) as supervisor:
-        while not stop.wait(0.1):
+        while not (stop.wait(0.1) or over()):
             if status := supervisor.tend():
                 return status
     return 0

@@ -1,8 +1,10 @@
 """What a replay or a simulation did."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from mr_sim_bridge.offline.bus import OfflineHost
+from mr_sim_core.expect.judge import Judge
+from mr_sim_core.expect.verdict import Verdict
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.interaction_map import ENDED
 from mr_sim_core.messages import SECOND
@@ -34,6 +36,7 @@ class Summary:
     interactions: list[Interaction]  # every change of outcome
     notes: list[str]
     problems: list[str]  # why the run is not ``ok``
+    expectations: list[Verdict] = field(default_factory=list)  # in the scene's order
 
     @property
     def ok(self) -> bool:
@@ -58,6 +61,7 @@ class Summary:
             more = f" and {len(touched) - 10} more" if len(touched) > 10 else ""
             lines.append(f"contacts: {', '.join(list(touched)[:10])}{more}")
         lines += [f"note: {note}" for note in self.notes]
+        lines += [f"passed: {verdict}" for verdict in self.expectations if verdict.passed]
         return "\n".join(lines + [f"FAILED: {problem}" for problem in self.problems])
 
 
@@ -90,9 +94,15 @@ def summarise(host: OfflineHost, duration: int, notes: list[str], commanded: set
     problems += runtime.director.problems if runtime.director else []
     if duration and not runtime.world.started:
         problems.append("scenario time never started, since a real robot was never placed")
-    return Summary(
-        duration / SECOND, streams, list(host.interactions), notes + _skews(runtime), problems
-    )
+    judges = [observer for observer in runtime.observers if isinstance(observer, Judge)]
+    verdicts = [verdict for judge in judges for verdict in judge.verdicts()]
+    notes += _skews(runtime)
+    problems += shortfalls(verdicts)
+    return Summary(duration / SECOND, streams, list(host.interactions), notes, problems, verdicts)
+
+
+def shortfalls(verdicts: list[Verdict]) -> list[str]:
+    return [str(verdict) for verdict in verdicts if not verdict.passed]
 
 
 def _details(reporter: Reporter) -> list[str]:

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
 import rclpy
 from rclpy.lifecycle import TransitionCallbackReturn
@@ -18,10 +19,21 @@ from mr_sim_bridge.ros.live_host import LiveHost
 from mr_sim_bridge.ros.world_node import WorldNode
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
+from mr_sim_core.runtime import Runtime
 from mr_sim_core.scene.entity import GROUND
 from mr_sim_core.scene.tree import Scene
+from mr_sim_core.world import World
 
 _SEEKING, _UPKEEP, _DIAGNOSIS = 0.03, 0.1, 1.0  # periods, in seconds
+
+
+class Referee(Protocol):
+    """Watches the world, and may end the run."""
+
+    @property
+    def observers(self) -> Sequence[Callable[[World], None]]: ...
+    def look(self, runtime: Runtime) -> bool: ...
+    def save(self, last: bool = False) -> None: ...
 
 
 class _RosLog(logging.Handler):
@@ -41,6 +53,7 @@ def serve(
     arguments: Sequence[str],
     autostart: bool,
     tend: Callable[[Scene | None], None] | None = None,
+    referee: Referee | None = None,
 ) -> None:
     """Hosts the nodes at ``paths`` until SIGINT or SIGTERM. ``arguments`` are rcl's.
 
@@ -62,11 +75,15 @@ def serve(
     process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
     host = LiveHost(scene, process, names, context, arguments)
     tend = tend if tend and GROUND in paths else lambda scene: None
+    if referee:
+        host.runtime.observers += referee.observers
     try:
         host.pump.start()
         if autostart:
             _start(host, stop)
-        _spin(host, stop, tend)
+        _spin(host, stop, tend, referee)
+        if referee:
+            _consult(referee, host, stop, last=True)
     finally:
         tend(None)
         host.close()
@@ -97,11 +114,21 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
     get_logger("mr_sim").info(f"Active: {names}")
 
 
-def _spin(host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None]) -> None:
+def _consult(referee: Referee, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
+    with host.pump.lock:
+        if referee.look(host.runtime):
+            stop.set()
+    referee.save(last)
+
+
+def _spin(
+    host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None], referee: Referee | None
+) -> None:
     matched = shown = diagnosed = 0.0
     while not stop.is_set():
         period = _UPKEEP if all(feed.publishers for feed in host.feeds.values()) else _SEEKING
-        host.executor.spin_once(timeout_sec=period)
+        until_shown = shown + _UPKEEP - time.monotonic()
+        host.executor.spin_once(timeout_sec=min(until_shown, period) if until_shown > 0 else period)
         if host.pump.error:
             raise host.pump.error
         host.reconcile()
@@ -116,6 +143,8 @@ def _spin(host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None]) 
             world.show()
             world.save()
             tend(host.runtime.scene)
+            if referee:
+                _consult(referee, host, stop)
         if now - diagnosed >= _DIAGNOSIS:
             diagnosed = now
             for node in host.nodes.values():

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mr_sim_bridge.codec import encode
+from mr_sim_bridge.poses import Poses, poses_message
 from mr_sim_bridge.ros import status, tf
 from mr_sim_bridge.ros.clicks import listen_for_clicks
 from mr_sim_bridge.ros.command_service import CommandService
+from mr_sim_bridge.ros.endpoints import advertise
 from mr_sim_bridge.ros.ghosts import Ghosts
 from mr_sim_bridge.ros.journal import Journal
 from mr_sim_bridge.ros.markers import Markers
@@ -16,7 +18,7 @@ from mr_sim_bridge.ros.tree_parameters import TreeParameters
 from mr_sim_core.control.director import Director
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Interaction
-from mr_sim_core.messages import tf_message
+from mr_sim_core.messages import TFMessage, tf_message, type_name
 from mr_sim_core.pose import IDENTITY, Pose
 
 if TYPE_CHECKING:
@@ -55,6 +57,8 @@ class WorldNode(GraphNode):
             self._journal.recover(self.director)
         self._markers = Markers(self, self.runtime.wiring.names.own("markers"))
         self._ghosts = Ghosts(self.own(self._markers.publisher))
+        topic, self._poses = self.runtime.wiring.names.own("poses"), Poses()
+        self._pose_outlet = self.own(advertise(self, topic, type_name(TFMessage)))
         self._origin: Pose = IDENTITY
         self._frame: Any = None
         CommandService(self)
@@ -72,10 +76,12 @@ class WorldNode(GraphNode):
             self._journal.write(text)
 
     def show(self) -> None:
-        """Publishes markers. Only taking the poses holds up the control loop."""
+        """Publishes poses and markers. Only taking the poses holds up the control loop."""
         if not self.active:
             return
         self._broadcast_origin()
+        if self._pose_outlet.get_subscription_count():
+            self._publish_poses()
         if self._markers.wanted():
             with self.host.pump.lock:
                 mirror, scene = self.runtime.mirror, self.runtime.scene
@@ -97,6 +103,14 @@ class WorldNode(GraphNode):
         steps = [s.reporter.last for s in world.steppers.values() if s.active and s.reporter.last]
         touching = world.interactions.open.items()
         return steps + [Interaction(time, pair[0], "contact", o) for pair, (o, time) in touching]
+
+    def _publish_poses(self) -> None:
+        with self.host.pump.lock:
+            world = self.director.world
+            stamp, poses = world.time, self._poses.take(world)
+        if poses:
+            message = poses_message(stamp, world.mirror.frame, poses)
+            self._pose_outlet.publish(bytes(encode(message)))
 
     def _broadcast_origin(self) -> None:
         """A static broadcaster keeps the first value of a frame, so each origin gets a new one."""

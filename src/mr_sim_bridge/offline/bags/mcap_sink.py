@@ -57,6 +57,11 @@ class McapSink:
         if len(chunk) >= _CHUNK_BYTES:
             self._flush()
 
+    def flush(self) -> None:
+        """Hands all messages so far to the operating system."""
+        self._flush()
+        self._file.flush()
+
     def _flush(self) -> None:
         if not self._index:
             return

@@ -48,6 +48,9 @@ class SqliteSink:
     def write(self, key: int, time: int, data: bytes | memoryview) -> None:
         self._execute("INSERT INTO messages VALUES (NULL, ?, ?, ?)", (key, time, data))
 
+    def flush(self) -> None:
+        self._database.commit()
+
     def finish(self, metadata: str, counts: dict[int, int], start: int, end: int) -> None:
         self._execute("INSERT INTO metadata VALUES (NULL, ?, ?)", (self.version, metadata))
         self._database.commit()

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -9,6 +10,8 @@ from mr_sim_core.errors import InputError
 
 from . import metadata
 
+RUN, SCENE = "run.json", "scene.yaml"  # what a recorded run holds beside its bag
+RUN_FORMAT = "mr_sim run"
 _BAG_FILES = (".mcap", ".db3", ".zstd", ".db3-shm", ".db3-wal", ".db3-journal")
 
 
@@ -59,13 +62,46 @@ class Staging:
             shutil.rmtree(self._root, ignore_errors=True)
 
 
+class InPlace:
+    """In place of a ``Staging``: a folder that exists, in which a crash leaves what was written."""
+
+    def __init__(self, path: Path) -> None:
+        self.folder = self.target = path
+
+    def commit(self) -> None:
+        _sync(self.folder)
+
+    def discard(self) -> None:
+        """Keeps everything."""
+
+
+def begin_run(path: Path, force: bool, files: Mapping[str, str]) -> Path:
+    """Makes the folder of a run that is yet to be recorded, with these texts in it."""
+    try:
+        staging = Staging(path, force)
+        try:
+            for name, text in files.items():
+                (staging.folder / name).write_text(text, encoding="utf-8")
+            staging.commit()
+        finally:
+            staging.discard()
+    except OSError as error:
+        raise InputError(f"Cannot write the bag {path}: {error.strerror}.") from error
+    return staging.target
+
+
 def _why_not_a_bag(path: Path) -> str | None:
     if not path.is_dir():
         return "is a file"
     entries = sorted(path.iterdir())
+    # A scene in any other folder is the user's own work. A run that crashed has no metadata.
+    recorded = (path / RUN).is_file() and f'"{RUN_FORMAT}"'.encode() in (path / RUN).read_bytes()
+    known = (metadata.NAME, RUN, SCENE) if recorded else (metadata.NAME,)
     for entry in entries:
-        if entry.is_dir() or not (entry.name == metadata.NAME or entry.name.endswith(_BAG_FILES)):
+        if entry.is_dir() or not (entry.name in known or entry.name.endswith(_BAG_FILES)):
             return f"holds {entry.name}, which is no part of a bag"
+    if recorded:
+        return None
     described = path / metadata.NAME
     if entries and not (
         described.exists() and metadata.ROOT_KEY.encode() in described.read_bytes()

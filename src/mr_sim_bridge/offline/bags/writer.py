@@ -17,7 +17,7 @@ from .definitions import event_definition, standard_definition
 from .mcap_sink import McapSink
 from .qos import offered
 from .sqlite_sink import SqliteSink
-from .staging import Staging
+from .staging import InPlace, Staging
 
 _FAILURES = (OSError, sqlite3.OperationalError)
 _LATEST = 2**63 - 1
@@ -28,10 +28,16 @@ class BagWriter:
     """A context manager. The bag appears at ``path`` when its block ends without an exception.
 
     Storage is MCAP, or sqlite3 with ``humble``. ``force`` replaces a bag that is already there.
+    With ``in_place`` it grows in a folder that exists, and a crash keeps what has been flushed.
     """
 
     def __init__(
-        self, path: str | os.PathLike[str], *, force: bool = False, humble: bool = False
+        self,
+        path: str | os.PathLike[str],
+        *,
+        force: bool = False,
+        humble: bool = False,
+        in_place: bool = False,
     ) -> None:
         self.path = Path(path)
         self._handles: dict[tuple[str, str], int] = {}
@@ -41,7 +47,7 @@ class BagWriter:
         self._failure: InputError | None = None
         sink = SqliteSink if humble else McapSink
         try:
-            self._staging = Staging(self.path, force)
+            self._staging = InPlace(self.path) if in_place else Staging(self.path, force)
             # Some readers put the file's name in a URI without quoting it.
             self._file = re.sub(r"[^\w.-]", "_", self._staging.target.name) + f"_0{sink.suffix}"
             try:
@@ -97,6 +103,19 @@ class BagWriter:
         try:
             self._sink.write(handle, time, data)
         except _FAILURES as error:
+            raise self._failed(error) from error
+
+    def flush(self) -> None:
+        try:
+            self._sink.flush()
+        except _FAILURES as error:
+            raise self._failed(error) from error
+
+    def attach(self, name: str, text: str) -> None:
+        """Puts a text file into the bag's folder."""
+        try:
+            (self._staging.folder / name).write_text(text, encoding="utf-8")
+        except OSError as error:
             raise self._failed(error) from error
 
     def _finish(self) -> None:

@@ -1,0 +1,47 @@
+"""The ``mr_sim_replay`` fixture. Every pytest run imports this, so it imports its work late."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+import mr_sim
+
+if TYPE_CHECKING:
+    from mr_sim_bridge.offline.summary import Summary
+
+
+@dataclass(frozen=True)
+class Replayed:
+    """What a replay did, and the bag that it wrote."""
+
+    summary: "Summary"
+    bag: Path
+
+    def messages(self, topic: str) -> list[Any]:
+        """Those of a topic of the written bag, in order, with ROS's fields and numpy arrays."""
+        from mr_sim._offline import read_topic
+
+        return read_topic(self.bag, topic)
+
+
+@pytest.fixture
+def mr_sim_replay(tmp_path: Path) -> Callable[..., Replayed]:
+    """``mr_sim_replay(scene, bag, **options)`` replays into a temporary bag, as ``mr_sim.replay``.
+
+    The test fails unless the summary is ``ok``, or ``check=False`` is given.
+    """
+    numbers = itertools.count()
+
+    def run(scene: Any, bag: Any, *, check: bool = True, **options: Any) -> Replayed:
+        __tracebackhide__ = True
+        output = tmp_path / f"mr_sim_replay_{next(numbers)}"
+        summary = mr_sim.replay(scene, bag, output, **options)
+        if check and not summary.ok:
+            pytest.fail(f"{'; '.join(summary.problems)}\n\n{summary}")
+        return Replayed(summary, output)
+
+    return run

@@ -1,0 +1,79 @@
+"""The recorder's process. Its arguments are a folder, and a JSON file of each topic's types."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import rclpy
+from rclpy.qos import DurabilityPolicy
+from rclpy.signals import SignalHandlerOptions
+
+from mr_sim_bridge.offline.bags import BagWriter, Channel
+from mr_sim_bridge.ros.feed import Feed
+from mr_sim_bridge.ros.pump import Pump
+from mr_sim_core.errors import InputError
+from mr_sim_core.messages import SECOND, Message
+
+_UPKEEP = 0.2  # seconds between two flushes, which is all that a crash can lose
+
+
+def record(folder: str, topics: Mapping[str, Sequence[str]], stop: threading.Event) -> None:
+    """Until ``stop`` is set. The bag's file appears once the topics are subscribed to."""
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node(
+        "_mr_sim_recorder", context=context, enable_rosout=False, start_parameter_services=False
+    )
+    pump = Pump(context, lambda: None, lambda: SECOND)
+    handles: dict[tuple[str, str], int] = {}
+
+    def keep(topic: str, message: Message, raw: bytes) -> None:
+        key, now = (topic, message.__msgtype__), time.time_ns()
+        if key not in handles:
+            offers = [info.qos_profile for info in node.get_publishers_info_by_topic(topic)]
+            latched = any(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in offers)
+            handles[key] = writer.add(Channel(*key, latched=latched))
+        writer.write(handles[key], now, raw)
+
+    try:
+        feeds = [Feed(node, pump, name, tuple(types), 0, keep) for name, types in topics.items()]
+        with BagWriter(folder, in_place=True) as writer:
+            pump.start()
+            try:
+                while not (stop.wait(_UPKEEP) or pump.error):
+                    for feed in feeds:
+                        feed.match()
+                    with pump.lock:
+                        writer.flush()
+            finally:
+                pump.stop()
+            if pump.error:
+                raise pump.error
+    finally:
+        node.destroy_node()
+        rclpy.shutdown(context=context)
+    for feed in feeds:
+        if feed.dropped:
+            print(f"mr-sim: {feed.dropped} messages on {feed.topic} were lost.", file=sys.stderr)
+
+
+def main() -> int:
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    os.nice(5)  # The control loop comes first.
+    try:
+        record(sys.argv[1], json.loads(Path(sys.argv[2]).read_text()), stop)
+    except InputError as error:
+        print(f"mr-sim: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,1 @@
+"""Expectations: what must hold for a run to pass."""

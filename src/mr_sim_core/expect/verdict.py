@@ -1,0 +1,26 @@
+"""What came of one expectation."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["passed", "failed", "unjudged"]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """It is ``unjudged`` if the run could not show whether it holds, which is no pass."""
+
+    name: str
+    status: Status
+    measured: float | None
+    limit: float | None
+    unit: str
+    detail: str
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    def __str__(self) -> str:
+        doubt = "could not be judged: " if self.status == "unjudged" else ""
+        return f"{self.name}: {doubt}{self.detail}"
