@@ -102,6 +102,7 @@ setup(
     },
     entry_points={
         "console_scripts": ["mr-sim = mr_sim.cli:main"],
+        "pytest11": ["mr_sim = mr_sim._pytest_plugin"],
         "mr_sim.behaviours": behaviours(),
     },
     zip_safe=False,

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from mr_sim_core.control.client import WorldClient as WorldClient
     from mr_sim_core.control.events import Event as Event
     from mr_sim_core.errors import InputError as InputError
+    from mr_sim_core.expect.verdict import Verdict as Verdict
 
 _HOMES = {
     "Event": "mr_sim_core.control.events",
@@ -30,6 +31,7 @@ _HOMES = {
     "Simulation": "mr_sim._offline",
     "Stream": "mr_sim_bridge.offline.summary",
     "Summary": "mr_sim_bridge.offline.summary",
+    "Verdict": "mr_sim_core.expect.verdict",
     "WorldClient": "mr_sim_core.control.client",
     "augment": "mr_sim._offline",
     "check": "mr_sim._check",

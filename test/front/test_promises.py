@@ -14,8 +14,8 @@ SAVED = Path(__file__).parent / "saved"
 
 
 def test_the_public_names_are_all_there():
-    names = "Event InputError Record Simulation Stream Summary WorldClient augment check compare"
-    for name in f"{names} connect launch_actions replay simulate".split():
+    names = "Event InputError Record Simulation Stream Summary Verdict WorldClient augment check"
+    for name in f"{names} compare connect launch_actions replay simulate".split():
         assert name in mr_sim.__all__
         assert callable(getattr(mr_sim, name))
     names = (

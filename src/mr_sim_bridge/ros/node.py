@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
+from mr_sim_bridge import diagnostics
 from mr_sim_bridge.ros import status, tf
 from mr_sim_bridge.ros.endpoints import advertise
 from mr_sim_core.errors import InputError
@@ -55,13 +56,13 @@ class GraphNode(LifecycleNode):
 
     def report(self, interactions: list[Interaction]) -> None:
         if self.active and interactions:
-            statuses = [status.interaction_status(item) for item in interactions]
-            self._interactions.publish(status.array(self.runtime.now, statuses))
+            statuses = [diagnostics.interaction_status(item) for item in interactions]
+            self._interactions.publish(diagnostics.array(self.runtime.now, statuses))
 
     def diagnose(self) -> None:
         """Publishes health, and repeats the standing outcomes for whoever subscribed late."""
         if self.active:
-            self._diagnostics.publish(status.array(self.runtime.now, self.statuses()))
+            self._diagnostics.publish(diagnostics.array(self.runtime.now, self.statuses()))
             if self._interactions.get_subscription_count():
                 self.report(self.standing())
 
@@ -118,8 +119,10 @@ class GraphNode(LifecycleNode):
     def _configure(self) -> None:
         names = self.runtime.wiring.names
         self.prepare()
-        self._interactions = self.own(advertise(self, names.own("interactions"), status.ARRAY))
-        self._diagnostics = self.own(advertise(self, names.topic("/diagnostics"), status.ARRAY))
+        self._interactions = self.own(advertise(self, names.own("interactions"), diagnostics.ARRAY))
+        self._diagnostics = self.own(
+            advertise(self, names.topic("/diagnostics"), diagnostics.ARRAY)
+        )
         self.configured = True
 
     def _set_active(self, active: bool) -> None:

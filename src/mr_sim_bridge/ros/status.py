@@ -1,38 +1,13 @@
-"""Interactions and health, as diagnostic messages."""
+"""The health of each node, as diagnostic messages."""
 
 import statistics
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
 
-from mr_sim_bridge.codec import encode
+from mr_sim_bridge.diagnostics import ERROR, OK, STALE, WARN, Status, status
 from mr_sim_bridge.ros.feed import Feed
-from mr_sim_core.interaction import Interaction
-from mr_sim_core.messages import SECOND, header, ros
+from mr_sim_core.messages import SECOND
 from mr_sim_core.runtime import Runtime
 from mr_sim_core.stages import Stages
-
-ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
-OK, WARN, ERROR, STALE = range(4)
-_LEVELS = {"full": OK, "partial": WARN, "failed": ERROR}
-
-Status = ros.diagnostic_msgs__msg__DiagnosticStatus
-
-
-def status(level: int, name: str, text: str, entity: str, values: Mapping[str, Any]) -> Status:
-    pairs = [ros.diagnostic_msgs__msg__KeyValue(key, str(value)) for key, value in values.items()]
-    return Status(level, name, text, entity, pairs)
-
-
-def array(now: int, statuses: list[Status]) -> bytes:
-    return bytes(encode(ros.diagnostic_msgs__msg__DiagnosticArray(header(now, ""), statuses)))
-
-
-def interaction_status(item: Interaction) -> Status:
-    level, reason, others = item.outcome
-    values = {"outcome": level, "entity": item.entity, "behaviour": item.behaviour}
-    values |= {"others": ",".join(others), "reason": reason, "detail": item.detail}
-    text = f"{level}: {reason}" if reason else level
-    return status(_LEVELS[level], f"{item.entity} {item.behaviour}", text, item.entity, values)
 
 
 class Health:
