@@ -1,4 +1,4 @@
-"""Planar laser scanners, by their data sheets' figures."""
+"""Planar laser scanners, with their nominal figures."""
 
 import math
 from dataclasses import dataclass
