@@ -6,6 +6,9 @@ from mr_sim_core.pose import Pose
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.world import World
 
+# Not every ROS installation has tf2_msgs, so live the message reaches the recorder as bytes.
+CARRIER, CARRIER_TYPE = "_v1/poses", "std_msgs/msg/UInt8MultiArray"
+
 
 class Poses:
     """People count even if they stand still. Limbs do not."""

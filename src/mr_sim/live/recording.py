@@ -13,6 +13,7 @@ from mr_sim.live.layout import Graph
 from mr_sim.live.supervisor import Supervisor
 from mr_sim_bridge.diagnostics import ARRAY
 from mr_sim_bridge.offline.bags.staging import begin_run
+from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_core.control.triggers import Triggers
 from mr_sim_core.errors import InputError
@@ -32,8 +33,11 @@ def recording(
     it, and ``problems`` says so in the end."""
     graph.commands()  # Whatever refuses the run must do so before an old recording is replaced.
     Triggers(graph.scene, strict=True)
-    topics = json.dumps(_topics(graph, ros))
-    target = begin_run(folder, force, run_files(graph.scene, graph.names("", ros), "run"))
+    names = graph.names("", ros)
+    topics = json.dumps(
+        {"topics": _topics(graph, ros), "poses": [names.own(CARRIER), names.own("poses")]}
+    )
+    target = begin_run(folder, force, run_files(graph.scene, names, "run"))
     with ExitStack() as stack:
         listing = Path(stack.enter_context(tempfile.TemporaryDirectory()), "topics.json")
         listing.write_text(topics)
@@ -56,7 +60,8 @@ def _topics(graph: Graph, ros: RosArguments) -> dict[str, tuple[str, ...]]:
     wirings = [Wiring(graph.scene, names)]
     if driver := graph.stand_in and graph.scene.stand_in():
         wirings.append(Wiring(driver, graph.names(f"{STAND_IN}.", ros)))
-    topics = dict.fromkeys((wirings[0].tf, wirings[0].tf_static, names.own("poses")), frames)
+    topics = dict.fromkeys((wirings[0].tf, wirings[0].tf_static), frames)
+    topics[names.own(CARRIER)] = (CARRIER_TYPE,)
     topics |= dict.fromkeys((names.own("interactions"), names.topic("/diagnostics")), (ARRAY,))
     for wire in (wire for wiring in wirings for wire in wiring.wires):
         topics[wire.topic] = tuple(dict.fromkeys((*topics.get(wire.topic, ()), *wire.types)))

@@ -1,4 +1,4 @@
-"""The recorder's process. Its arguments are a folder, and a JSON file of each topic's types."""
+"""The recorder's process. Its arguments are a folder, and a JSON file of what to record."""
 
 import json
 import os
@@ -15,15 +15,22 @@ from rclpy.signals import SignalHandlerOptions
 
 from mr_sim_bridge.offline.bags import BagWriter, Channel
 from mr_sim_bridge.ros.feed import Feed
+from mr_sim_bridge.ros.link import unwrap
 from mr_sim_bridge.ros.pump import Pump
+from mr_sim_bridge.ros.survey import _installed
 from mr_sim_core.errors import InputError
-from mr_sim_core.messages import SECOND, Message
+from mr_sim_core.messages import SECOND, Message, TFMessage, type_name
 
 _UPKEEP = 0.2  # seconds between two flushes, which is all that a crash can lose
 
 
-def record(folder: str, topics: Mapping[str, Sequence[str]], stop: threading.Event) -> None:
-    """Until ``stop`` is set. The bag's file appears once the topics are subscribed to."""
+def record(
+    folder: str, topics: Mapping[str, Sequence[str]], poses: Sequence[str], stop: threading.Event
+) -> None:
+    """Until ``stop`` is set. The bag's file appears once the topics are subscribed to.
+
+    ``topics`` gives the types that each may have. ``poses`` names their carrier, and their topic.
+    """
     context = rclpy.Context()
     rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
     node = rclpy.create_node(
@@ -34,6 +41,8 @@ def record(folder: str, topics: Mapping[str, Sequence[str]], stop: threading.Eve
 
     def keep(topic: str, message: Message, raw: bytes) -> None:
         key, now = (topic, message.__msgtype__), time.time_ns()
+        if topic == poses[0]:
+            key, raw = (poses[1], type_name(TFMessage)), unwrap(raw)
         if key not in handles:
             offers = [info.qos_profile for info in node.get_publishers_info_by_topic(topic)]
             latched = any(each.durability == DurabilityPolicy.TRANSIENT_LOCAL for each in offers)
@@ -41,7 +50,8 @@ def record(folder: str, topics: Mapping[str, Sequence[str]], stop: threading.Eve
         writer.write(handles[key], now, raw)
 
     try:
-        feeds = [Feed(node, pump, name, tuple(types), 0, keep) for name, types in topics.items()]
+        usable = {name: tuple(filter(_installed, types)) for name, types in topics.items()}
+        feeds = [Feed(node, pump, name, types, 0, keep) for name, types in usable.items() if types]
         with BagWriter(folder, in_place=True) as writer:
             pump.start()
             try:
@@ -68,7 +78,7 @@ def main() -> int:
         signal.signal(number, lambda *_: stop.set())
     os.nice(5)  # The control loop comes first.
     try:
-        record(sys.argv[1], json.loads(Path(sys.argv[2]).read_text()), stop)
+        record(sys.argv[1], **json.loads(Path(sys.argv[2]).read_text()), stop=stop)
     except InputError as error:
         print(f"mr-sim: {error}", file=sys.stderr)
         return 2

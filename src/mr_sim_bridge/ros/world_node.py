@@ -5,20 +5,21 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from mr_sim_bridge.codec import encode
-from mr_sim_bridge.poses import Poses, poses_message
+from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE, Poses, poses_message
 from mr_sim_bridge.ros import status, tf
 from mr_sim_bridge.ros.clicks import listen_for_clicks
 from mr_sim_bridge.ros.command_service import CommandService
 from mr_sim_bridge.ros.endpoints import advertise
 from mr_sim_bridge.ros.ghosts import Ghosts
 from mr_sim_bridge.ros.journal import Journal
+from mr_sim_bridge.ros.link import wrap
 from mr_sim_bridge.ros.markers import Markers
 from mr_sim_bridge.ros.node import GraphNode
 from mr_sim_bridge.ros.tree_parameters import TreeParameters
 from mr_sim_core.control.director import Director
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Interaction
-from mr_sim_core.messages import TFMessage, tf_message, type_name
+from mr_sim_core.messages import tf_message
 from mr_sim_core.pose import IDENTITY, Pose
 
 if TYPE_CHECKING:
@@ -57,8 +58,8 @@ class WorldNode(GraphNode):
             self._journal.recover(self.director)
         self._markers = Markers(self, self.runtime.wiring.names.own("markers"))
         self._ghosts = Ghosts(self.own(self._markers.publisher))
-        topic, self._poses = self.runtime.wiring.names.own("poses"), Poses()
-        self._pose_outlet = self.own(advertise(self, topic, type_name(TFMessage)))
+        topic, self._poses = self.runtime.wiring.names.own(CARRIER), Poses()
+        self._pose_outlet = self.own(advertise(self, topic, CARRIER_TYPE))
         self._origin: Pose = IDENTITY
         self._frame: Any = None
         CommandService(self)
@@ -110,7 +111,7 @@ class WorldNode(GraphNode):
             stamp, poses = world.time, self._poses.take(world)
         if poses:
             message = poses_message(stamp, world.mirror.frame, poses)
-            self._pose_outlet.publish(bytes(encode(message)))
+            self._pose_outlet.publish(wrap(bytes(encode(message))))
 
     def _broadcast_origin(self) -> None:
         """A static broadcaster keeps the first value of a frame, so each origin gets a new one."""
