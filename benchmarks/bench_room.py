@@ -27,7 +27,7 @@ from mr_sim.room.guest import Guest
 from mr_sim_bridge.web.room import vendor
 from mr_sim_core.scene.files import shipped
 
-PEOPLE, RATE, WARM_UP, SECONDS = 50, 30, 2, 6
+PEOPLE, RATE, WARM_UP, SECONDS = 50, 30, 1, 5
 ROW, HEIGHT = 50, 10  # floats for a person in a frame, and the place of the head's height in them
 LOW, STEP = 1.4, 0.001  # A move is known by the height of its head.
 

@@ -115,7 +115,8 @@ async def _walk(person: Guest, waypoints: list[tuple[float, float]]) -> None:
         while share < 1:
             await asyncio.sleep(_BEAT)
             share = min((time.monotonic() - began) * _PACE / math.hypot(*way), 1.0)
-            await person.stand(*(start + way * share).tolist(), yaw=math.atan2(way[1], way[0]))
+            x, y = (start + way * share).tolist()
+            await person.stand(x, y, math.atan2(way[1], way[0]))
 
 
 async def _drive(operator: Guest) -> None:

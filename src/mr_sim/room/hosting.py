@@ -16,7 +16,7 @@ from typing import IO, Any, Literal
 from mr_sim.live.environment import dds_profile, require_ros
 from mr_sim.live.layout import Graph
 from mr_sim.live.supervisor import Supervisor
-from mr_sim.room.worlds import LocalWorld
+from mr_sim.room.apart import WorldApart
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import TOKEN_VARIABLE, Access
 from mr_sim_bridge.web.room import vendor
@@ -74,7 +74,7 @@ def opened(scenes: Sequence[Scene], plan: Plan) -> Iterator[tuple[list[Room], Ca
     with ExitStack() as stack:
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH)
-        rooms, supervisors = [], list[Supervisor]()
+        rooms, supervisors = [], list[Supervisor | WorldApart]()
         for name, scene in zip(room_names(scenes), scenes, strict=True):
             world = _world(name, scene, plan, stack, supervisors)
             rooms.append(Room(Link(name, world), plan.log_folder))
@@ -96,10 +96,15 @@ async def serve(server: Server, tend: Callable[[], int], ready: Callable[[], Non
 
 
 def _world(
-    name: str, scene: Scene, plan: Plan, stack: ExitStack, supervisors: list[Supervisor]
+    name: str,
+    scene: Scene,
+    plan: Plan,
+    stack: ExitStack,
+    supervisors: list[Supervisor | WorldApart],
 ) -> World:
     if plan.worlds == "lockstep":
-        return LocalWorld(scene)
+        supervisors.append(world := WorldApart(scene))
+        return world
     require_ros()
     os.environ.update(dds_profile(os.environ))
     from mr_sim.room.live import LiveWorld

@@ -22,7 +22,7 @@ from mr_sim_core.scene.tree import Scene
 log = logging.getLogger("mr_sim")
 GROUP = "room_visitors"  # the entity that people are the children of
 _EDITS = rf"^(restored|reset)$|^(added|removed|changed)/(?!{GROUP}\b|values\b|.*\.pose\b)"
-_EDIT_PERIOD, _RETRY = 0.25, 0.5  # seconds
+_EDIT_PERIOD, _RETRY, _START_UP = 0.25, 0.5, 15.0  # seconds
 
 
 class World(Protocol):
@@ -63,7 +63,7 @@ class Link:
         self._stage: Stage | None = None
         self._present: dict[int, Figure] = {}
         self._last_event, self._next_look, self._problem = 0, 0.0, ""
-        self._stop = threading.Event()
+        self._began, self._stop = time.monotonic(), threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"room {name}", daemon=True)
 
     def start(self) -> None:
@@ -91,6 +91,8 @@ class Link:
                 self.world.client.remove(GROUP)
 
     def _complain(self, error: Exception) -> None:
+        if self.view is None and time.monotonic() - self._began < _START_UP:
+            return
         if str(error) != self._problem:
             unexpected = not isinstance(error, InputError)
             log.warning(

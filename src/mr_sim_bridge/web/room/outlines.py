@@ -35,7 +35,7 @@ def outline(solid: Solid, pose: Pose) -> Edges:
     import cv2
 
     order = cv2.convexHull((points - place)[:, :2].astype(np.float32), returnPoints=False)
-    ring = points[order.ravel(), :2]
+    ring = points[order.ravel().astype(int), :2]
     return np.hstack([ring, np.roll(ring, -1, axis=0)])
 
 

@@ -50,9 +50,10 @@ class _Message(BaseModel):
 
 
 class Browse(_Message):
-    """Asks for the list of rooms."""
+    """Asks for the list of rooms, and perhaps for their floor plans."""
 
     type: Literal["browse"]
+    plans: bool = False
     token: _Word | None = None
 
 

@@ -79,7 +79,7 @@ def _eye(robot: Entity) -> list[float]:
             x, y, _ = optical.rotate((0, 0, 1))
             return [*optical.xyz, math.atan2(y, x) if math.hypot(x, y) > 0.1 else 0.0]
     tops = [
-        (within(part, robot) @ solid.pose).apply(centre)[2] + half[2]
+        (within(part, robot) @ solid.pose).apply(centre.tolist())[2] + half[2]
         for part in robot.subtree()
         for solid in part.solids
         for centre, half in [solid.bounds()]

@@ -19,7 +19,6 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.scene.tree import load_scene
 
 STALE = 1.0  # seconds after which the world's last poses are no longer trusted
-_MOST_PLAN_EDGES = 4000
 
 
 class NotReady(Exception):
@@ -45,11 +44,11 @@ class Room:
         given = self._view and self._view.stage.spec.title
         return given or self.name.replace("_", " ").capitalize()
 
-    def card(self) -> dict[str, Any]:
+    def card(self, plan: bool = False) -> dict[str, Any]:
         """For the start page. It counts only people, since a count of operators would tell."""
-        edges = self._view.walls.edges[:_MOST_PLAN_EDGES].round(2).tolist() if self._view else []
+        drawing = self._view.walls.plan if self._view and plan else None
         about = {"name": self.name, "title": self.title, "open": self._view is not None}
-        return about | {"people": len(self.seating.people), "plan": edges}
+        return about | {"people": len(self.seating.people), "plan": drawing}
 
     def join(self, join: Join, channel: Channel, now: float) -> tuple[Seat, Channel | None]:
         """The seat, and the connection that had it until now."""

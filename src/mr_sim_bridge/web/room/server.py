@@ -130,7 +130,7 @@ class Server:
             elif isinstance(first, Join):
                 await self._host(connection, first)
             else:
-                cards = [room.card() for room in self.rooms.values()]
+                cards = [room.card(first.plans) for room in self.rooms.values()]
                 listing = {"type": "rooms", "rooms": cards, "rate": self._record_rate}
                 await connection.send(json.dumps(listing))
         except InputError as error:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ RADIUS = 0.22  # metres, of a person
 _STEP = 0.1  # metres; less than the radius, so that no step passes through a wall
 _CELL = 1.0  # metres
 _MOST_CELLS = 20_000
+_MOST_PLAN_EDGES = 30_000
 _SLACK = 1e-6
 
 Point = tuple[float, float]
@@ -28,6 +30,13 @@ class Walls:
         ends = self.edges.reshape(-1, 2, 2)
         self._low, self._high = ends.min(axis=1), ends.max(axis=1)
         self._cells: dict[tuple[int, int], list[list[float]]] = {}
+
+    @cached_property
+    def plan(self) -> str:
+        """The edges, or of very many the longest, as one text of centimetres."""
+        longest = np.argsort(-np.hypot(*(self._high - self._low).T))[:_MOST_PLAN_EDGES]
+        edges = np.round(self.edges[longest] * 100).astype(int)
+        return " ".join(map(str, edges.ravel().tolist()))
 
     def slide(self, x: float, y: float, dx: float, dy: float) -> Point:
         """Where a step ends. Someone whom a thing has come too near can still get away from it."""

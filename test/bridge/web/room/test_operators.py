@@ -70,7 +70,7 @@ async def test_nothing_that_a_person_receives_changes_with_who_drives(serve):
     one, two = ((person.told, person.bodies, person.people) for person in people)
     assert one == two
     assert not any(word in json.dumps(one) for word in ("Hidden", "first", "second", "cmd_vel"))
-    assert hall.rooms[0].card() | {"name": "other"} == hall.rooms[1].card()
+    assert hall.rooms[0].card(True) | {"name": "other"} == hall.rooms[1].card(True)
 
 
 @runs_async

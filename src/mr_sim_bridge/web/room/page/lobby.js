@@ -1,16 +1,19 @@
 // The start page: a room, a role, a name, and consent.
 
+import { showPlan } from "./plan.js";
 import { Socket } from "./socket.js";
 
 const $ = (id) => document.getElementById(id);
 const form = $("join");
 const LOST = "The server does not answer. Trying again…";
+const plans = new Map();
 let rooms = [];
 
 export function chooseRoom(token, problem) {
   $("lobby").hidden = false;
   complain(problem);
-  const socket = new Socket(() => ({ type: "browse", token }), {
+  const lacking = () => !rooms.length || rooms.some((room) => !plans.has(room.name));
+  const socket = new Socket(() => ({ type: "browse", token, plans: lacking() }), {
     rooms: list,
     lost: () => complain(LOST),
     ended: complain,
@@ -40,6 +43,7 @@ function list(listing) {
   }
   rooms = listing.rooms;
   rooms.forEach((room, number) => {
+    if (room.plan !== null) plans.set(room.name, room.plan);
     const label = $("rooms").children[number];
     const twin = rooms.some((other) => other !== room && other.title === room.title);
     label.querySelector("strong").textContent = twin ? `${room.title} (${room.name})` : room.title;
@@ -69,8 +73,5 @@ function preview() {
   $("enter").disabled = !room;
   if (!room) return;
   $("plan-title").textContent = room.title;
-  const path = $("plan").firstElementChild;
-  path.setAttribute("d", room.plan.map(([a, b, c, d]) => `M${a} ${-b}L${c} ${-d}`).join(""));
-  const { x, y, width, height } = path.getBBox();
-  $("plan").setAttribute("viewBox", `${x - 0.5} ${y - 0.5} ${width + 1} ${height + 1}`);
+  showPlan($("plan"), plans.get(room.name) ?? "");
 }

@@ -19,11 +19,13 @@ export class Stage {
     const axes = new THREE.Group();
     axes.quaternion.copy(FROM_XR);
     this.rig.add(axes.add(this.#camera));
-    const sky = new THREE.HemisphereLight(0xffffff, 0xdcd9d4, 2.55);
+    const sky = new THREE.HemisphereLight(0xffffff, 0xdcd9d4, 2.3);
     sky.position.copy(UP);
-    this.scene.add(this.rig, sky, this.#sun, this.#floor);
+    const fill = new THREE.DirectionalLight(0xeef4ff, 0.9); // so that no two walls are one shade
+    fill.position.set(-1, -0.35, 0);
+    this.scene.add(this.rig, sky, fill, this.#sun, this.#floor);
     this.scene.background = new THREE.Color(SKY);
-    this.scene.fog = new THREE.Fog(SKY, 18, 150);
+    this.scene.fog = new THREE.Fog(SKY, 0, 110);
     addEventListener("resize", () => this.#resize());
     this.renderer.xr.addEventListener("sessionend", () => this.#resize());
     this.#resize();
@@ -68,5 +70,6 @@ function floor() {
   map.repeat.set(FLOOR, FLOOR);
   Object.assign(map, { colorSpace: THREE.SRGBColorSpace, anisotropy: 4 });
   const material = new THREE.MeshLambertMaterial({ map });
-  return new THREE.Mesh(new THREE.PlaneGeometry(FLOOR, FLOOR, 16, 16), material);
+  // An odd count keeps its corners out of the plane of the eye, where clipping goes wrong.
+  return new THREE.Mesh(new THREE.PlaneGeometry(FLOOR, FLOOR, 15, 15), material);
 }
