@@ -47,6 +47,7 @@ def test_a_hundred_delayed_approaches_at_any_angle_never_go_20_mm_in():
         drive.run(3, *command, until=lambda: base.at_rest)  # noqa: B023
         depths.append(drive.farthest - 2)
         assert turn or depths[-1] > -0.05, run
+    print(f"deepest {max(depths) * 1000:.1f} mm, median {np.median(depths) * 1000:.1f} mm")
     assert max(depths) < 0.02
     assert np.median(depths) > -0.01
 

@@ -36,6 +36,7 @@ def test_finds_the_graffiti_homography_within_two_pixels(data):
     true = cv2.perspectiveTransform(grid, storage.getNode("H13").mat())[0]
     both = ((true >= 0) & (true < (800, 640))).all(axis=1)
     errors = np.linalg.norm(cv2.perspectiveTransform(grid, homography)[0] - true, axis=1)
+    print(f"mean {errors[both].mean():.2f} px")
     assert both.sum() > 1000
     assert errors[both].mean() < 2
 

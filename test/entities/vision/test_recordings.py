@@ -32,7 +32,9 @@ def test_beads_land_on_the_chessboards_corners(data, view):
     distances = np.linalg.norm(np.c_[x, y][:, None] - corners, axis=2)
     own = distances.argmin(axis=1)
     found = [np.average(np.c_[x, y][own == i], 0, opacity[y, x][own == i]) for i in range(54)]
-    assert np.linalg.norm(found - corners, axis=1).mean() < 0.3
+    error = np.linalg.norm(found - corners, axis=1).mean()
+    print(f"mean {error:.3f} px")
+    assert error < 0.3
     assert distances.min(axis=1).max() < 10
 
 

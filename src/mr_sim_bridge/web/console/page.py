@@ -38,7 +38,7 @@ html:root[data-mantine-color-scheme] { --mantine-color-dimmed: #a9b0bc; }
 .mr .augmented { color: var(--ghost); }
 .mr .split { display: flex; align-items: center; justify-content: space-between; gap: 8px; }
 .mr .title { font-size: 14px; font-weight: 600; color: #f1f3f5; overflow-wrap: anywhere; }
-.mr .state { font-size: 15px; font-weight: 600; text-transform: capitalize; }
+.mr .state { font-size: 15px; font-weight: 600; }
 .mr .clock { font-size: 15px; font-variant-numeric: tabular-nums; }
 .mr .row { width: 100%; padding: 3px 6px; border: 0; border-radius: 4px; background: none;
   color: inherit; font: inherit; cursor: pointer; text-align: left; }

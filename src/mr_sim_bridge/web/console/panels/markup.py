@@ -9,7 +9,7 @@ from mr_sim_core.scene.entity import Entity
 
 _LONGEST = 300  # characters of one text
 _LONGEST_REPLY = 6000
-_STATES = {"silent": "No world", "waiting": "Waiting", "recorded": "Recording"}
+_STATES = {"silent": "No world", "recorded": "Recording"}
 _LEGEND = (
     ("Real proxy", palette.REAL, "glass"),
     ("Virtual body", (222, 140, 70), "solid"),
@@ -47,7 +47,7 @@ def status(moment: Moment | None, title: str, problem: str = "") -> str:
     return _panel(
         "status",
         f'<div class="split"><span class="state {text(state)}"><i class="dot"></i>'
-        f'{text(_STATES.get(state, state))}</span><span class="clock">{clock}</span></div>'
+        f'{text(_STATES.get(state, state.title()))}</span><span class="clock">{clock}</span></div>'
         f'<div class="dim">{text(why)}</div>',
     )
 
