@@ -71,7 +71,7 @@ def replay(
         with BagWriter(output, force=force, humble=humble) as writer:
             recorder = Recorder(writer, run.host.runtime.wiring, copied, replace=replace)
             run.on_output = recorder.output
-            _follow(run.run(copied, recorder.original), run.first, run.last, progress)
+            run_through(run.run(copied, recorder.original), run.first, run.last, progress)
         return run.summary()
 
 
@@ -133,7 +133,7 @@ def simulate(
                 writer.attach(name, text)
             recorder, chronicle = Recorder(writer), Chronicle(writer, run)
             times = chronicle.follow(times)
-        _follow(times, run.now, run.now + duration * SECOND, progress)
+        run_through(times, run.now, run.now + duration * SECOND, progress)
         if snapshot is not None:
             WorldClient(run.execute).snapshot(snapshot, force=force)
         summary = run.finish()
@@ -161,7 +161,7 @@ class Simulation(WorldClient):
         super().__init__(self._run.execute)
 
     def run(self, seconds: float) -> None:
-        _follow(self._run.run(seconds), 0, 0, progress=False)
+        run_through(self._run.run(seconds), 0, 0, progress=False)
 
     def summary(self) -> Summary:
         return self._run.finish()
@@ -201,7 +201,7 @@ def _select(channels: list[Channel], topics: Sequence[str] | None) -> list[Chann
     return [channel for channel in channels if channel.topic in wanted]
 
 
-def _follow(times: Iterator[int], first: int, last: float, progress: bool) -> None:
+def run_through(times: Iterator[int], first: int, last: float, progress: bool) -> None:
     """Runs to the end, with a progress bar if that is wanted and there is a terminal."""
     if not progress:
         for _ in times:

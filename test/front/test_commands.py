@@ -108,5 +108,7 @@ def test_an_interrupted_run_leaves_no_output(tmp_path, number):
         while run.poll() is None and not any(f.stat().st_size for f in tmp_path.rglob("*.mcap")):
             time.sleep(0.02)
         run.send_signal(number)
-        assert (run.wait(60), run.stderr.read()) == (130, b"mr-sim: interrupted.\n")
+        # Interrupted inside an `exec`, Python ends by the signal, which a shell shows as 130 too.
+        assert run.wait(60) in (130, -signal.SIGINT)
+        assert run.stderr.read() == b"mr-sim: interrupted.\n"
     assert list(tmp_path.iterdir()) == []

@@ -56,7 +56,8 @@ class Plan:
 
     def _variants(self, scene: Document) -> Iterator[tuple[Any, ...]]:
         spec, seeds = self.spec, self.spec.seeds or [_own_seed(scene)]
-        for bag in self._bags or [None]:
+        bags: list[Path | None] = [*self._bags] or [None]
+        for bag in bags:
             clip = Clip(bag, spec.start, spec.duration, tuple(spec.remap.items())) if bag else None
             labels = {"scene": self._label(scene.name), "bag": self._label(bag) if bag else ""}
             for settings, seed in itertools.product(itertools.product(*self._axes), seeds):

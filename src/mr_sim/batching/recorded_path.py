@@ -62,7 +62,7 @@ def locate(wanted: OnPath, scene: Scene, clip: Clip | None) -> Pose:
             span = f"from {times[0]:.1f} to {times[-1]:.1f} s"
             raise InputError(f"the time is {at:g} s, but {robot.path} has poses {span}")
     else:
-        at = distances[-1] * wanted.share if wanted.share is not None else wanted.distance
+        at = distances[-1] * wanted.share if wanted.share is not None else wanted.distance or 0.0
         if at > distances[-1]:
             length = f"{robot.path} goes {distances[-1]:.2f} m"
             raise InputError(f"the distance is {at:g} m, but {length}")

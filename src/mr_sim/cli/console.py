@@ -23,12 +23,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from mr_sim._provenance import recorded_names
     from mr_sim.console.opening import graph_names, show_live, show_recorded
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_core.errors import InputError
 
     names = graph_names(RosArguments.parse(options.ros_args), options.stand_in)
     if options.bag:
+        given = options.ros_args or options.stand_in
+        names = names if given else recorded_names(options.bag) or names
         show_recorded(options.bag, options.scene, names, options.address)
     elif options.scene:
         raise InputError("--scene goes with a recorded RUN. A running world serves its own scene.")

@@ -27,7 +27,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim._offline import _follow
+    from mr_sim._offline import run_through
     from mr_sim.mapping import folder
     from mr_sim.mapping.counts import OCCUPIED, Counts
     from mr_sim.mapping.scans import Survey, guess_scene, in_its_frame
@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
             scene = Scene(Document(data, Path.cwd(), options.bag).overridden(options.set))
         replay, counts = Replay(scene, reader, names, options.start, options.duration), Counts(size)
         survey = Survey(replay, counts, options.max_range, options.scan)
-        _follow(survey.run(reader.channels), replay.first, replay.last, True)
+        run_through(survey.run(reader.channels), replay.first, replay.last, True)
         notes = [f"note: {note}" for note in reader.notes]
     if not survey.returns:
         mend = "" if options.scene else " A SCENE can say how the robot and its laser are placed."

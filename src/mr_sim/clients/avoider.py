@@ -6,34 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim.clients.steering import (
-    bearing,
-    best_heading,
-    free_distances,
-    planar_pose,
-    scan_points,
-    twist,
-)
+from mr_sim.clients.laser_driver import LaserDriver
+from mr_sim.clients.steering import bearing, best_heading, free_distances, twist
 
 
-class Avoider:
+class Avoider(LaserDriver):
     """``radius`` is the room that the robot keeps round its laser, in metres."""
-
-    subscribes = {"scan": "sensor_msgs/msg/LaserScan", "odom": "nav_msgs/msg/Odometry"}
-    publishes = {"cmd_vel": "geometry_msgs/msg/Twist"}
 
     def __init__(self, goal: Sequence[float], speed: float = 0.5, radius: float = 0.42) -> None:
         self._goal, self._speed, self._radius = goal, speed, radius
-        self._pose: tuple[float, float, float] | None = None
 
-    def receive(self, topic: str, message: Any) -> dict[str, Any] | None:
-        if topic == "odom":
-            self._pose = planar_pose(message)
-        elif self._pose is not None:
-            return {"cmd_vel": self._steer(self._pose, scan_points(message))}
-        return None
-
-    def _steer(self, pose: tuple[float, float, float], points: np.ndarray) -> dict[str, Any]:
+    def steer(self, pose: tuple[float, float, float], points: np.ndarray) -> dict[str, Any]:
         distance, towards = bearing(pose, *self._goal)
         if distance < 0.1:
             return twist(0.0, 0.0)

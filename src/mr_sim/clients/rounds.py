@@ -6,39 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim.clients.steering import (
-    bearing,
-    best_heading,
-    free_distances,
-    planar_pose,
-    scan_points,
-    twist,
-)
+from mr_sim.clients.laser_driver import LaserDriver
+from mr_sim.clients.steering import bearing, best_heading, free_distances, twist
 
 _ARRIVED, _LOOK = 0.5, 2.0  # metres
 
 
-class Rounds:
+class Rounds(LaserDriver):
     """``radius`` is the room that the robot keeps round its laser, in metres."""
-
-    subscribes = {"scan": "sensor_msgs/msg/LaserScan", "odom": "nav_msgs/msg/Odometry"}
-    publishes = {"cmd_vel": "geometry_msgs/msg/Twist"}
 
     def __init__(
         self, waypoints: Sequence[Sequence[float]], speed: float = 0.6, radius: float = 0.55
     ) -> None:
         self._waypoints, self._speed, self._radius = waypoints, speed, radius
-        self._pose: tuple[float, float, float] | None = None
         self.state = {"next": 0}
 
-    def receive(self, topic: str, message: Any) -> dict[str, Any] | None:
-        if topic == "odom":
-            self._pose = planar_pose(message)
-        elif self._pose is not None:
-            return {"cmd_vel": self._steer(self._pose, scan_points(message))}
-        return None
-
-    def _steer(self, pose: tuple[float, float, float], points: np.ndarray) -> dict[str, Any]:
+    def steer(self, pose: tuple[float, float, float], points: np.ndarray) -> dict[str, Any]:
         distance, towards = bearing(pose, *self._waypoints[self.state["next"]])
         if distance < _ARRIVED:
             self.state["next"] = (self.state["next"] + 1) % len(self._waypoints)

@@ -60,12 +60,12 @@ def show_recorded(bag: Path, scene: Path | None, names: Names, address: str | No
     if scene is None and not own.is_file():
         raise InputError(f"{bag} has no {_SCENE}. Give its scene with --scene FILE.")
     access = preflight(address)
-    from mr_sim._offline import _follow
+    from mr_sim._offline import run_through
     from mr_sim_bridge.web.console.sources.recorded import RecordedSource
 
     with _descriptions.from_bag(bag, names):
         loaded = load_scene(scene or own)
-    source = RecordedSource(bag, loaded, names, partial(_follow, progress=True))
+    source = RecordedSource(bag, loaded, names, partial(run_through, progress=True))
     for note in source.notes:
         print(f"mr-sim: {note}", file=sys.stderr)
     _serve(source, access)

@@ -60,7 +60,7 @@ def _topics(graph: Graph, ros: RosArguments) -> dict[str, tuple[str, ...]]:
     wirings = [Wiring(graph.scene, names)]
     if driver := graph.stand_in and graph.scene.stand_in():
         wirings.append(Wiring(driver, graph.names(f"{STAND_IN}.", ros)))
-    topics = dict.fromkeys((wirings[0].tf, wirings[0].tf_static), frames)
+    topics: dict[str, tuple[str, ...]] = {wirings[0].tf: frames, wirings[0].tf_static: frames}
     topics[names.own(CARRIER)] = (CARRIER_TYPE,)
     topics |= dict.fromkeys((names.own("interactions"), names.topic("/diagnostics")), (ARRAY,))
     for wire in (wire for wiring in wirings for wire in wiring.wires):

@@ -1,10 +1,6 @@
 """A room's side of a live world: its command service, and its robots' command topics."""
 
-import secrets
 from typing import Any
-
-import rclpy
-from rclpy.signals import SignalHandlerOptions
 
 from mr_sim._connect import connect
 from mr_sim._descriptions import from_ros
@@ -12,6 +8,7 @@ from mr_sim._offline import controllers
 from mr_sim.room.worlds import commanded_by, edited, twist
 from mr_sim_bridge.codec import build, encode
 from mr_sim_bridge.ros.endpoints import advertise
+from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_core.messages import Twist, TwistStamped, type_name
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import Scene
@@ -27,14 +24,8 @@ class LiveWorld:
         self._scene, self._names = scene, names
         self._commanded = commanded_by(scene, controllers(scene)) if with_clients else set()
         self.client = connect(names.namespace, timeout=_PATIENCE)
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node = rclpy.create_node(
-            f"_mr_sim_room_{secrets.token_hex(6)}",
-            context=self._context,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        self._visitor = Visitor("room")
+        self._node = self._visitor.node
         self._publishers: dict[str, tuple[Any, str]] = {}
 
     def load(self, snapshot: dict[str, Any]) -> Scene:
@@ -62,5 +53,4 @@ class LiveWorld:
 
     def close(self) -> None:
         self.client.close()
-        self._node.destroy_node()
-        rclpy.shutdown(context=self._context)
+        self._visitor.close()

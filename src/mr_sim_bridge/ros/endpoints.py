@@ -46,3 +46,11 @@ def subscribe(node: Any, topic: str, msgtype: str, profile: QoSProfile, group: A
         event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         raw=True,
     )
+
+
+def is_installed(msgtype: str) -> bool:
+    try:
+        ros_class(msgtype)
+    except (ImportError, AttributeError):
+        return False
+    return True

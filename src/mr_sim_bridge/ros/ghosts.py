@@ -5,7 +5,7 @@ from typing import Any
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from mr_sim_bridge.ros.markers import _describe, _pose
+from mr_sim_bridge.ros.markers import markers_of, pose_message
 from mr_sim_core.kinematics import Arrangement
 from mr_sim_core.pose import IDENTITY, Pose
 from mr_sim_core.scene.entity import Entity
@@ -39,7 +39,7 @@ class Ghosts:
                 self._shown[robot] = _copy(robot, scene.world.frame)
             shift = pose @ Pose(*where.poses[robot.index].tolist()).inverse()
             for part, marker, local in self._shown[robot]:
-                marker.pose = _pose(shift @ Pose(*where.poses[part.index].tolist()) @ local)
+                marker.pose = pose_message(shift @ Pose(*where.poses[part.index].tolist()) @ local)
                 markers.append(marker)
         if markers:
             self._publisher.publish(MarkerArray(markers=markers))
@@ -48,7 +48,7 @@ class Ghosts:
 def _copy(robot: Entity, frame: str) -> list[tuple[Entity, Marker, Pose]]:
     found: list[tuple[Entity, Marker, Pose]] = []
     for part in robot.subtree():
-        for marker, local in _describe(part, frame) if part.solids else ():
+        for marker, local in markers_of(part, frame) if part.solids else ():
             if marker.type != Marker.LINE_LIST:
                 marker.ns, marker.id = f"{robot.path} ghost", len(found)
                 marker.color = ColorRGBA(r=0.75, g=0.4, b=0.95, a=0.5)

@@ -24,8 +24,8 @@ log = logging.getLogger("mr_sim")
 PRIVATE = "_v1"  # The underscore hides the topics from ROS's listings.
 HEARTBEAT = 50_000_000  # nanoseconds
 _RECALL = 0.5  # seconds that a snapshot waits for the other processes
-_DIGEST = 16  # bytes
-_BYTES = "std_msgs/msg/UInt8MultiArray"
+DIGEST = 16  # bytes
+BYTES = "std_msgs/msg/UInt8MultiArray"
 _HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length
 
 
@@ -53,14 +53,14 @@ class Link:
         notes, states, scenes = (
             runtime.wiring.names.own(f"{PRIVATE}/{name}") for name in ("notes", "state", "scene")
         )
-        self._notes = advertise(node, notes, _BYTES)
-        pump.add(subscribe(node, notes, _BYTES, qos(_BYTES), pump.group), 1, self._take_note)
-        self._states: Any = advertise(node, states, _BYTES) if has_world else None
-        self._scenes: Any = advertise(node, scenes, _BYTES, latched=True) if has_world else None
+        self._notes = advertise(node, notes, BYTES)
+        pump.add(subscribe(node, notes, BYTES, qos(BYTES), pump.group), 1, self._take_note)
+        self._states: Any = advertise(node, states, BYTES) if has_world else None
+        self._scenes: Any = advertise(node, scenes, BYTES, latched=True) if has_world else None
         if not has_world:
-            latched = qos(_BYTES, latched=True)
-            pump.add(subscribe(node, scenes, _BYTES, latched, pump.group), -1, self._take_scene)
-            pump.add(subscribe(node, states, _BYTES, qos(_BYTES), pump.group), 0, self._take_state)
+            latched = qos(BYTES, latched=True)
+            pump.add(subscribe(node, scenes, BYTES, latched, pump.group), -1, self._take_scene)
+            pump.add(subscribe(node, states, BYTES, qos(BYTES), pump.group), 0, self._take_state)
         self.send_scene()
 
     def send_note(self, note: Note) -> None:
@@ -122,7 +122,7 @@ class Link:
         runtime = self._runtime
         try:
             payload = unwrap(taken[0])
-            digest, state = payload[:_DIGEST], WorldState.unpack(payload[_DIGEST:])
+            digest, state = payload[:DIGEST], WorldState.unpack(payload[DIGEST:])
             last = runtime.mirror.history.latest
             if digest != runtime.scene.digest.encode():
                 if not self._served.startswith(digest):
@@ -137,8 +137,8 @@ class Link:
     def _adopt(self) -> None:
         served, self._served = self._served, b""
         folder = self._runtime.scene.document.folder
-        scene = Scene(Document(json.loads(served[_DIGEST:]), folder, "the world's scene"))
-        if scene.digest.encode() != served[:_DIGEST]:
+        scene = Scene(Document(json.loads(served[DIGEST:]), folder, "the world's scene"))
+        if scene.digest.encode() != served[:DIGEST]:
             raise InputError("a mesh or a map here has other content than the world's.")
         reload(self._runtime, scene)
 

@@ -49,16 +49,16 @@ class Markers:
         self._shown = where
         for row in np.flatnonzero(changed).tolist():
             if row not in self._markers:
-                self._markers[row] = list(_describe(scene.entities[row], scene.world.frame))
+                self._markers[row] = list(markers_of(scene.entities[row], scene.world.frame))
             for marker, local in self._markers[row]:
-                marker.pose = _pose(Pose(*where.poses[row].tolist()) @ local)
+                marker.pose = pose_message(Pose(*where.poses[row].tolist()) @ local)
                 marker.action = Marker.ADD if where.present[row] else Marker.DELETE
                 markers.append(marker)
         if markers:
             self.publisher.publish(MarkerArray(markers=markers))
 
 
-def _describe(entity: Entity, frame: str) -> Iterator[tuple[Marker, Pose]]:
+def markers_of(entity: Entity, frame: str) -> Iterator[tuple[Marker, Pose]]:
     """Each marker of an entity, and its pose in the entity's frame. A zero stamp means "now"."""
     parts = [(*part, solid.colour) for solid in entity.solids for part in _parts(solid)]
     for attached in entity.behaviours:
@@ -91,7 +91,7 @@ def _parts(solid: Solid) -> Iterator[tuple[Marker, Pose]]:
             yield Marker(type=Marker.SPHERE, scale=Vector3(x=x, y=x, z=x)), solid.pose @ Pose(z=end)
 
 
-def _pose(pose: Pose) -> PoseMessage:
+def pose_message(pose: Pose) -> PoseMessage:
     x, y, z, qx, qy, qz, qw = map(float, pose)
     return PoseMessage(
         position=Point(x=x, y=y, z=z), orientation=Quaternion(x=qx, y=qy, z=qz, w=qw)

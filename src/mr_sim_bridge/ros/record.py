@@ -14,10 +14,10 @@ from rclpy.qos import DurabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
 from mr_sim_bridge.offline.bags import BagWriter, Channel
+from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.feed import Feed
 from mr_sim_bridge.ros.link import unwrap
 from mr_sim_bridge.ros.pump import Pump
-from mr_sim_bridge.ros.survey import _installed
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import SECOND, Message, TFMessage, type_name
 
@@ -50,7 +50,7 @@ def record(
         writer.write(handles[key], now, raw)
 
     try:
-        usable = {name: tuple(filter(_installed, types)) for name, types in topics.items()}
+        usable = {name: tuple(filter(is_installed, types)) for name, types in topics.items()}
         feeds = [Feed(node, pump, name, types, 0, keep) for name, types in usable.items() if types]
         with BagWriter(folder, in_place=True) as writer:
             pump.start()

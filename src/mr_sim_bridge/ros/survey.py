@@ -8,7 +8,7 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from mr_sim_bridge.offline.bags import BagWriter, Channel
-from mr_sim_bridge.ros.endpoints import ros_class
+from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.feed import Feed
 from mr_sim_bridge.ros.pump import Pump
 from mr_sim_bridge.ros.visitor import Visitor
@@ -63,7 +63,7 @@ def survey(
                 traffic = topics.setdefault(topic, Traffic([], []))
                 traffic.publishers = _endpoints(node.get_publishers_info_by_topic(topic), node)
                 traffic.subscribers = _endpoints(node.get_subscriptions_info_by_topic(topic), node)
-                usable = tuple(kind for kind in types if wanted(topic, kind) and _installed(kind))
+                usable = tuple(kind for kind in types if wanted(topic, kind) and is_installed(kind))
                 if topic in feeds:
                     feeds[topic].match()
                 elif usable and traffic.publishers:
@@ -83,14 +83,6 @@ def _write(topics: dict[str, Traffic], writer: BagWriter) -> None:
     ]
     for when, topic, kind, raw in sorted(records, key=lambda record: record[0]):
         writer.write(writer.add(Channel(topic, kind)), when, raw)
-
-
-def _installed(msgtype: str) -> bool:
-    try:
-        ros_class(msgtype)
-    except (ImportError, AttributeError):
-        return False
-    return True
 
 
 def _endpoints(found: list[Any], node: Any) -> list[Endpoint]:

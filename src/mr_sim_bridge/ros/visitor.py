@@ -11,7 +11,7 @@ from rclpy.signals import SignalHandlerOptions
 class Visitor:
     """It leaves signals, and any context of the caller's, alone."""
 
-    def __init__(self, role: str, namespace: str = "") -> None:
+    def __init__(self, role: str, namespace: str = "", arguments: list[str] | None = None) -> None:
         self.name = f"_mr_sim_{role}_{secrets.token_hex(6)}"
         self.context = rclpy.Context()
         rclpy.init(args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO)
@@ -19,6 +19,7 @@ class Visitor:
             self.name,
             namespace=namespace,
             context=self.context,
+            cli_args=arguments,
             enable_rosout=False,
             start_parameter_services=False,
         )

@@ -147,7 +147,7 @@ class SceneSpec(Section):
         {}, description="Controllers that run in `sim`, and live beside the stand-in."
     )
     room: RoomSpec | None = Field(
-        None, description="How people and operators join it: see the room."
+        None, description="How people and operators join it, with `--room`."
     )
     triggers: list[dict[str, Any]] = Field([], description="Each is a [Trigger](#trigger).")
     values: dict[str, Any] = Field(
@@ -156,7 +156,7 @@ class SceneSpec(Section):
     snapshot: dict[str, Any] | None = Field(
         None, description="The motion and memory that `world snapshot` saved."
     )
-    expect: list[dict[str, Any]] = Field([], description="What must hold for a run to pass.")
+    expect: list[dict[str, Any]] = Field([], description="Each is an [Expectation](#expectation).")
 
     @field_validator("version")
     @classmethod

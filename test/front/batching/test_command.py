@@ -28,8 +28,8 @@ def test_the_table_holds_each_verdict_and_a_saved_scene_repeats_its_run(tmp_path
     for row in rows:
         assert float(row["slow (m/s)"]) == pytest.approx(float(row[SPEED]), rel=1e-3)
     assert len(ElementTree.parse(junit).findall("testsuite")) == 4
-    mr_sim.simulate(out / "runs" / "0002" / "scene.yaml", 1, tmp_path / "again")
-    bags = [next(bag.glob("*.mcap")) for bag in (out / "runs/0002/bag", tmp_path / "again")]
+    mr_sim.simulate(out / "runs" / "0002" / "scene.yaml", 1, tmp_path / "bag")
+    bags = [next(bag.glob("*.mcap")) for bag in (out / "runs/0002/bag", tmp_path / "bag")]
     assert bags[0].read_bytes() == bags[1].read_bytes()
 
 

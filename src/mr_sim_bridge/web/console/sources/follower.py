@@ -2,7 +2,8 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -113,12 +114,12 @@ class Follower:
 
     def _pair(self, device: Device) -> tuple[Message, Message]:
         """The newest output whose input has been heard too."""
-        outputs = self._heard.get(device.output.topic)
+        outputs: Sequence[Any] = self._heard.get(device.output.topic, ())
         if outputs and not device.original:
             return outputs[-1], None
         inputs = self._heard.get(device.original.topic, ()) if device.original else ()
         stamps = {stamp_of(message): message for message in inputs}
-        pairs = ((m, stamps[stamp_of(m)]) for m in reversed(outputs or ()) if stamp_of(m) in stamps)
+        pairs = ((m, stamps[stamp_of(m)]) for m in reversed(outputs) if stamp_of(m) in stamps)
         return next(pairs, (None, None))
 
     def _extend_trails(self, moment: Moment) -> None:

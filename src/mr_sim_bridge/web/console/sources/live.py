@@ -2,24 +2,21 @@
 
 import contextlib
 import json
-import secrets
 import struct
 import threading
 import time
 from collections.abc import Callable
 from typing import Any
 
-import rclpy
-from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 from std_srvs.srv import Trigger
 
 from mr_sim_bridge.ros import tf
 from mr_sim_bridge.ros.command_client import CommandClient
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.feed import Feed
-from mr_sim_bridge.ros.link import _BYTES, _DIGEST, PRIVATE, unwrap
+from mr_sim_bridge.ros.link import BYTES, DIGEST, PRIVATE, unwrap
 from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_bridge.web.console.moment import Moment, Source, Vital
 from mr_sim_bridge.web.console.sources.follower import Follower
 from mr_sim_bridge.web.console.sources.reports import ARRAY, entries_in, vitals_in
@@ -61,13 +58,12 @@ class LiveSource(Source):
         self._vitals: dict[str, tuple[float, Vital]] = {}
         self._wanted, self._feeds = (False, False), dict[str, Feed]()
         self._commands = CommandClient(names, _PATIENCE)
-        self._context = rclpy.Context()
-        rclpy.init(args=[], context=self._context, signal_handler_options=SignalHandlerOptions.NO)
-        self._node, self._caller = self._make_node("console"), self._make_node("console_calls")
-        self._pump = Pump(self._context, self._read_clock, lambda: SECOND // 10)
+        self._visitor = Visitor("console", arguments=tf.remaps(self._runtime.wiring))
+        self._node, self._caller = self._visitor.node, Visitor("console_calls")
+        self._pump = Pump(self._visitor.context, self._read_clock, lambda: SECOND // 10)
         for name, take in (("state", self._take_state), ("notes", self._take_note)):
             topic, group = names.own(f"{PRIVATE}/{name}"), self._pump.group
-            self._pump.add(subscribe(self._node, topic, _BYTES, qos(_BYTES), group), 0, take)
+            self._pump.add(subscribe(self._node, topic, BYTES, qos(BYTES), group), 0, take)
         if tf.AVAILABLE:
             self._listener = tf.Listener(self._node, self._pump, self._frames)
         self._closing, self._calling = threading.Event(), threading.Lock()
@@ -96,16 +92,14 @@ class LiveSource(Source):
     def release(self, guard: Attached) -> None:
         service = f"{self._names.node(guard.entity.path)}/release"
         with self._calling, contextlib.ExitStack() as stack:
-            client = self._caller.create_client(Trigger, service)
-            stack.callback(self._caller.destroy_client, client)
-            executor = SingleThreadedExecutor(context=self._context)
-            stack.callback(executor.shutdown)
+            client = self._caller.node.create_client(Trigger, service)
+            stack.callback(self._caller.node.destroy_client, client)
             refusal, deadline = f"{service} does not answer.", time.monotonic() + _PATIENCE
             # It is asked again: it may not have heard yet that the world's hold is over.
             while time.monotonic() < deadline and not self._closing.wait(0.05):
                 if client.service_is_ready():
                     future = client.call_async(Trigger.Request())
-                    rclpy.spin_until_future_complete(self._caller, future, executor, 1.0)
+                    self._caller.executor.spin_until_future_complete(future, 1.0)
                     if reply := future.result():
                         if reply.success:
                             return
@@ -117,18 +111,8 @@ class LiveSource(Source):
         self._upkeep.join()
         self._pump.stop()
         self._commands.close()
-        self._node.destroy_node()
-        self._caller.destroy_node()
-        rclpy.shutdown(context=self._context)
-
-    def _make_node(self, name: str) -> Any:
-        return rclpy.create_node(
-            f"_mr_sim_{name}_{secrets.token_hex(6)}",
-            context=self._context,
-            cli_args=tf.remaps(self._runtime.wiring),
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        self._visitor.close()
+        self._caller.close()
 
     def _health(self) -> list[Vital]:
         now = time.monotonic()
@@ -189,7 +173,7 @@ class LiveSource(Source):
     def _take_state(self, taken: Taken) -> None:
         with contextlib.suppress(ValueError, TypeError, struct.error):
             payload = unwrap(taken[0])
-            self._served, state = payload[:_DIGEST], WorldState.unpack(payload[_DIGEST:])
+            self._served, state = payload[:DIGEST], WorldState.unpack(payload[DIGEST:])
             self._heard = time.monotonic_ns()
             self._skew = state.time - self._heard
             fits = max(state.rows, default=0) < len(self._runtime.scene.entities)
