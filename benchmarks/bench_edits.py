@@ -41,6 +41,7 @@ def delays(ros):
     ros.until(lambda: not heard.empty(), lambda: scans.send(scan(time.time())))
     found = {"pose": [], "shape": []}
     with mr_sim.connect() as world:
+        world.get("wall")  # The first request waits for discovery.
         for number in range(600):
             kind, change = ("pose", "shape")[number >= 300], 1 + number % 2
             path, value = (

@@ -4,6 +4,7 @@ from typing import Any
 
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import Message
+from mr_sim_core.scene.tree import Scene
 from mr_sim_core.state import WorldState
 from mr_sim_core.wiring import Wire
 
@@ -40,6 +41,9 @@ class Host:
 
     def send_state(self, state: WorldState) -> None:
         """Passes a state to ``Runtime.accept`` in the other processes."""
+
+    def send_scene(self, scene: Scene) -> None:
+        """Gives the other processes a scene that the world's next states may belong to."""
 
     def scene_changed(self) -> None:
         """Learns that the runtime has another scene, and perhaps other entities and topics."""

@@ -12,6 +12,7 @@ def reload(runtime: Runtime, scene: Scene, then: Callable[[], None] = lambda: No
     runtime.flush()
     saved, old = dict(vars(runtime)), dict(runtime.stages)
     hosted = {stages.attached.entity.path: stages.active for stages in old.values()}
+    runtime.host.send_scene(scene)  # Other processes load it meanwhile, and wait for its state.
     try:
         runtime.bind(scene, runtime.wiring.names, runtime.mirror)
         new = {
@@ -24,6 +25,7 @@ def reload(runtime: Runtime, scene: Scene, then: Callable[[], None] = lambda: No
         if runtime.mirror is not saved["mirror"]:
             runtime.mirror.retire(saved["mirror"])
         vars(runtime).update(saved)
+        runtime.host.send_scene(runtime.scene)
         raise
     for key, stages in old.items():
         if key not in new or not new[key].continues(stages):

@@ -9,7 +9,10 @@ import numpy as np
 import pytest
 
 import mr_sim
+from mr_sim_core.scene import paths
+from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.files import shipped
+from mr_sim_core.scene.tree import Scene, load_scene
 from support.build import T0, laser_scene, odom, read_bag, save, scan, write_bag
 from support.rig import Rig
 
@@ -302,3 +305,19 @@ def test_edits_leave_no_physics_client_behind_for_the_collector():
         assert clients() == before
     finally:
         gc.enable()
+
+
+def test_a_scene_that_reuses_the_last_ones_entities_equals_one_made_afresh():
+    first = load_scene(shipped("config", "scenes", "screw_remover.yaml"))
+    data = paths.replaced(first.document.data, ("entities", "ball"), BALL)
+    document = Document(data, first.document.folder)
+
+    def described(scene):
+        return [
+            (e.path, e.id, e.pose, e.real, [(s.kind, s.half, s.pose) for s in e.solids + e.region])
+            for e in scene.entities
+        ]
+
+    reused = Scene(document, first)
+    assert described(reused) == described(Scene(document)) != described(first)
+    assert any(e.solids is first[e.path].solids for e in reused.entities if e.path in first)

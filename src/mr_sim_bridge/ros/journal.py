@@ -61,11 +61,13 @@ class Journal:
         return text
 
     def write(self, text: str) -> None:
+        began = time.thread_time()
         try:
             if self._file:
                 write_atomically(self._file, text, durable=False)
         except InputError as error:
             self._give_up(error)
+        self._cost += time.thread_time() - began
 
     def _give_up(self, error: InputError) -> None:
         self._file = None

@@ -47,7 +47,8 @@ class Link:
     def __init__(self, node: Any, pump: Pump, runtime: Runtime, has_world: bool) -> None:
         self._runtime, self._pump, self._me = runtime, pump, secrets.token_hex(8)
         self._sent, self._complaint = 0, ""
-        self._served: bytes = b""  # the world's scene, until it is needed
+        self._served: bytes = b""  # the world's scene, until it is loaded
+        self._next: Scene | None = None  # and then until a state needs it
         self.memories: dict[str, Any] = {}  # of the behaviours in other processes
         self._recalled = threading.Event()
         notes, states, scenes = (
@@ -61,17 +62,15 @@ class Link:
             latched = qos(BYTES, latched=True)
             pump.add(subscribe(node, scenes, BYTES, latched, pump.group), -1, self._take_scene)
             pump.add(subscribe(node, states, BYTES, qos(BYTES), pump.group), 0, self._take_state)
-        self.send_scene()
+        self.send_scene(runtime.scene)
 
     def send_note(self, note: Note) -> None:
         if self._notes.get_subscription_count() > 1:
             self._notes.publish(wrap(json.dumps([self._me, note]).encode()))
 
-    def send_scene(self) -> None:
+    def send_scene(self, scene: Scene) -> None:
         if self._scenes:
-            scene = self._runtime.scene
-            text = json.dumps(scene.document.data, default=str)
-            self._scenes.publish(wrap((scene.digest + text).encode()))
+            self._scenes.publish(wrap((scene.digest + scene.text).encode()))
 
     def send_state(self, state: WorldState) -> None:
         self._sent = time.monotonic_ns()
@@ -93,6 +92,23 @@ class Link:
                 return
             self.send_note(["recall", ""])
         self._recalled.wait(_RECALL)
+
+    def load_scene(self) -> None:
+        """Loads the last scene that the world has served, unless that is done."""
+        served, self._served, before = self._served, b"", self._runtime.scene
+        if not served:
+            return
+        self._next = None
+        if served.startswith(before.digest.encode()):
+            return
+        try:
+            data, folder = json.loads(served[DIGEST:]), before.document.folder
+            self._next = Scene(Document(data, folder, "the world's scene"), before)
+            self._next.text = served[DIGEST:].decode()
+            if self._next.digest.encode() != served[:DIGEST]:
+                raise InputError("a mesh or a map here has other content than the world's.")
+        except (ValueError, TypeError, InputError) as error:
+            self._complain(f"The world's states are ignored: {error}")
 
     def _all_recalled(self) -> bool:
         return not self._runtime.wiring.by_owner.keys() - {*self._runtime.stages, *self.memories}
@@ -125,22 +141,16 @@ class Link:
             digest, state = payload[:DIGEST], WorldState.unpack(payload[DIGEST:])
             last = runtime.mirror.history.latest
             if digest != runtime.scene.digest.encode():
-                if not self._served.startswith(digest):
+                self.load_scene()
+                if not (self._next and self._next.digest.encode() == digest):
                     return
-                self._adopt()
+                scene, self._next = self._next, None
+                reload(runtime, scene)
             runtime.accept(state)
             if last is None or last.epoch != state.epoch:
                 snapshots.resume_message_parts(runtime, runtime.scene)
         except (ValueError, TypeError, struct.error, InputError) as error:
             self._complain(f"The world's states are ignored: {error}")
-
-    def _adopt(self) -> None:
-        served, self._served = self._served, b""
-        folder = self._runtime.scene.document.folder
-        scene = Scene(Document(json.loads(served[DIGEST:]), folder, "the world's scene"))
-        if scene.digest.encode() != served[:DIGEST]:
-            raise InputError("a mesh or a map here has other content than the world's.")
-        reload(self._runtime, scene)
 
     def _complain(self, text: str) -> None:
         if text != self._complaint:

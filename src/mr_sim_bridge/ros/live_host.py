@@ -30,6 +30,7 @@ from mr_sim_core.state import WorldState
 from mr_sim_core.wiring import Wire
 
 _CLOCK = "rosgraph_msgs/msg/Clock"
+_LITTER = 0.1  # seconds from an edit until its garbage is collected
 
 
 class LiveHost(Host):
@@ -97,8 +98,10 @@ class LiveHost(Host):
     def send_state(self, state: WorldState) -> None:
         self.link.send_state(state)
 
+    def send_scene(self, scene: Scene) -> None:
+        self.link.send_scene(scene)
+
     def scene_changed(self) -> None:
-        self.link.send_scene()
         self._outdated = True
         self.executor.wake()
 
@@ -110,7 +113,7 @@ class LiveHost(Host):
 
     def reconcile(self) -> None:
         """After an edit, gives each of this process's entities a node, and no other one."""
-        if self.autostart and self._littered and time.monotonic() > self._littered + 1:
+        if self.autostart and self._littered and time.monotonic() > self._littered + _LITTER:
             self._littered = 0.0
             gc.collect()  # Old scenes are cycles. Collected often, they never take long.
         if not self._outdated:
@@ -233,6 +236,7 @@ class LiveHost(Host):
             runtime.deliver(topic, message, raw)
         runtime.watch()
         self.link.beat()
+        self.link.load_scene()
         now = time.time_ns() if self._clock is None else runtime.now
         wait = min(runtime.next_due() - now, runtime.next_watch(), HEARTBEAT)
         return int(max(wait, 0 if self._clock is None else 1_000_000))

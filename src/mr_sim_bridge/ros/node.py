@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
+from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from mr_sim_bridge import diagnostics
@@ -32,6 +33,8 @@ class GraphNode(LifecycleNode):
             cli_args=[*tf.remaps(wiring), *host.node_arguments],
             use_global_arguments=False,
             start_parameter_services=parameter_services,
+            # rclpy leaks 94 kB with each such service, and these nodes come and go.
+            parameter_overrides=[Parameter("start_type_description_service", value=False)],
         )
         self.host, self.path, self.runtime = host, path, host.runtime
         self.configured = self.active = False

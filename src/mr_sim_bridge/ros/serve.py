@@ -138,10 +138,11 @@ def _spin(
             host.match()
             host.follow_sim_time()
         world = host.nodes.get(GROUND)
+        if isinstance(world, WorldNode):
+            world.save()  # Here, a command's reply does not wait for it.
         if isinstance(world, WorldNode) and now - shown >= _UPKEEP:
             shown = now
             world.show()
-            world.save()
             tend(host.runtime.scene)
             if referee:
                 _consult(referee, host, stop)

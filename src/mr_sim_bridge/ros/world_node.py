@@ -48,7 +48,6 @@ class WorldNode(GraphNode):
         with self.host.pump.lock:
             reply = self.director.execute(request)
         self.host.reconcile()
-        self.save()
         return reply
 
     def prepare(self) -> None:

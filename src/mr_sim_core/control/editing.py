@@ -91,7 +91,8 @@ class Edit:
         if self._values is not director.values and len(json.dumps(self._values)) > MOST_VALUE_BYTES:
             raise InputError(f"'values' would pass its limit of {MOST_VALUE_BYTES >> 20} MiB.")
         if self._rebuild or not all(map(is_passive, poses)):
-            director.load(Scene(director.document(self.data)), moved={e.path for e in poses})
+            scene = Scene(director.document(self.data), director.runtime.scene)
+            director.load(scene, moved={e.path for e in poses})
         elif poses:
             director.data = self.data
             teleport(director, poses)

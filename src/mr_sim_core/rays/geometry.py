@@ -88,6 +88,7 @@ def floats(values: Sequence[float]) -> tuple[float, ...]:
     return tuple(map(float, values))
 
 
+@cache
 def warm_up() -> None:
     """Loads or compiles the kernels of ``fan`` and ``cast``, so that no later call has to."""
     empty, world = Geometry([]), (np.empty((0, 7)), np.empty(0, np.bool_))

@@ -95,7 +95,7 @@ class Shape(Section):
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [name for name in type(self).model_fields if name not in ("pose", "colour")]
+        kinds = [name for name in vars(self) if name not in ("pose", "colour")]
         if sum(getattr(self, kind) is not None for kind in kinds) != 1:
             raise ValueError(f"a shape is exactly one of {', '.join(kinds)}. List several with '-'")
         return self

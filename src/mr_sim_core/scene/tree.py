@@ -28,15 +28,18 @@ STAND_IN = "driver"  # the stand-in's nodes are under this, as the scene's are u
 class Scene:
     """Immutable once made. ``entities`` lists parents before children, and the ground last."""
 
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, before: "Scene | None" = None) -> None:
+        """What the scene ``before`` an edit has validated already is not validated again."""
         if document.data is None:
             raise document.error((), "the scene is empty. Begin it with 'version: 1'")
         self.document = document
-        self.spec = document.validate(SceneSpec, document.data)
+        self.spec = document.validate(SceneSpec, _with_known_specs(document, before))
         self.world = self.spec.world
         self.entities: list[Entity] = []
+        self._known = before._by_path if before else {}
         for name, spec in self.spec.entities.items():
             self._add(name, spec, None, ("entities", name))
+        self._known = {}
         tops = [entity for entity in self.entities if entity.parent is None]
         self.entities = [entity for top in tops for entity in top.subtree()]
         for index, entity in enumerate(self.entities):
@@ -49,7 +52,7 @@ class Scene:
         )
         self._number()
         self.entities.append(ground)
-        self._by_path = {entity.path: entity for entity in self.entities}
+        self._by_path: dict[str, Entity] = {entity.path: entity for entity in self.entities}
         for attached in self.behaviours:
             check_references(attached, self._by_path, document)
 
@@ -66,9 +69,14 @@ class Scene:
         return [attached for entity in self.entities for attached in entity.behaviours]
 
     @cached_property
+    def text(self) -> str:
+        """Its document, as JSON."""
+        return json.dumps(self.document.data, default=str)
+
+    @cached_property
     def digest(self) -> str:
         """Equal for scenes whose documents and meshes have the same content, on any machine."""
-        digest = hashlib.sha256(json.dumps(self.document.data, default=str).encode())
+        digest = hashlib.sha256(self.text.encode())
         digest.update(" ".join(entity.path for entity in self.entities if entity.link).encode())
         meshes = {id(s.mesh): s.mesh for entity in self.entities for s in entity.solids if s.mesh}
         for mesh in meshes.values():
@@ -90,8 +98,10 @@ class Scene:
         path = f"{parent.path}.{name}" if parent else name
         if path.count(".") >= DEEPEST:
             raise self.document.error(place, f"nested deeper than the limit of {DEEPEST} entities")
-        entity = Entity(path, real, spec, parent, place)
-        if spec.pose:
+        entity, old = Entity(path, real, spec, parent, place), self._known.get(path)
+        if old and old.spec is spec and not (old.links or spec.link):
+            entity.pose, entity.solids, entity.region = old.pose, old.solids, old.region
+        elif spec.pose:
             entity.pose = spec.pose.resolve()
         for number, given in enumerate(spec.behaviours):
             self._attach(entity, given, (*place, "behaviours", number))
@@ -101,7 +111,8 @@ class Scene:
         if spec.link is not None:
             self._mount(entity, spec.link)
         self._enlist(entity)
-        self._give_shapes(entity)
+        if not (entity.solids or entity.region):
+            self._give_shapes(entity)
         for child, child_spec in spec.children.items():
             self._add(child, child_spec, entity, (*place, "children", child))
 
@@ -157,6 +168,15 @@ class Scene:
             while number in taken:
                 number = number % 65535 + 1
             entity.id, taken[number] = number, entity
+
+
+def _with_known_specs(document: Document, before: Scene | None) -> Any:
+    given = document.data.get("entities") if isinstance(document.data, dict) else None
+    if not (before and isinstance(given, dict) and before.document.folder == document.folder):
+        return document.data
+    old, specs = before.document.data.get("entities") or {}, before.spec.entities
+    known = {name: specs[name] for name, data in given.items() if data and old.get(name) == data}
+    return document.data | {"entities": given | known}
 
 
 def load_scene(scene: Scene | Mapping[str, Any] | str | os.PathLike[str]) -> Scene:

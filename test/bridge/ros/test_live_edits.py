@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 
 import mr_sim
 from support.build import laser_scene, save
@@ -33,6 +34,13 @@ def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
     with mr_sim.connect(timeout=60) as world:
         world.set("wall.pose.xyz.0", 7.5)
         driver.until_range(6.0)
+        with pytest.raises(mr_sim.InputError, match="feedback loop"):
+            world.set("robot.laser.behaviours.laser.output", "scan")
+        world.set("wall.shape.box.0", 3)
+        driver.until_range(5.0)
+        for depth in [1, 3] * 10 + [1]:  # Each undoes the last before the mirror may have seen it.
+            world.set("wall.shape.box.0", depth)
+        driver.until_range(6.0)
         world.add("ball", BALL)
         driver.until_range(1.5)
         world.emit("go")
@@ -50,6 +58,8 @@ def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
         )
         ros.until(lambda: own and far, driver.send)
         assert (own[-1].ranges[0], far[-1].ranges[0]) == (7.0, 3.5)
+        services = dict(ros.node.get_service_names_and_types())
+        assert "/mr/here/get_type_description" not in services, "rclpy leaks with each of these"
         world.remove("here", "there")
         ros.until(lambda: not {"/mr/here", "/mr/there"} & nodes(ros))
         ros.until(lambda: len(psutil.Process(graph.pid).children(recursive=True)) == 2)

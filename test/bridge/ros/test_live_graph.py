@@ -124,21 +124,25 @@ def test_sim_time_drives_a_world_in_another_process_from_the_start_service(ros, 
     clock, driver = ros.publisher("/clock", "rosgraph_msgs/msg/Clock"), Driver(ros)
     health = ros.collect("/diagnostics", STATUS)
 
-    def reach(when, expected):
-        def tick():
-            clock.send(build("rosgraph_msgs/msg/Clock", {"clock": head(when, "")["stamp"]}))
-            driver.send(when=when)
+    def tick(when):
+        clock.send(build("rosgraph_msgs/msg/Clock", {"clock": head(when, "")["stamp"]}))
+        driver.send(when=when)
 
+    def world_at(when):
+        reports = [h for h in health if stamp_of(h) == when * 1e9]
+        return statuses(reports, "/mr/world")
+
+    def reach(when, expected):
         def reached():
             arrived = driver.out and stamp_of(driver.out[-1]) == when * 1e9
             return arrived and abs(driver.out[-1].ranges[0] - expected) < 1e-4
 
-        ros.until(reached, tick)
+        ros.until(reached, lambda: tick(when))
 
     reach(100, 4.0)
-    count = len(statuses(health, "/mr/world"))
-    ros.until(lambda: len(statuses(health, "/mr/world")) > count + 1, lambda: reach(100.5, 4.0))
-    assert statuses(health, "/mr/world")[-1].message == "waiting for the start service"
+    ros.until(lambda: len(world_at(100.5)) > 1, lambda: tick(100.5))
+    reach(100.5, 4.0)
+    assert world_at(100.5)[-1].message == "waiting for the start service"
     assert ros.call("/mr/world/start", Trigger).success
     reach(101, 4.05)
     reach(101.5, 4.1)
