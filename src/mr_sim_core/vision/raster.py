@@ -13,6 +13,7 @@ from mr_sim_core.pose import Vector
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.cones import after
 from mr_sim_core.rays.jit import inlined, routine
+from mr_sim_core.rays.prefetch import prefetch
 from mr_sim_core.rays.vectors import Array, Frame, cross, dot, least, minus, most, point_in, row_of
 
 _SMALL = 16.0  # Pixels. Up to this size, no lens bends an edge by more than a fiftieth of it.
@@ -117,6 +118,17 @@ def _block(across: int, down: int) -> np.uint64:
     return columns >> np.uint64(64 - 8 * min(down, 8))
 
 
+@inlined
+def _ask_for(x: int, y: int, width: int, rays: Array, found: Array) -> None:
+    """Starts to fetch two rows of pixels, while it is worked out which of them to try."""
+    slot = np.int64(slot_of(x, y, width))
+    for row in (0, 8):
+        for axis in (0, 1, 2):
+            prefetch(rays, axis * rays.shape[1] + slot + row)
+        prefetch(found[0], slot + row)
+        prefetch(found[3], 2 * (slot + row))
+
+
 @routine
 def _draw_large(corners: Array, bundle: Array, label: int, face: int, found: Array) -> None:
     """Walks the cones, for a triangle that is large or that leaves the lens's field."""
@@ -167,9 +179,10 @@ def draw_mesh(
         if not (size < _SMALL and abs(ua + ub + uc + va + vb + vc) < 1e9):
             _draw_large(corners, bundle, label, face, found)
             continue
-        margin = 0.02 * size + 0.01
+        margin = 0.02 / _SMALL * size * size + 0.01  # A bend grows as the length squared.
         x0, x1 = max(math.ceil(left - margin), 0), min(math.floor(right + margin) + 1, width)
         y0, y1 = max(math.ceil(top - margin), 0), min(math.floor(bottom + margin) + 1, height)
+        _ask_for(x0, y0, width, bundle[0], found)
         for y in range(y0, y1, 8):
             for x in range(x0, x1, 8):
                 flat = ua - x, va - y, ub - x, vb - y, uc - x, vc - y

@@ -106,15 +106,8 @@ class Renderer:
         )
         world = tables.parts, looks, *skins[2:], self._poses, self._roles, self._origin
         traced = self._opened, *self._found
-        shade(
-            *world,
-            lamp,
-            self._pitch,
-            rays,
-            *traced,
-            np.empty((NOTES, TILE), np.float32),
-            *self._shaded,
-        )
+        room = np.empty((NOTES, TILE), np.float32), np.empty((TILE, 3), np.int64)
+        shade(*world, lamp, self._pitch, rays, *traced, *room, *self._shaded)
         pixels, colours = self._listed
         shapes = tables.parts, looks, skins.vertices, skins.faces, self._views
         image = self.lens.width, rays, order, self._opened, self._found[2], *self._shaded

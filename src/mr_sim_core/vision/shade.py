@@ -68,7 +68,8 @@ def _lit(
 @kernel(
     *(reads(PART), reads(LOOK), reads("f4", 2), reads("i8", 2), reads("u4"), reads("f8", 2)),
     *(reads("u1"), POSE, floats(9), FLOAT, reads("f8", 2), reads("?"), reads("f8"), reads("i4")),
-    *(reads("i4"), reads("f4", 2), writes("f4", 2), writes("i4"), writes("u4")),
+    *(reads("i4"), reads("f4", 2), writes("f4", 2), writes("i8", 2)),
+    *(writes("i4"), writes("u4")),
 )
 def shade(
     parts: Array,
@@ -88,6 +89,7 @@ def shade(
     faces: Array,
     weights: Array,
     notes: Array,
+    aims: Array,
     patches: Array,
     colours: Array,
 ) -> None:
@@ -123,7 +125,7 @@ def shade(
                     side, patches[slot] = -1.0 if dot(normal, ray) > 0 else 1.0, 4 * own + facet
                     colours[slot] = _lit(colour, (1.0, 1.0, 1.0), normal, side, to_light, light)
                 continue
-            read_skin(look, skins, view, (rays, best, faces, weights), run, pitch, notes)
+            read_skin(look, skins, view, (rays, best, faces, weights), run, pitch, (notes, aims))
             for k in range(np.uint64(len(run))):
                 normal, tint = column(notes, NORMAL, k), column(notes, TINT, k)
                 at = np.uint64(run.start) + k
