@@ -5,6 +5,7 @@ that passes each message on to everyone at once. One process plays all the parti
 """
 
 import asyncio
+import gc
 import json
 import math
 import os
@@ -145,6 +146,7 @@ def run():
     if not vendor.is_built():
         print(f"bench_room is skipped. {vendor.MISSING}")
         return
+    gc.disable()  # The players' own pauses would count as the server's, and as the peer's.
     with started(Path(__file__)) as (port, _):
         peer = np.percentile(asyncio.run(in_relay(port)), (50, 95), method="higher") * 1e3
     scene = shipped("config", "scenes", "hri.yaml")

@@ -321,3 +321,10 @@ def test_a_scene_that_reuses_the_last_ones_entities_equals_one_made_afresh():
     reused = Scene(document, first)
     assert described(reused) == described(Scene(document)) != described(first)
     assert any(e.solids is first[e.path].solids for e in reused.entities if e.path in first)
+
+
+def test_poses_can_leave_an_entity_out_with_its_parts():
+    walker = WALKER | {"children": {"hat": {}}}
+    world = mr_sim.Simulation({"entities": {"first": walker, "second": walker}})
+    assert list(world.call("poses")) == ["first", "first.hat", "second", "second.hat"]
+    assert list(world.call("poses", {"except": "first"})) == ["second", "second.hat"]

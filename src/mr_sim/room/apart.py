@@ -1,5 +1,6 @@
 """A lockstep world in a process of its own, so that its steps never hold up the server's loop."""
 
+import gc
 import logging
 import socket
 import subprocess
@@ -75,6 +76,7 @@ def _serve(line: Connection) -> None:
     except InputError as error:
         line.send((str(error), None))
         return
+    gc.freeze()
     line.send((None, world.commanded()))
     while True:
         what, argument = line.recv()

@@ -1,6 +1,7 @@
 """Starts each scene's world, and serves the rooms until it is interrupted."""
 
 import asyncio
+import gc
 import itertools
 import os
 import re
@@ -90,7 +91,11 @@ async def serve(server: Server, tend: Callable[[], int], ready: Callable[[], Non
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with server.running():
         ready()
+        starting = True
         while not (stop.is_set() or (status := tend())):
+            if starting and all(room.link.view for room in server.rooms.values()):
+                starting = False
+                gc.freeze()  # A full collection of all that is loaded would stall every visitor.
             await asyncio.sleep(0.1)
     return status
 

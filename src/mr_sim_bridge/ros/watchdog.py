@@ -5,6 +5,7 @@ base. Usage: python -m mr_sim_bridge.ros.watchdog [--confine NAME] [--ros-args .
 """
 
 import argparse
+import gc
 import json
 import signal
 import sys
@@ -157,6 +158,7 @@ def watch(names: Names) -> int:
     executor = SingleThreadedExecutor(context=context)
     executor.add_node(node)
     watchdog, deadline = Watchdog(node, names), None
+    gc.freeze()  # A full collection would delay a stop.
     while deadline is None or (watchdog.needed and time.monotonic() < deadline):
         if stop.is_set() and deadline is None:
             deadline = time.monotonic() + _OUTLAST

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
@@ -123,12 +123,15 @@ def _move(director: Director, poses: dict[str, Any]) -> None:
     editing.stream_poses(director, poses)
 
 
-@command()
-def _poses(director: Director, _: None) -> dict[str, list[float]]:
+@command(dict[Literal["except"], str] | None, "nothing, or {except: PATH}")
+def _poses(director: Director, given: dict[str, str] | None) -> dict[str, list[float]]:
     """Reads [x, y, z, qx, qy, qz, qw] in the world of all that has moved and is placed."""
     poses, present, mobile = director.world.arrange()
-    entities = director.runtime.scene.entities
-    return {entities[row].path: poses[row].tolist() for row in mobile.tolist() if present[row]}
+    scene = director.runtime.scene
+    rows = set(mobile[present[mobile]].tolist())
+    if given and given["except"] in scene:
+        rows -= {part.index for part in scene[given["except"]].subtree()}
+    return {scene.entities[row].path: poses[row].tolist() for row in sorted(rows)}
 
 
 @command()

@@ -6,7 +6,7 @@ stored as a heap. A part is tried only on the tiles whose cones it reaches into.
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -71,6 +71,7 @@ class Bundle(NamedTuple):
         return hits
 
 
+@cache
 def warm_up() -> None:
     """Loads or compiles the kernels of bundles."""
     bundle = Bundle.loose(np.eye(3))

@@ -1,6 +1,7 @@
 """Draws bodies through a lens. The result lists only the pixels that they touch."""
 
 import math
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -115,6 +116,7 @@ class Renderer:
         return Overlay(pixels[:count], colours[:count].view(np.uint8).reshape(-1, 4))
 
 
+@cache
 def warm_up(colour: bool = True) -> None:
     """Loads or compiles the kernels of ``look`` and ``seen``, and with ``colour`` the rest."""
     renderer = Renderer(Lens(8, 8, 8.0, 8.0, 3.5, 3.5))

@@ -68,6 +68,7 @@ class Imager(Behaviour):
 
     own_process = True
     params: ImagerParameters
+    _renderer: "Renderer | None" = None
 
     def look(self, renderer: "Renderer", shot: Shot) -> Outcome:
         """Traces the shot."""
@@ -108,7 +109,6 @@ class Imager(Behaviour):
         self._calibration = Calibration(self._lens_spec(), self._info_topic(), rectified)
         self._mount = Mount(self, params.frame or default_frame(self.entity))
         self._truth = Truth(self.world.scene)
-        self._renderer: Renderer | None = None
         self.world.prepare(rays=True)
         if self._calibration.given:
             self._renderer_for(self._calibration.given)
@@ -151,6 +151,11 @@ class Imager(Behaviour):
         if stimulus.message and self.params.unplaced == "pass" and (lens or "info" in self.latest):
             self.publish("info_output", self._info(stimulus.message.header, lens))
         super().fail(stimulus, failure)
+
+    def _inherit(self, old: Behaviour) -> None:
+        """A lens's ray table takes several frames' time to make, so it outlasts an edit."""
+        super()._inherit(old)
+        self._renderer = old._renderer if isinstance(old, Imager) else None
 
     def _ground_truth(self, renderer: "Renderer", shot: Shot) -> dict[str, Message]:
         (pixels, _, bodies), lens, messages = renderer.seen(), shot.lens, {}

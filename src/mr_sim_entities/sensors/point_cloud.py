@@ -44,6 +44,7 @@ class PointCloud(Behaviour):
     """A 3D lidar or a depth camera's cloud. Its frame's origin is where its rays start."""
 
     own_process = True
+    _beams: tuple[Pattern, Rays | None] | None = None
 
     class Params(StreamParameters):
         input: Topic | None = Field(None, description="PointCloud2. A virtual lidar ignores it.")
@@ -121,12 +122,20 @@ class PointCloud(Behaviour):
         self._materials = Materials(scene)
         rgba = np.array([e.solids[0].colour if e.solids else (0, 0, 0, 0) for e in scene.entities])
         self._colours = (np.rint(rgba * 255) @ (1 << 16, 1 << 8, 1, 1 << 24)).astype(np.uint32)
-        self._pattern = Pattern(
-            self._device if self._device.elevations else None, self.params.columns
-        )
         self.world.prepare(rays=True)
         warm_up()
-        self._own = None if self.entity.real else rays_of_model(self._device, self.params.azimuths)
+        self._pattern, self._own = self._beams = self._beams or self._make_beams()
+
+    def _make_beams(self) -> tuple[Pattern, Rays | None]:
+        device, params = self._device, self.params
+        own = None if self.entity.real else rays_of_model(device, params.azimuths)
+        return Pattern(device if device.elevations else None, params.columns), own
+
+    def _inherit(self, old: Behaviour) -> None:
+        """What it has learnt or worked out about its beams outlasts an edit of something else."""
+        super()._inherit(old)
+        same = (old.params, old.entity.real) == (self.params, self.entity.real)
+        self._beams = old._beams if same and isinstance(old, PointCloud) else None
 
     def process(self, stimulus: Stimulus) -> _Placed | None:
         cloud, stamp = stimulus.message, stimulus.stamp

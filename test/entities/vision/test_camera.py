@@ -8,6 +8,7 @@ from mr_sim_bridge.codec import encode
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import CompressedImage, header, stamp_of
 from mr_sim_core.vision.clouds import cloud_of
+from mr_sim_core.vision.lens import Lens
 from support.build import ns, odom, tf
 from support.pictures import AHEAD, array, ball, block, image, info, sensor_scene, xyz
 from support.rig import Rig
@@ -232,3 +233,11 @@ def test_a_texture_that_is_no_picture_is_refused(tmp_path):
     (file := tmp_path / "poster.png").write_text("not a picture")
     with pytest.raises(InputError, match=r"'wall': the texture .*poster.png cannot be read"):
         rig_of(wall=WALL | {"texture": str(file)})
+
+
+def test_an_edit_shows_in_the_next_frame_without_a_new_ray_table(monkeypatch):
+    rig = rig_of(wall=WALL)
+    assert red(rig).all()
+    monkeypatch.setattr(Lens, "rays", lambda lens: pytest.fail("the ray table was made again"))
+    rig.world.set("wall.shape.box", [0.5, 50, 1])
+    assert 0 < red(rig).mean() < 0.5

@@ -106,7 +106,7 @@ class Link:
             self._stage = self._survey()
         self._place(self.people)
         self.world.advance()
-        poses = client.call("poses")
+        poses = client.call("poses", {"except": GROUP})
         self.view = View(self._stage, poses, self._stage.walls(poses), time.monotonic())
 
     def _edited(self) -> bool:
