@@ -26,7 +26,7 @@ class Counts:
 
 
 class Reporter:
-    """Each reason for failing is logged once, however often it recurs."""
+    """Each reason for failing is logged once, however often it recurs, and so is its end."""
 
     def __init__(
         self, attached: Attached, now: Callable[[], int], report: Callable[[Interaction], None]
@@ -35,15 +35,19 @@ class Reporter:
         self.who = f"{attached.entity.path} {attached.name}"
         self.counts = Counts()
         self.last: Interaction | None = None
+        self._logged = False  # whether the log's last word on it is a failure
 
     def inherit(self, old: "Reporter") -> None:
-        self.counts, self.last = old.counts, old.last
+        self.counts, self.last, self._logged = old.counts, old.last, old._logged
 
     def outcome(self, outcome: Outcome, detail: str = "") -> None:
         if self.last is None or outcome != self.last.outcome:
             path, name = self.attached.entity.path, self.attached.name
             self.last = Interaction(self._now(), path, name, outcome, detail)
             self._report(self.last)
+            if self._logged and outcome.level != "failed":
+                self._logged = False
+                log.info("%s: works now", self.who)
 
     def failure(self, failure: Failed, error: Exception | None = None) -> None:
         counts, reason = self.counts, failure.reason
@@ -53,6 +57,7 @@ class Reporter:
             counts.details[reason] = failure.detail
             level = logging.ERROR if error else logging.INFO
             log.log(level, "%s: %s", self.who, failure, exc_info=error)
+            self._logged = True
         counts.failures[reason] += 1
         self.outcome(Outcome("failed", reason), failure.detail)
 

@@ -204,3 +204,16 @@ def test_when_time_goes_back_motion_restarts_and_static_frames_stay(clock_goes_b
             rig.send("/odom", odom(10 + step / 10), at=10 + shift + step / 10)
         rig.send("/scan", scan(12.0))
         assert rig.last("/mr/scan").ranges[0] == pytest.approx(6.5)
+
+
+def test_the_log_says_once_that_a_failure_is_over(caplog):
+    caplog.set_level("INFO", "mr_sim")
+    rig = Rig(laser_scene())
+    rig.send("/scan", scan(1))
+    for time in (1.5, 1.6):
+        rig.send("/odom", odom(time), at=time)
+        rig.send("/scan", scan(time))
+    assert caplog.messages == [
+        "robot.laser laser: no pose has arrived",
+        "robot.laser laser: works now",
+    ]

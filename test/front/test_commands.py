@@ -112,3 +112,9 @@ def test_an_interrupted_run_leaves_no_output(tmp_path, number):
         assert run.wait(60) in (130, -signal.SIGINT)
         assert run.stderr.read() == b"mr-sim: interrupted.\n"
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_demo_without_a_console_says_so(tmp_path, capsys):
+    assert main(["demo", "credibility", "--console", "-o", str(tmp_path / "out")]) == 2
+    assert "Leave out --console" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())

@@ -57,10 +57,13 @@ def run_demo(
 ) -> int:
     module, live = _module(name), has_ros() and not lockstep
     if hasattr(module, "run"):  # A study of many runs, which conducts them itself.
-        folder = _prepare(folder, (*module.FILES, SUMMARY), force)
         live = live and getattr(module, "LIVE", False)
-        verdict = module.run(folder, seed, live=True) if live else module.run(folder, seed)
         how = f"{_LIVE if live else _LOCKSTEP}, with a stand-in robot"
+        if console is not None and not live:
+            raise InputError(f"The {name} demo has no console in lockstep. Leave out --console.")
+        folder = _prepare(folder, (*module.FILES, SUMMARY), force)
+        print(f"Running the {name} demo {how}.", flush=True)
+        verdict = module.run(folder, seed, True, console) if live else module.run(folder, seed)
         return _conclude(name, how, verdict, folder, module.FILES)
     demo = load_demo(name, seed)
     folder = _prepare(folder, (*demo.pictures, SUMMARY, LOG), force)

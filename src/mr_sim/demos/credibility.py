@@ -46,7 +46,7 @@ class Trial(NamedTuple):
 
 
 def run(folder: Path, seed: int | None) -> Verdict:
-    print(f"Running {RUNS} trials of each of three conditions in lockstep.", flush=True)
+    print(f"It makes {RUNS} trials of each of three conditions.", flush=True)
     mixed = load_scene(shipped("config", "scenes", "pioneer.yaml"))
     sets = {name: RunSet(name, []) for name in (PHYSICAL, MIXED, SIMULATED)}
     arrived = 0

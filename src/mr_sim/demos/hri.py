@@ -19,6 +19,7 @@ import numpy as np
 from mr_sim.clients.steering import bearing
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Verdict
+from mr_sim.live.companions import companions
 from mr_sim.live.environment import isolated
 from mr_sim.room.guest import Guest
 from mr_sim.room.hosting import Plan, opened
@@ -53,7 +54,7 @@ Tracks = dict[str, np.ndarray]
 """By id: rows of time, x, y and the look's heading."""
 
 
-def run(folder: Path, seed: int | None, live: bool = False) -> Verdict:
+def run(folder: Path, seed: int | None, live: bool = False, console: str | None = None) -> Verdict:
     scene = load_scene(shipped("config", "scenes", "hri.yaml")).with_seed(seed)
     if live:
         environment = isolated(os.environ)
@@ -62,7 +63,9 @@ def run(folder: Path, seed: int | None, live: bool = False) -> Verdict:
     ros = RosArguments(f"/demo_{os.getpid()}")
     with tempfile.TemporaryDirectory() as logs, (folder / FILES[3]).open("w") as output:
         plan = Plan("live" if live else "lockstep", Path(logs), True, ros, output)
-        with opened([scene], plan) as ((room,), tend):
+        wanted = {} if console is None else {"console": console}
+        servers = companions(wanted, "", RosArguments(f"{ros.namespace}/hri"), stand_in=True)
+        with servers, opened([scene], plan) as ((room,), tend):
             finished = asyncio.run(_conduct(room, tend))
         if room.log.file is None:
             raise InputError(f"The demo's world never started. See {output.name}.")

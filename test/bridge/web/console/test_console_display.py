@@ -116,3 +116,18 @@ def test_every_body_on_offer_is_drawn_and_an_edit_redraws_only_what_changed(tmp_
         source.send({"remove": "barrel"})
         after = drawn()
     assert [path for path in before if after.get(path) is not before[path]] == ["post", "barrel"]
+
+
+def test_returns_are_placed_by_a_frame_that_outlasts_each_scan(tmp_path):
+    source, frames = SteppedSource(lockstep(scene_file(tmp_path))), []
+    with Console(source, Access()) as console:
+        source.moment(returns=True, pictures=False)
+        for _ in range(2):
+            list(source.run(0.25))
+            console._overlays.show(source.moment(returns=True, pictures=False), {"Returns"}, None)
+            ((_, frame),) = console._overlays._nodes.values()
+            frames.append(frame)
+        points = console.server.scene.get_handle_by_name(f"{frame.name}/shape")
+    assert frames[0] is frames[1]
+    assert (frame.position[2], len(points.points)) == (pytest.approx(0.3), 181)
+    assert not points.position.any()

@@ -26,6 +26,7 @@ _MOST_CONTACTS = 50
 _TOUCHING = 0.05  # metres; the view's poses are a little newer than the contact's
 _FRUSTUM = 0.4  # metres
 _LIFT = 0.01  # metres, so that a path is not lost in the floor
+_NEW = object()
 
 Item = tuple[str, object, Callable[[str], Any], Pose]
 """A node's name, a value that changes when its content does, what makes it, and its pose."""
@@ -56,9 +57,12 @@ class Overlays:
         for name in self._nodes.keys() - {item[0] for item in items}:
             self._nodes.pop(name)[1].remove()
         for name, content, make, pose in items:
-            if name not in self._nodes or self._nodes[name][0] != content:
-                self._nodes[name] = content, make(name)
-            put(self._nodes[name][1], pose)
+            # A frame carries the pose: a busy page shows a node that is made anew at the origin.
+            old, frame = self._nodes.get(name) or (_NEW, self._api.add_frame(name, show_axes=False))
+            if old is _NEW or old != content:
+                make(f"{name}/shape")
+            self._nodes[name] = content, frame
+            put(frame, pose)
 
     def extent(self, moment: Moment, entity: Entity, frame: Pose = IDENTITY) -> shapes.Points:
         """Points that enclose an entity and all it carries, in a frame."""
