@@ -23,7 +23,7 @@ def connected(address: str) -> Iterator[Any]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--cluster needs Dask: pip install 'mr_sim[cluster]'") from None
+        raise InputError("--cluster needs Dask: pip install 'dask[distributed]'") from None
     if not address.strip():
         raise InputError("--cluster needs the address of a scheduler, as in tcp://HOST:8786.")
     try:

@@ -165,7 +165,7 @@ class FirstScene:
         x, y, z = self._start.apply(self._free_spot())
         yield "  barrel:   # Virtual, and in view of where the robot first stood."
         yield "    shape: {cylinder: {radius: 0.2, height: 1.0}}"
-        yield f"    pose: {{xyz: [{x:.2f}, {y:.2f}, {z + 0.5:.2f}]}}"
+        yield f"    pose: {{xyz: [{x:z.2f}, {y:z.2f}, {z + 0.5:z.2f}]}}"
         yield "    colour: [0.9, 0.4, 0.1]"
 
     def _free_spot(self) -> tuple[float, float, float]:

@@ -8,6 +8,7 @@ import time
 import pytest
 
 from support.build import laser_scene, odom, save, scan, tf
+from support.driver import Driver
 
 SCAN, TF = "sensor_msgs/msg/LaserScan", "tf2_msgs/msg/TFMessage"
 
@@ -42,6 +43,16 @@ def test_the_launch_file_runs_the_stand_in_under_ros2_lifecycle_with_tf(ros, ros
     launch.send_signal(signal.SIGINT)
     assert launch.wait(30) == 0
     assert "Traceback" not in ros.log()
+
+
+def test_ros2_param_reads_and_edits_the_world(ros, ros2, tmp_path):
+    ros.run(save(tmp_path, laser_scene()))
+    driver, world = Driver(ros), ("--no-daemon", "--spin-time", "2", "/mr/world")
+    driver.until_range(4.0)
+    ros.until(lambda: "successful" in ros2("param", "set", *world, "wall.pose.xyz", "[7.5,0.,0.]"))
+    driver.until_range(6.0)
+    ros.until(lambda: "7.5" in ros2("param", "get", *world, "wall.pose.xyz"))
+    ros.until(lambda: "wall.shape.box" in ros2("param", "list", *world))
 
 
 def test_the_remap_example_moves_an_unchanged_launch_file_onto_the_mixed_scan(ros, ros2, tmp_path):
