@@ -52,6 +52,9 @@ class ArmParameters(StreamParameters):
         [], description="Each has a `type`, such as `speed_limit` or `range_limit`, and its keys."
     )
     keep_out: list[str] = Field([], description="Zones that no link may enter, by path.")
+    ghost: Topic = Field(
+        "~/ghost_joints", description="JointState of the virtual twin, while a zone holds the arm."
+    )
     requires: list[str] | None = Field(
         None,
         description="Entities whose staleness holds a real arm. By default, the robot that "

@@ -19,6 +19,7 @@ from mr_sim_entities.actuators._plan import Plan
 
 HORIZON = 0.5  # seconds of a plan that are checked again as it runs
 HELD_BACK = "held back at contact"
+KEPT_OUT = "held back at a keep-out zone"
 _SLOP = 0.0002  # metres of overlap that do not stop a plan, so that it can slide along a surface
 _SHORTEST, _LONGEST, _FINEST = 0.004, 0.05, 2e-5  # strides, in metres
 _MOST_STRIDES = 500
@@ -79,7 +80,7 @@ class Clearance:
                 return plan, outcome
             return cut, Outcome.partial("held back: it moves too far at once to be checked")
         if self._world.scene[stop.other].region:
-            return cut, Outcome.partial("held back at a keep-out zone", stop.other)
+            return cut, Outcome.partial(KEPT_OUT, stop.other)
         return cut, Outcome.full(HELD_BACK, stop.other)
 
     def _follow(

@@ -12,7 +12,8 @@ from mr_sim_core.messages import SECOND, JointState, JointTrajectory, Message, h
 from mr_sim_core.ports import UNCHANGED
 from mr_sim_entities._handling import Handling
 from mr_sim_entities.actuators._arm import Arm, force_sensors, superseded
-from mr_sim_entities.actuators._clearance import HORIZON, Surroundings
+from mr_sim_entities.actuators._arm_twin import ArmTwin
+from mr_sim_entities.actuators._clearance import HORIZON, KEPT_OUT, Surroundings
 from mr_sim_entities.actuators._plan import Plan, joint_state, read_command, trajectory
 
 PERIOD = 0.02  # seconds between checks
@@ -48,6 +49,7 @@ class RealArm:
         self._arm, self._behaviour, self._world = arm, behaviour, behaviour.world
         self._params, self._robot = behaviour.params, behaviour.entity.robot
         self.memory: Memory = behaviour.latest.setdefault("memory", Memory())
+        self._twin = ArmTwin(arm.linkage, behaviour)
         self._requires = self._params.requires
         if self._requires is None:
             sensors = [sensor.entity for sensor in force_sensors(behaviour.entity)]
@@ -64,6 +66,7 @@ class RealArm:
         wanted = read_command(message, now, self._arm.names).shifted(now / SECOND)
         if not wanted.points:
             memory.plans = []
+            self._twin.rejoin()
             self._behaviour.publish("command_output", UNCHANGED)
             return
         memory.command = message
@@ -76,6 +79,10 @@ class RealArm:
         allowed, memory.outcome = self._vet(plan)
         memory.plans = [*superseded(memory.plans, plan), allowed]
         memory.checked = self._world.steady
+        if self._kept_out():
+            self._twin.play(plan, memory.positions)
+        else:
+            self._twin.rejoin(plan)
         if isinstance(message, JointState):
             untouched = list(allowed.at(now / SECOND + PERIOD).values()) == plan.points[-1]
         else:
@@ -102,6 +109,7 @@ class RealArm:
         for plan in memory.plans:
             if any(name in memory.paced for name in plan.names):
                 self._send(plan)
+        self._twin.show(memory.positions)
 
     def halt(self) -> None:
         """Stops the arm where it was last measured."""
@@ -110,6 +118,8 @@ class RealArm:
         if memory.held_since is None:
             memory.held_at = dict(memory.positions)
         self._send_hold()
+        self._twin.rejoin()
+        self._twin.show(memory.positions)
 
     def release(self) -> str:
         if trouble := self._trouble():
@@ -140,7 +150,12 @@ class RealArm:
             return plan
         allowed, self.memory.outcome = self._vet(plan.starting(now, positions))
         self._send(allowed, _STOPPING if plan.times[-1] <= now else PERIOD)
+        if self._kept_out() and not self._twin.plans:
+            self._twin.play(plan.starting(now, positions), positions)
         return allowed
+
+    def _kept_out(self) -> bool:
+        return bool(self.memory.outcome and self.memory.outcome.reason == KEPT_OUT)
 
     def _finished(self, plan: Plan, now: float) -> bool:
         if now < plan.times[-1] + PERIOD or any(n in self.memory.paced for n in plan.names):

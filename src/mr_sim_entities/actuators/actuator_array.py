@@ -48,6 +48,7 @@ class ActuatorArray(Behaviour):
             "command_output": Output(
                 params.command_output if real else None, *_COMMANDS, guards="command_input"
             ),
+            "ghost_joints": Output(params.ghost if real and params.keep_out else None, JointState),
         }
 
     def references(self) -> dict[str, list[str]]:
@@ -155,6 +156,8 @@ class ActuatorArray(Behaviour):
     def hear(self, data: Any, world: WorldHandle) -> None:
         if self._virtual:
             self._virtual.take(Plan(*data))
+        else:
+            self.latest["ghosts"] = data
 
     def step(self, world: WorldHandle) -> None:
         if self._virtual:
@@ -177,11 +180,11 @@ class ActuatorArray(Behaviour):
         return Outcome.full(HELD_BACK) if vetted and not (carried or other.mobile_itself) else None
 
     def _share(self, world: WorldHandle) -> None:
-        shared = {"carries": self.state.get("carries")}
+        shared = {"carries": self.state.get("carries"), "ghosts": self.latest.get("ghosts")}
         if self._virtual:
             motion = {"positions": self.state["positions"], "speeds": self._virtual.speeds}
             shared |= motion | {"time": world.time}
-        if self._virtual or self._arm.gripper:
+        if self._virtual or self._arm.gripper or self.params.keep_out:
             world.share(shared)
 
 

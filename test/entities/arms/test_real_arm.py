@@ -8,6 +8,7 @@ import pytest
 import mr_sim
 from mr_sim_bridge.codec import encode
 from mr_sim_core.errors import InputError
+from mr_sim_core.ghosts import ghosts_in
 from mr_sim_core.interaction import Failed
 from mr_sim_core.scene.files import shipped
 from support.arms import REST, TOUCH, WALL, ArmRig, gantry, joints, read_wrench, trajectory, wrench
@@ -109,6 +110,28 @@ def test_a_keep_out_zone_holds_a_command_back_as_a_partial_interaction(tmp_path)
     rig.send("/mr/command", joints(rig.now, x=1.5))
     assert rig.goal()["x"] == pytest.approx(TOUCH, abs=1e-4)
     assert rig.interactions[-1].outcome.level == "partial"
+
+
+def test_a_twin_plays_what_a_zone_holds_back_and_then_rejoins(tmp_path):
+    rig = ArmRig({"arm": gantry(tmp_path, keep_out=["cell"]), "cell": WALL | {"zone": True}})
+
+    def ghosts():
+        return ghosts_in(rig.runtime.mirror.history.latest, rig.runtime.scene)
+
+    rig.send("/mr/command", trajectory((2, {"x": 2.0})))
+    rig.move(0.98, x=TOUCH)
+    rig.move(0.52)
+    twin = rig.last("/mr/arm/ghost_joints")
+    played = dict(zip(twin.name, twin.position, strict=True))
+    assert played == pytest.approx(REST | {"x": 1.5}, abs=0.03)
+    assert ghosts()["arm.palm"].x == pytest.approx(1.5, abs=0.05)
+    assert rig.goal()["x"] == pytest.approx(TOUCH, abs=1e-3)
+    rig.world.add("lamp", {})
+    rig.move(1)
+    assert ghosts()["arm.palm"].x == pytest.approx(2.0)
+    rig.send("/mr/command", trajectory((1, {"x": 0.5})))
+    rig.move(0.1)
+    assert ghosts() == {}
 
 
 def test_with_a_force_sensor_it_presses_on_until_max_force(tmp_path):

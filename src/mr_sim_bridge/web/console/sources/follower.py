@@ -10,6 +10,7 @@ import numpy as np
 from mr_sim_bridge.web.console.devices import Device, devices_of, mount_of
 from mr_sim_bridge.web.console.moment import Moment, Reading
 from mr_sim_bridge.web.console.sources.reports import Log
+from mr_sim_core.ghosts import ghosts_in
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, Message, stamp_of
 from mr_sim_core.pose import IDENTITY, Pose, Vector
@@ -30,16 +31,6 @@ def travellers(scene: Scene) -> list[Entity]:
     """The entities that leave a trail: whole robots and bodies, and robots first."""
     moving = [e for e in scene.entities if e.mobile_itself and e.assembly is e]
     return sorted(moving, key=lambda entity: not entity.behaviours)[:_MOST_TRAILS]
-
-
-def ghosts_of(runtime: Runtime) -> dict[str, Pose]:
-    state = runtime.mirror.history.latest
-    return {
-        path: Pose(*data["ghost"])
-        for key, data in (state.shared if state else {}).items()
-        if isinstance(data, dict) and data.get("ghost")
-        if (path := key.partition(":")[0]) in runtime.scene
-    }
 
 
 class Follower:
@@ -85,7 +76,8 @@ class Follower:
             return None
         where = mirror.arrange(runtime.now, mirror.sources)
         phase = state.halt or ("running" if state.elapsed >= 0 else "waiting")
-        moment = Moment(runtime.scene, self.devices, where, self.time, phase, ghosts_of(runtime))
+        ghosts = ghosts_in(state, runtime.scene)
+        moment = Moment(runtime.scene, self.devices, where, self.time, phase, ghosts)
         infos = ((d.key, self._heard.get(d.info.topic)) for d in self.devices if d.info)
         moment.lenses = {key: heard[-1] for key, heard in infos if heard}
         moment.readings, moment.mounts = dict(self._readings()), dict(self._mounts)

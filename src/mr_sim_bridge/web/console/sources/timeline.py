@@ -8,7 +8,8 @@ import numpy as np
 
 from mr_sim_bridge.web.console.devices import Device, devices_of, mount_of
 from mr_sim_bridge.web.console.moment import Vital
-from mr_sim_bridge.web.console.sources.follower import TRAIL_POINTS, ghosts_of, travellers
+from mr_sim_bridge.web.console.sources.follower import TRAIL_POINTS, travellers
+from mr_sim_core.ghosts import ghosts_in
 from mr_sim_core.kinematics import Arrangement
 from mr_sim_core.messages import SECOND
 from mr_sim_core.pose import Pose
@@ -77,7 +78,8 @@ class Timeline:
                 mounts[device.key] = mount
         offsets = {d.key: runtime.mirror.offset(d.owner.entity.clock) for d in cast.devices}
         rows, absent = where.mobile, np.flatnonzero(~where.present)
-        ghosts = ghosts_of(runtime) if ghosts is None else ghosts
+        if ghosts is None:
+            ghosts = ghosts_in(runtime.mirror.history.latest, runtime.scene)
         sample = Sample(cast, rows, where.poses[rows], absent, ghosts, mounts, offsets, health)
         self.times.append(time)
         self.samples.append(sample)

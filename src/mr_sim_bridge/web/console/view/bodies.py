@@ -11,6 +11,7 @@ import viser
 from mr_sim_bridge.web.console import palette
 from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.view import shapes
+from mr_sim_core.ghosts import ghostly_parts
 from mr_sim_core.kinematics import Arrangement
 from mr_sim_core.pose import Pose
 from mr_sim_core.scene.entity import Entity
@@ -118,12 +119,8 @@ class Bodies:
         )
 
     def _show_ghosts(self, moment: Moment) -> None:
-        """A guarded robot's twin has the parts of the robot, as they stand now."""
-        twins: dict[str, Pose] = {}
-        for path, pose in moment.ghosts.items():
-            shift = pose @ moment.pose(moment.scene[path]).inverse()
-            parts = (part for part in moment.scene[path].subtree() if part.solids)
-            twins |= {part.path: shift @ moment.pose(part) for part in parts}
+        parts = ghostly_parts(moment.ghosts, moment.scene, moment.pose)
+        twins = {part.path: pose for part, pose in parts.items()}
         for path in self._ghosts.keys() - twins.keys():
             self._ghosts.pop(path).remove()
         for path, pose in twins.items():
