@@ -53,8 +53,10 @@ test: .venv/installed-cluster .venv/installed-colcon node_modules
 		--python .venv-jazzy/bin/python -c pins-jazzy.txt --editable '.[test]' $(JAZZY)
 	touch $@
 
+# `make test-jazzy MARKS=` runs the long tests too.
+MARKS ?= not (browser or slow)
 test-jazzy: .venv-jazzy/installed
-	.venv-jazzy/bin/python -m pytest --numprocesses 2 --dist worksteal -m 'not (browser or slow)'
+	.venv-jazzy/bin/python -m pytest --numprocesses 2 --dist worksteal -m '$(MARKS)'
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -33,6 +33,7 @@ def test_a_base_reaches_a_wall_stops_there_and_backs_away(base):
     assert drive.run(1.5, -0.5).base.front < 1.6
 
 
+@pytest.mark.slow
 def test_a_hundred_delayed_approaches_at_any_angle_never_go_20_mm_in():
     rng, depths = np.random.default_rng(4), []
     for run in range(100):
@@ -53,6 +54,7 @@ def test_a_hundred_delayed_approaches_at_any_angle_never_go_20_mm_in():
 
 
 @pytest.mark.parametrize("turning", [1.5, 4.0, 1e9])
+@pytest.mark.slow
 def test_an_erratic_client_cannot_get_20_mm_into_a_corner(turning):
     rng = np.random.default_rng(1)
     side = {"shape": {"box": [40, 1, 1]}, "pose": {"xyz": [0, 1.2, 0.5]}}

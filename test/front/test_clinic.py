@@ -102,6 +102,7 @@ def test_init_and_doctor_on_a_live_graph(ros, tmp_path):
         assert text in ros.log()
 
 
+@pytest.mark.slow
 def test_the_doctor_counts_large_messages_that_a_default_driver_loses(ros, tmp_path):
     code = (
         "import os, time; [os.environ.pop(k) for k in list(os.environ) if 'PROFILES' in k]\n"

@@ -109,7 +109,10 @@ def test_an_interrupted_run_leaves_no_output(tmp_path, number):
             time.sleep(0.02)
         run.send_signal(number)
         # Interrupted inside an `exec`, Python ends by the signal, which a shell shows as 130 too.
-        assert run.wait(60) in (130, -signal.SIGINT)
+        try:
+            assert run.wait(60) in (130, -signal.SIGINT)
+        finally:
+            run.kill()
         assert run.stderr.read() == b"mr-sim: interrupted.\n"
     assert list(tmp_path.iterdir()) == []
 

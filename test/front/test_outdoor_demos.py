@@ -14,6 +14,7 @@ def judged(name, seed=0, overrides=()):
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.parametrize("name", ["cow", "waypoints"])
+@pytest.mark.slow
 def test_the_demo_succeeds(name, seed, tmp_path):
     demo, verdict = judged(name, seed)
     assert verdict.succeeded, verdict.lines

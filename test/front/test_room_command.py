@@ -58,6 +58,7 @@ def test_a_port_in_use_is_refused(tmp_path, capsys):
 
 @needs_page
 @runs_async
+@pytest.mark.slow
 async def test_one_scene_opens_as_two_rooms_and_an_interrupt_keeps_the_logs(tmp_path):
     (scene := tmp_path / "1 lab.yaml").write_text("version: 1")
     words = [sys.executable, "-m", "mr_sim", "room", scene, scene, "--lockstep", "--address=0"]
@@ -78,6 +79,7 @@ async def test_one_scene_opens_as_two_rooms_and_an_interrupt_keeps_the_logs(tmp_
 
 @needs_page
 @runs_async
+@pytest.mark.slow
 async def test_live_a_person_is_in_a_real_robot_s_scan_and_an_operator_drives_it(ros, tmp_path):
     scene = shipped("config", "scenes", "pioneer.yaml")
     changes = ["clients={}", "room={robots: [pioneer], entrances: [{xyz: [1.2, 0.085, 0]}]}"]
@@ -104,6 +106,7 @@ async def test_live_a_person_is_in_a_real_robot_s_scan_and_an_operator_drives_it
     assert server.wait(60) == 0
 
 
+@pytest.mark.slow
 def test_in_the_demo_the_autonomous_robot_goes_round_a_person(tmp_path):
     succeeded, lines = hri.run(tmp_path, None)
     assert succeeded, lines

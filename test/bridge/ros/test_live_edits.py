@@ -20,6 +20,7 @@ def nodes(ros):
     return {f"{space}/{name}" for name, space in ros.node.get_node_names_and_namespaces()}
 
 
+@pytest.mark.slow
 def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
     from std_srvs.srv import Trigger
 

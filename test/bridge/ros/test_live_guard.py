@@ -71,6 +71,7 @@ def test_a_base_stops_at_a_wall_and_whenever_its_guard_ends_or_hangs(ros):
         assert "Traceback" not in ros.log()
 
 
+@pytest.mark.slow
 def test_each_fault_holds_the_robot_is_named_and_is_recovered_from(ros):
     (ros.folder / "fragile.py").write_text(FRAGILE)
     (info := ros.folder / "fragile-1.dist-info").mkdir()

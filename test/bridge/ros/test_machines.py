@@ -73,6 +73,7 @@ def robot(name, x):
     return entity | {"pose": {"xyz": [x, 0, 0]}, "process": "robots"}
 
 
+@pytest.mark.slow
 def test_two_robots_share_a_far_world_through_loss_and_a_partition(hosts, ros, tmp_path):
     desk, field = hosts
     entities = {

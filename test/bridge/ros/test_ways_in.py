@@ -83,6 +83,7 @@ def test_a_controller_without_ros_drives_reads_and_edits_over_tcp(ros, tmp_path)
         ros.until(lambda: world.get("rover.velocity.linear.0") == 0)
 
 
+@pytest.mark.slow
 def test_clients_at_once_lose_no_edit_and_removed_robots_leave_nothing(ros, tmp_path):
     ros.run(save(tmp_path, laser_scene()))
     assert edit_together(ros, clients=4, edits=200) == (0, 0)

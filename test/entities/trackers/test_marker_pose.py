@@ -235,6 +235,7 @@ def test_a_replay_draws_with_each_pictures_own_pose(tmp_path):
         assert red_spot(drawn[i]) == pytest.approx(origin_seen_from(shaky[i]), abs=0.5)
 
 
+@pytest.mark.slow
 def test_live_the_camera_draws_with_each_pictures_own_pose_and_other_processes_follow(ros):
     laser = {"type": "laser", "output": "scan", "beams": 1, "angle_min": 0, "angle_max": 0}
     entities = eye(register(), DRAW) | {"bead": BEAD}

@@ -8,6 +8,7 @@ from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import load_scene
 
 
+@pytest.mark.slow
 def test_the_demo_sets_its_figures_beside_the_papers(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr(credibility, "RUNS", 2)
     assert main(["demo", "credibility", "-o", str(tmp_path)]) == 0

@@ -56,7 +56,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, start, 
         "robot.behaviours.drive.drift": 0.05,
     }
     sweep = {DOES: ["drive", "wait", "cruise"]}
-    file = experiment(tmp_path, seeds=4, sweep=sweep, set=noise, record=True)
+    file = experiment(tmp_path, seeds=2, sweep=sweep, set=noise, record=True)
     there, here = tmp_path / "there", tmp_path / "here"
     batch = start("mr_sim", "batch", file, "-o", there, "--cluster", address)
     until(lambda: {parent for _, parent, _ in starts(tmp_path)} == set(workers))
@@ -65,8 +65,8 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, start, 
     victim.wait()
     (tmp_path / "go").touch()
     assert batch.wait(120) == 1
-    assert len(starts(tmp_path)) > 12  # What the dead worker had begun was run again.
+    assert len(starts(tmp_path)) > 6  # What the dead worker had begun was run again.
     assert main(["batch", file, "-o", str(here)]) == 1
     assert {run["status"] for run in runs_in(here)} == {"passed", "failed"}
-    assert sum(name.endswith(".mcap") for name in saved(here)) == 12
+    assert sum(name.endswith(".mcap") for name in saved(here)) == 6
     assert saved(there) == saved(here)

@@ -46,6 +46,7 @@ def test_a_replay_sees_what_stands_on_its_path_and_a_bad_bag_costs_only_its_run(
     assert read_bag(out / "runs/0001/bag")["/mr/scan"][0].ranges[0] == pytest.approx(1.75)
 
 
+@pytest.mark.slow
 def test_an_error_or_a_crash_ends_only_its_own_run_and_is_tried_again(tmp_path):
     out = tmp_path / "out"
     words = ["batch", experiment(tmp_path, sweep={DOES: ["raise", "crash", "drive"]}), "-j", "1"]
@@ -76,6 +77,7 @@ def _has_ended(pid):
 
 
 @pytest.mark.parametrize(("stop", "status"), [(signal.SIGTERM, 130), (signal.SIGKILL, -9)])
+@pytest.mark.slow
 def test_an_interrupted_batch_leaves_no_process_and_resumes(tmp_path, capsys, stop, status):
     file = experiment(tmp_path, sweep={DOES: ["drive", "wait", "cruise"]})
     words = ["batch", file, "-o", str(tmp_path / "out"), "-j", "1"]
@@ -94,6 +96,7 @@ def test_an_interrupted_batch_leaves_no_process_and_resumes(tmp_path, capsys, st
     assert len(runs_in(tmp_path / "out")) == 3
 
 
+@pytest.mark.slow
 def test_other_results_are_replaced_only_by_force_and_other_files_never(tmp_path, capsys):
     out = tmp_path / "out"
     assert main(["batch", experiment(tmp_path, seeds=2), "-o", str(out), "-j", "1"]) == 0

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from importlib.metadata import entry_points
 
+import pytest
+
 from support.build import save
 from support.docs import examples
 
@@ -25,6 +27,7 @@ def test_the_plugin_is_registered_and_imports_nothing_heavy():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+@pytest.mark.slow
 def test_the_example_passes_and_an_unmet_expectation_fails_its_test(data, tmp_path):
     (tmp_path / "my_bag").symlink_to(data / "laser" / "pioneer_sick")
     save(tmp_path, examples("docs/experiments.md", "yaml")[1])

@@ -47,6 +47,7 @@ def test_a_verdict_comes_back_from_the_worlds_process_with_a_whole_recording(ros
     assert 0.5 < metres == pytest.approx(min(seconds, 4), abs=0.5)
 
 
+@pytest.mark.slow
 def test_a_killed_recorder_keeps_what_it_wrote_and_the_graph_goes_on(ros, tmp_path):
     out = tmp_path / "out"
     run = ros.run(save(tmp_path, corridor({"max_speed": 1}, eye=LASER)), "--record", out)
@@ -71,6 +72,7 @@ def test_a_robot_that_never_comes_is_no_pass(ros, tmp_path):
     assert "could not be judged: robot was never placed" in ros.log()
 
 
+@pytest.mark.slow
 def test_a_restarted_world_keeps_a_failure_and_cannot_vouch_for_the_rest(ros, tmp_path):
     scene = corridor({"max_speed": 0.5}, {"touch": "nothing"})
     scene["world"] = {"process": "apart"}
