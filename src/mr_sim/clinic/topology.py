@@ -54,6 +54,8 @@ def _delivery(topic: str, traffic: Traffic) -> Iterator[Finding]:
         )
     if not traffic.received:
         yield problem(f"{topic} has a publisher, but no message arrived.", mend)
+    elif large and traffic.scarce:
+        yield problem(f"{topic} has a publisher, but hardly a message arrived.", mend)
     elif traffic.lost > 0.05 * traffic.received + 1:
         sent = traffic.lost + traffic.received
         yield problem(f"{traffic.lost} of {sent} messages on {topic} were lost.", mend)

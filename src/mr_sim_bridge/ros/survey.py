@@ -15,6 +15,7 @@ from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_core.messages import Message
 
 _DISCOVERY = 1.5  # seconds
+_GRACE = 5.0  # seconds more for a topic that is scarce: on a busy machine, DDS matches late
 _MOST_BYTES = 64 * 2**20  # kept of each topic
 
 
@@ -38,6 +39,12 @@ class Traffic:
     size: int = 0  # of all that was received, in bytes
     kept: list[tuple[int, str, bytes]] = field(default_factory=list)
 
+    @property
+    def scarce(self) -> bool:
+        """Whether too few messages came to judge it by. A latched topic needs only one."""
+        needed = 1 if all(each.latched for each in self.publishers) else 3
+        return self.heard and bool(self.publishers) and self.received < needed
+
 
 def survey(
     wanted: Callable[[str, str], bool], seconds: float, writer: BagWriter
@@ -50,6 +57,7 @@ def survey(
 
     def keep(topic: str, message: Message, raw: bytes) -> None:
         traffic = topics[topic]
+        traffic.received += 1
         traffic.size += len(raw)
         if traffic.size <= _MOST_BYTES:
             traffic.kept.append((time.time_ns(), message.__msgtype__, raw))
@@ -57,7 +65,7 @@ def survey(
     try:
         pump.start()
         end = time.monotonic() + _DISCOVERY + seconds
-        while time.monotonic() < end:
+        while time.monotonic() < end + _GRACE * any(each.scarce for each in topics.values()):
             time.sleep(0.2)
             for topic, types in node.get_topic_names_and_types():
                 traffic = topics.setdefault(topic, Traffic([], []))

@@ -181,8 +181,14 @@ def test_a_bag_played_into_the_graph_gives_the_scans_of_replay(ros, data, tmp_pa
         arrays = [array for array in list(health) if stamp_of(array) == when]
         return statuses(arrays, "/mr/world") and statuses(arrays, "/mr/robot/laser: laser")
 
-    def world_time():
-        return WorldState.unpack(states[-1].data.tobytes()[16:]).time if states else 0
+    def state():
+        return WorldState.unpack(states[-1].data.tobytes()[16:])
+
+    def passed(scan, pose):
+        """The robot's clock offset depends on when its first pose happened to arrive."""
+        stamp, world = stamp_of(decode(scan, SCAN)), state()
+        due = stamp + world.offsets.get("robot", 0)
+        return world.elapsed >= 0 and due <= world.time and stamp <= stamp_of(decode(pose, ODOM))
 
     first = records[0][1]
     ros.until(lambda: everyone_has(first), lambda: set_clock(first))
@@ -192,8 +198,8 @@ def test_a_bag_played_into_the_graph_gives_the_scans_of_replay(ros, data, tmp_pa
             held.append(raw)
             continue
         poses.send(raw)
-        ros.until(lambda t=when: world_time() >= t, lambda t=when: set_clock(t), 0.002)
-        while held and stamp_of(decode(held[0], SCAN)) <= stamp_of(decode(raw, ODOM)):
+        ros.until(lambda t=when: states and state().time >= t, lambda t=when: set_clock(t), 0.002)
+        while held and passed(held[0], raw):
             sent.append(held.pop(0))
             scans.send(sent[-1])
         ros.until(lambda: len(out) == len(sent), period=0.002)

@@ -51,7 +51,7 @@ def saved(folder):
 def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, start, cluster):
     address, workers = cluster
     noise = {
-        "clients.driver.params.speed": {"uniform": [0.5, 1.3]},
+        "clients.driver.params.speed": {"uniform": [0.3, 1.1]},
         "clients.driver.params.jitter": 0.1,
         "robot.behaviours.drive.drift": 0.05,
     }
