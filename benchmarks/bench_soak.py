@@ -11,7 +11,7 @@ import mr_sim
 from bench_live import in_new_graph
 from bench_replay import scene
 from harness import Result
-from mr_sim_bridge.codec import encode
+from mr_sim_bridge.codec import decode, encode
 from support.build import head, odom, save, scan, twist
 from support.driver import ODOM, SCAN
 from support.pictures import image, info
@@ -51,8 +51,11 @@ def soak(ros):
     graph = ros.run(save(ros.folder, equipped()))
     ros.wait_active("/mr/robot", "/mr/robot/laser", "/mr/robot/camera")
     sent, heard = Counter(), Counter()
-    for topic, kind in (("/mr/scan", SCAN), ("/mr/image", IMAGE), ("/cmd_vel", TWIST)):
+    for topic, kind in (("/mr/scan", SCAN), ("/mr/image", IMAGE)):
         ros.listen(topic, kind, lambda _, topic=topic: heard.update([topic]))
+    # Each command has a rate of its own, so that the guard's zeros and repeats hide no loss.
+    asked, passed = set(), set()
+    ros.listen("/cmd_vel", TWIST, lambda data: passed.add(decode(data, TWIST).angular.z))
     kinds = {"/odom": ODOM, "/scan": SCAN, "/image": IMAGE, "/mr/cmd_vel": TWIST}
     outlets = {topic: ros.publisher(topic, kind, subscribers=1) for topic, kind in kinds.items()}
     ros.publisher("/camera_info", "sensor_msgs/msg/CameraInfo", latched=True).send(
@@ -60,25 +63,33 @@ def soak(ros):
     )
     picture, usage = image(np.zeros((480, 640, 3), np.uint8), "rgb8"), []
 
-    def drive(tick):
+    def report_pose():
         outlets["/odom"].send(odom(now := time.time(), yaw=now % 60 / 60 * 2 * np.pi))
+        return now
+
+    def drive(tick):
+        now = report_pose()
         if tick % 3 == 0:
             vars(picture.header.stamp).update(head(now, "")["stamp"])
             outlets["/scan"].send(scan(now, np.full(1081, 9.0), angle_increment=0.004))
             outlets["/image"].send(bytes(encode(picture)))
-            outlets["/mr/cmd_vel"].send(twist(0, 0.1))
-            sent.update(["/mr/scan", "/mr/image", "/cmd_vel"])
+            outlets["/mr/cmd_vel"].send(twist(0, rate := 0.1 + tick * 1e-7))
+            asked.add(rate)
+            sent.update(["/mr/scan", "/mr/image"])
 
     def settled():
-        before = heard["/mr/scan"], heard["/mr/image"]
-        time.sleep(2)
-        return before == (heard["/mr/scan"], heard["/mr/image"])
+        """Poses go on meanwhile, or the guard would hold the robot."""
+        before = heard.copy()
+        for _ in range(60):
+            report_pose()
+            time.sleep(1 / 30)
+        return before == heard
 
-    ros.until(lambda: min(heard["/mr/scan"], heard["/mr/image"]) > 5, lambda: drive(0), 0.1)
-    ros.until(settled)
-    sent.clear()
-    heard.clear()
     with mr_sim.connect(timeout=60) as world:
+        ros.until(lambda: len(heard) == 2 and asked & passed, lambda: drive(-3), 0.1)
+        ros.until(settled)
+        for counts in (sent, heard, asked):
+            counts.clear()
         due = time.monotonic()
         for tick in range(int(SECONDS * 30)):
             due = max(due + 1 / 30, time.monotonic())  # A late driver does not send a burst.
@@ -88,9 +99,10 @@ def soak(ros):
                 edit(world, tick // 6)
             if tick % 150 == 0:
                 usage.append(memory(graph))
-    ros.until(settled)
+        ros.until(settled)
     lost = {topic: max(sent[topic] - heard[topic], 0) for topic in sent}
-    return sent.total(), lost, usage[int(WARM_UP * len(usage))], usage[-1]
+    lost["/cmd_vel"] = len(asked - passed)
+    return sent.total() + len(asked), lost, usage[int(WARM_UP * len(usage))], usage[-1]
 
 
 def run():
