@@ -1,8 +1,8 @@
 """Twenty minutes of laser, camera, guard and edits on the live graph. It runs only when named."""
 
+import itertools
 import os
 import time
-from collections import Counter
 
 import numpy as np
 import psutil
@@ -46,63 +46,65 @@ def edit(world, number):
         world.add("visitor", {"shape": {"sphere": {"radius": 0.3}}, "pose": {"xyz": [4, 0, 0.3]}})
 
 
+def paced(rate):
+    """Counts at ``rate``. A late driver does not send a burst."""
+    due = time.monotonic()
+    for tick in itertools.count():
+        due = max(due + 1 / rate, time.monotonic())
+        time.sleep(max(due - time.monotonic(), 0))
+        yield tick
+
+
+def stamp_of(data):
+    """The bytes of a serialised message's stamp, which follow the four that name its encoding."""
+    return bytes(data[4:12])
+
+
 def soak(ros):
-    """The driver turns on the spot. It sends poses at 30 Hz, and the rest at 10 Hz."""
+    """The driver turns on the spot. It sends poses at 30 Hz, and the rest at 10 Hz.
+
+    Each message is told apart, so that the guard's own zeros and repeats hide no loss.
+    """
     graph = ros.run(save(ros.folder, equipped()))
     ros.wait_active("/mr/robot", "/mr/robot/laser", "/mr/robot/camera")
-    sent, heard = Counter(), Counter()
-    for topic, kind in (("/mr/scan", SCAN), ("/mr/image", IMAGE)):
-        ros.listen(topic, kind, lambda _, topic=topic: heard.update([topic]))
-    # Each command has a rate of its own, so that the guard's zeros and repeats hide no loss.
-    asked, passed = set(), set()
-    ros.listen("/cmd_vel", TWIST, lambda data: passed.add(decode(data, TWIST).angular.z))
+    heard = {"/mr/scan": set(), "/mr/image": set(), "/cmd_vel": set()}
+    ros.listen("/mr/scan", SCAN, lambda data: heard["/mr/scan"].add(stamp_of(data)))
+    ros.listen("/mr/image", IMAGE, lambda data: heard["/mr/image"].add(stamp_of(data)))
+    ros.listen("/cmd_vel", TWIST, lambda data: heard["/cmd_vel"].add(decode(data, TWIST).angular.z))
     kinds = {"/odom": ODOM, "/scan": SCAN, "/image": IMAGE, "/mr/cmd_vel": TWIST}
     outlets = {topic: ros.publisher(topic, kind, subscribers=1) for topic, kind in kinds.items()}
     ros.publisher("/camera_info", "sensor_msgs/msg/CameraInfo", latched=True).send(
         info(640, 480, 525.0)
     )
-    picture, usage = image(np.zeros((480, 640, 3), np.uint8), "rgb8"), []
+    picture, ticks = image(np.zeros((480, 640, 3), np.uint8), "rgb8"), paced(30)
 
-    def report_pose():
-        outlets["/odom"].send(odom(now := time.time(), yaw=now % 60 / 60 * 2 * np.pi))
-        return now
+    def drive():
+        """One tick. Returns the marks of what it sent, by the topic that they are due on."""
+        tick, now = next(ticks), time.time()
+        outlets["/odom"].send(odom(now, yaw=now % 60 / 60 * 2 * np.pi))
+        if tick % 3:
+            return {}
+        vars(picture.header.stamp).update(head(now, "")["stamp"])
+        outlets["/scan"].send(scan(now, np.full(1081, 9.0), angle_increment=0.004))
+        outlets["/image"].send(data := bytes(encode(picture)))
+        outlets["/mr/cmd_vel"].send(twist(0, rate := 0.1 + tick * 1e-7))
+        return {"/mr/scan": stamp_of(data), "/mr/image": stamp_of(data), "/cmd_vel": rate}
 
-    def drive(tick):
-        now = report_pose()
-        if tick % 3 == 0:
-            vars(picture.header.stamp).update(head(now, "")["stamp"])
-            outlets["/scan"].send(scan(now, np.full(1081, 9.0), angle_increment=0.004))
-            outlets["/image"].send(bytes(encode(picture)))
-            outlets["/mr/cmd_vel"].send(twist(0, rate := 0.1 + tick * 1e-7))
-            asked.add(rate)
-            sent.update(["/mr/scan", "/mr/image"])
-
-    def settled():
-        """Poses go on meanwhile, or the guard would hold the robot."""
-        before = heard.copy()
-        for _ in range(60):
-            report_pose()
-            time.sleep(1 / 30)
-        return before == heard
-
+    sent, usage = {topic: set() for topic in heard}, []
     with mr_sim.connect(timeout=60) as world:
-        ros.until(lambda: len(heard) == 2 and asked & passed, lambda: drive(-3), 0.1)
-        ros.until(settled)
-        for counts in (sent, heard, asked):
-            counts.clear()
-        due = time.monotonic()
+        # The streams never pause from here on: the guard holds a robot whose sensors are silent.
+        ros.until(lambda: all(len(marks) > 20 for marks in heard.values()), drive, 0)
         for tick in range(int(SECONDS * 30)):
-            due = max(due + 1 / 30, time.monotonic())  # A late driver does not send a burst.
-            time.sleep(max(due - time.monotonic(), 0))
-            drive(tick)
+            for topic, mark in drive().items():
+                sent[topic].add(mark)
             if tick % 6 == 0:
                 edit(world, tick // 6)
             if tick % 150 == 0:
                 usage.append(memory(graph))
-        ros.until(settled)
-    lost = {topic: max(sent[topic] - heard[topic], 0) for topic in sent}
-    lost["/cmd_vel"] = len(asked - passed)
-    return sent.total() + len(asked), lost, usage[int(WARM_UP * len(usage))], usage[-1]
+        for _ in range(60):  # The last answers are on their way.
+            drive()
+    lost = {topic: len(sent[topic] - heard[topic].copy()) for topic in sent}
+    return sum(map(len, sent.values())), lost, usage[int(WARM_UP * len(usage))], usage[-1]
 
 
 def run():
