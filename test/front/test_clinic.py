@@ -7,6 +7,7 @@ import mr_sim
 from mr_sim.cli import main
 from support.build import T0, laser_scene, odom, save, scan, write_bag
 from support.driver import SCAN, Driver
+from support.pictures import image
 
 
 @pytest.mark.parametrize(
@@ -133,3 +134,17 @@ def test_the_doctor_counts_large_messages_that_a_default_driver_loses(ros, tmp_p
         == 1
     )
     assert "fastdds.xml" in ros.log()
+
+
+@pytest.mark.slow
+def test_the_doctor_does_not_trust_a_camera_that_sent_one_picture(ros, tmp_path):
+    pictures = ros.publisher("/image", "sensor_msgs/msg/Image")
+    camera = {"type": "camera", "input": "image", "output": "mr/image"}
+    camera["lens"] = {"width": 64, "height": 48, "fov": 1}
+    eye = {"reality": "real", "pose": {"xyz": [0, 0, 1]}, "behaviours": [camera]}
+    scene = save(tmp_path, {"entities": {"eye": eye}})
+    doctor = ros.spawn(sys.executable, "-m", "mr_sim", "doctor", scene, "--duration", "0.5")
+    ros.until(pictures.ros.get_subscription_count)
+    pictures.send(image(np.zeros((48, 64, 3), np.uint8), "rgb8"))
+    assert doctor.wait(90) == 1
+    assert "/image has a publisher, but hardly a message arrived" in ros.log()

@@ -14,7 +14,7 @@ from mr_sim_bridge.ros.pump import Pump
 from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_core.messages import Message
 
-_DISCOVERY = 1.5  # seconds
+_DISCOVERY = 3.5  # seconds: Fast DDS may show a node only at its next announcement, one in 3 s
 _GRACE = 5.0  # seconds more for a topic that is scarce: on a busy machine, DDS matches late
 _MOST_BYTES = 64 * 2**20  # kept of each topic
 
