@@ -13,7 +13,7 @@ from mr_sim_core.messages import Message, Twist, twist_message, type_name
 from mr_sim_core.pose import AT_REST, Velocity
 
 _TWIST = type_name(Twist)
-_PATIENCE = 3.0  # seconds for a topic's first message or subscriber
+_PATIENCE = 5.0  # seconds for a topic's first message or subscriber; discovery alone may take 3
 _SILENCE = 0.5  # seconds after which a robot is stopped, and a reading is too old
 
 
