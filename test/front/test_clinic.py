@@ -10,6 +10,12 @@ from support.driver import SCAN, Driver
 from support.pictures import image
 
 
+def camera_scene(folder, topic="image", **keys):
+    camera = {"type": "camera", "input": topic, "output": "mr/image"} | keys
+    eye = {"reality": "real", "pose": {"xyz": [0, 0, 1]}, "behaviours": [camera]}
+    return save(folder, {"entities": {"eye": eye}})
+
+
 @pytest.mark.parametrize(
     "bag",
     [
@@ -61,14 +67,8 @@ def test_the_doctor_names_a_bags_problem_and_its_mend(tmp_path, capsys, scene, s
 
 
 def test_the_doctor_finds_a_camera_without_a_calibration(data, tmp_path, capsys):
-    camera = {"type": "camera", "input": "spot/camera/frontleft/image", "output": "mr/image"}
-    scene = {
-        "entities": {"eye": {"reality": "real", "pose": {"xyz": [0, 0, 1]}, "behaviours": [camera]}}
-    }
-    assert (
-        main(["doctor", str(save(tmp_path, scene)), str(data / "camera/spot_encodings/raw.bag")])
-        == 1
-    )
+    scene = camera_scene(tmp_path, "spot/camera/frontleft/image")
+    assert main(["doctor", str(scene), str(data / "camera/spot_encodings/raw.bag")]) == 1
     assert "calibration" in capsys.readouterr().out
 
 
@@ -115,20 +115,7 @@ def test_the_doctor_counts_large_messages_that_a_default_driver_loses(ros, tmp_p
     )
     ros.spawn(sys.executable, "-c", code)
     ros.until(lambda: ros.node.count_publishers("/image"))
-    camera = {
-        "type": "camera",
-        "input": "image",
-        "output": "mr/image",
-        "lens": {"width": 1920, "height": 1080, "fov": 1},
-    }
-    scene = save(
-        tmp_path,
-        {
-            "entities": {
-                "eye": {"reality": "real", "pose": {"xyz": [0, 0, 1]}, "behaviours": [camera]}
-            }
-        },
-    )
+    scene = camera_scene(tmp_path, lens={"width": 1920, "height": 1080, "fov": 1})
     assert (
         ros.spawn(sys.executable, "-m", "mr_sim", "doctor", scene, "--duration", "1.5").wait(90)
         == 1
@@ -139,10 +126,7 @@ def test_the_doctor_counts_large_messages_that_a_default_driver_loses(ros, tmp_p
 @pytest.mark.slow
 def test_the_doctor_does_not_trust_a_camera_that_sent_one_picture(ros, tmp_path):
     pictures = ros.publisher("/image", "sensor_msgs/msg/Image")
-    camera = {"type": "camera", "input": "image", "output": "mr/image"}
-    camera["lens"] = {"width": 64, "height": 48, "fov": 1}
-    eye = {"reality": "real", "pose": {"xyz": [0, 0, 1]}, "behaviours": [camera]}
-    scene = save(tmp_path, {"entities": {"eye": eye}})
+    scene = camera_scene(tmp_path, lens={"width": 64, "height": 48, "fov": 1})
     doctor = ros.spawn(sys.executable, "-m", "mr_sim", "doctor", scene, "--duration", "0.5")
     ros.until(pictures.ros.get_subscription_count)
     pictures.send(image(np.zeros((48, 64, 3), np.uint8), "rgb8"))

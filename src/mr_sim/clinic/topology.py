@@ -23,7 +23,7 @@ def check_graph(wiring: Wiring, graph: dict[str, Traffic]) -> Iterator[Finding]:
         return [endpoint for endpoint in found if not endpoint.node.startswith(ours)]
 
     for wire in wiring.external:
-        if wire.required and wire.topic in graph and graph[wire.topic].heard:
+        if wire.required and wire.topic in graph and graph[wire.topic].feed:
             yield from _delivery(wire.topic, graph[wire.topic])
     for wire in (
         wire for wire in wiring.outputs if wire.topic not in (wiring.tf, wiring.tf_static)

@@ -33,17 +33,23 @@ class Traffic:
 
     publishers: list[Endpoint]
     subscribers: list[Endpoint]
-    heard: bool = False  # whether it was listened to
-    received: int = 0
-    lost: int = 0
+    feed: Feed | None = None  # if it was listened to
     size: int = 0  # of all that was received, in bytes
     kept: list[tuple[int, str, bytes]] = field(default_factory=list)
+
+    @property
+    def received(self) -> int:
+        return self.feed.received if self.feed else 0
+
+    @property
+    def lost(self) -> int:
+        return self.feed.dropped if self.feed else 0
 
     @property
     def scarce(self) -> bool:
         """Whether too few messages came to judge it by. A latched topic needs only one."""
         needed = 1 if all(each.latched for each in self.publishers) else 3
-        return self.heard and bool(self.publishers) and self.received < needed
+        return bool(self.feed and self.publishers) and self.received < needed
 
 
 def survey(
@@ -53,11 +59,9 @@ def survey(
     visitor = Visitor("survey")
     node, pump = visitor.node, Pump(visitor.context, lambda: None, lambda: 100_000_000)
     topics: dict[str, Traffic] = {}
-    feeds: dict[str, Feed] = {}
 
     def keep(topic: str, message: Message, raw: bytes) -> None:
         traffic = topics[topic]
-        traffic.received += 1
         traffic.size += len(raw)
         if traffic.size <= _MOST_BYTES:
             traffic.kept.append((time.time_ns(), message.__msgtype__, raw))
@@ -72,15 +76,13 @@ def survey(
                 traffic.publishers = _endpoints(node.get_publishers_info_by_topic(topic), node)
                 traffic.subscribers = _endpoints(node.get_subscriptions_info_by_topic(topic), node)
                 usable = tuple(kind for kind in types if wanted(topic, kind) and is_installed(kind))
-                if topic in feeds:
-                    feeds[topic].match()
+                if traffic.feed:
+                    traffic.feed.match()
                 elif usable and traffic.publishers:
-                    feeds[topic], traffic.heard = Feed(node, pump, topic, usable, 0, keep), True
+                    traffic.feed = Feed(node, pump, topic, usable, 0, keep)
     finally:
         pump.stop()
         visitor.close()
-    for topic, feed in feeds.items():
-        topics[topic].received, topics[topic].lost = feed.received, feed.dropped
     _write(topics, writer)
     return topics
 
