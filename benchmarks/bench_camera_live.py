@@ -1,7 +1,6 @@
 """640x480 at 30 Hz through the live graph, beside a bare rclpy relay, and what a laser notices."""
 
 import statistics
-import struct
 import sys
 import tempfile
 import time
@@ -11,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from bench_camera import REAL, primitives
-from harness import Result
+from harness import STAMP, Result, stamped
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
@@ -49,9 +48,8 @@ class Loop:
         ros.until(lambda: self.trips[None][10:], self.send, period=0.15)
 
     def send(self, label=None):
-        struct.pack_into("<iI", self.raw, 4, *divmod(time.time_ns(), 10**9))
-        data = bytes(self.raw)
-        self.sent[data[4:12]] = label, time.perf_counter()
+        data = stamped(self.raw)
+        self.sent[data[STAMP]] = label, time.perf_counter()
         self._publisher.send(data)
 
     def median(self, label):
@@ -59,7 +57,7 @@ class Loop:
 
     def _hear(self, raw):
         now = time.perf_counter()
-        label, start = self.sent[raw[4:12]]
+        label, start = self.sent[raw[STAMP]]
         self.trips[label].append(now - start)
         self.changed += label is not None and raw[99:-99] != self.raw[99:-99]
 

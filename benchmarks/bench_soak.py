@@ -10,7 +10,7 @@ import psutil
 import mr_sim
 from bench_live import in_new_graph
 from bench_replay import scene
-from harness import Result
+from harness import STAMP, Result
 from mr_sim_bridge.codec import decode, encode
 from support.build import head, odom, save, scan, twist
 from support.driver import ODOM, SCAN
@@ -55,11 +55,6 @@ def paced(rate):
         yield tick
 
 
-def stamp_of(data):
-    """The bytes of a serialised message's stamp, which follow the four that name its encoding."""
-    return bytes(data[4:12])
-
-
 def soak(ros):
     """The driver turns on the spot. It sends poses at 30 Hz, and the rest at 10 Hz.
 
@@ -68,8 +63,8 @@ def soak(ros):
     graph = ros.run(save(ros.folder, equipped()))
     ros.wait_active("/mr/robot", "/mr/robot/laser", "/mr/robot/camera")
     heard = {"/mr/scan": set(), "/mr/image": set(), "/cmd_vel": set()}
-    ros.listen("/mr/scan", SCAN, lambda data: heard["/mr/scan"].add(stamp_of(data)))
-    ros.listen("/mr/image", IMAGE, lambda data: heard["/mr/image"].add(stamp_of(data)))
+    ros.listen("/mr/scan", SCAN, lambda data: heard["/mr/scan"].add(data[STAMP]))
+    ros.listen("/mr/image", IMAGE, lambda data: heard["/mr/image"].add(data[STAMP]))
     ros.listen("/cmd_vel", TWIST, lambda data: heard["/cmd_vel"].add(decode(data, TWIST).angular.z))
     kinds = {"/odom": ODOM, "/scan": SCAN, "/image": IMAGE, "/mr/cmd_vel": TWIST}
     outlets = {topic: ros.publisher(topic, kind, subscribers=1) for topic, kind in kinds.items()}
@@ -88,7 +83,7 @@ def soak(ros):
         outlets["/scan"].send(scan(now, np.full(1081, 9.0), angle_increment=0.004))
         outlets["/image"].send(data := bytes(encode(picture)))
         outlets["/mr/cmd_vel"].send(twist(0, rate := 0.1 + tick * 1e-7))
-        return {"/mr/scan": stamp_of(data), "/mr/image": stamp_of(data), "/cmd_vel": rate}
+        return {"/mr/scan": data[STAMP], "/mr/image": data[STAMP], "/cmd_vel": rate}
 
     sent, usage = {topic: set() for topic in heard}, []
     with mr_sim.connect(timeout=60) as world:
@@ -103,7 +98,7 @@ def soak(ros):
                 usage.append(memory(graph))
         for _ in range(60):  # The last answers are on their way.
             drive()
-    lost = {topic: len(sent[topic] - heard[topic].copy()) for topic in sent}
+    lost = {topic: len(sent[topic] - heard[topic]) for topic in sent}
     return sum(map(len, sent.values())), lost, usage[int(WARM_UP * len(usage))], usage[-1]
 
 

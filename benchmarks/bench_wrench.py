@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from harness import Result
+from harness import STAMP, Result, stamped
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
@@ -46,11 +46,6 @@ def scene():
     return {"version": 1, "entities": {"arm": arm, "beam": beam} | others}
 
 
-def stamped(raw):
-    struct.pack_into("<iI", raw, 4, *divmod(time.time_ns(), 10**9))
-    return bytes(raw)
-
-
 class Driver:
     """Publishes joint states throughout, and times each wrench's return."""
 
@@ -81,7 +76,7 @@ class Driver:
         for number in range(count):
             self._wait(start + number / rate)
             raw = stamped(self._reading)
-            self._sent[raw[4:12]] = time.perf_counter()
+            self._sent[raw[STAMP]] = time.perf_counter()
             self._outlets[name].send(raw)
         end = time.perf_counter()
         while self._sent and time.perf_counter() < end + 1.5:
@@ -98,10 +93,10 @@ class Driver:
             time.sleep(max(min(until, self._due) - time.perf_counter(), 0))
 
     def _hear(self, raw):
-        if (sent := self._sent.get(raw[4:12])) is not None:
+        if (sent := self._sent.get(raw[STAMP])) is not None:
             self._trips.append(time.perf_counter() - sent)
             self._forces.append(struct.unpack_from("<d", raw, len(self._reading) - 32)[0])
-            self._sent.pop(raw[4:12], None)
+            self._sent.pop(raw[STAMP], None)
 
 
 def tail(trips):

@@ -1,12 +1,14 @@
-"""What every benchmark shares: interleaved timing, and results that know their target."""
+"""What benchmarks share: interleaved timing, stamps, and results that know their target."""
 
 import statistics
+import struct
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+STAMP = slice(4, 12)  # of a serialised message with a header, after the name of its encoding
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,12 @@ class Result:
         target = " and ".join(f"{sign} {limit:g}" for sign, limit in limits if limit is not None)
         verdict = f"{'met' if self.met else 'MISSED'} ({target})" if target else ""
         return f"{self.name:<58} {self.value:>9.4g} {self.unit:<4} {verdict:<18} {self.detail}"
+
+
+def stamped(raw: bytearray) -> bytes:
+    """Writes the present time into a serialised message, and returns a copy to send."""
+    raw[STAMP] = struct.pack("<iI", *divmod(time.time_ns(), 10**9))
+    return bytes(raw)
 
 
 def race(
