@@ -56,7 +56,8 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         ros.until(lambda: np.allclose(page.spot() or (0, 0), (x - 70, y + 10), atol=10))
         ros.until(lambda: page.spot("pink"))
 
-        page.shows("health", re.compile(r"robot\.laser laser.*\d\.\d\d, \d+\.\d\d"))
+        counts, figures = r"(\d+ (not placed|dropped)(; )?)*", r"[\d.]+\s*\d+\.\d\d, \d+\.\d\d"
+        page.shows("health", re.compile(rf"robot\.laser laser\s*{counts}\s*{figures}"))
         page.page.locator("img[src^=blob]").wait_for()
         ros.until(lambda: lookers() == 1)
         page.press("Hold the robot")
