@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 from importlib.metadata import entry_points
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.scene.fields import Coordinate, Section

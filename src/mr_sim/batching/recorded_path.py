@@ -3,11 +3,12 @@
 import json
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.interaction import Failed

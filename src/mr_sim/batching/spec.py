@@ -1,8 +1,9 @@
 """The experiment file, version 1."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.scene.fields import Duration, File, Section, Topic, at_key
 

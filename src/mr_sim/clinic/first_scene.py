@@ -165,7 +165,8 @@ class FirstScene:
         x, y, z = self._start.apply(self._free_spot())
         yield "  barrel:   # Virtual, and in view of where the robot first stood."
         yield "    shape: {cylinder: {radius: 0.2, height: 1.0}}"
-        yield f"    pose: {{xyz: [{x:z.2f}, {y:z.2f}, {z + 0.5:z.2f}]}}"
+        place = ", ".join(f"{round(value, 2) + 0.0:.2f}" for value in (x, y, z + 0.5))  # no -0.00
+        yield f"    pose: {{xyz: [{place}]}}"
         yield "    colour: [0.9, 0.4, 0.1]"
 
     def _free_spot(self) -> tuple[float, float, float]:

@@ -105,7 +105,7 @@ async def _play(port: int, room: Room) -> bool:
     parts = [*map(_walk, people, _WALKS.values()), _drive(operator), arrival()]
     try:
         await asyncio.wait_for(asyncio.gather(*parts), _LIMIT)
-    except TimeoutError:
+    except asyncio.TimeoutError:
         return False
     finally:
         await asyncio.gather(*(guest.leave() for guest in (*people, operator)))

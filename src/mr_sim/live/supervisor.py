@@ -6,7 +6,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from typing import IO, Any, Self
+from typing import IO, Any
+
+from typing_extensions import Self
 
 _BAD_INPUT = 2
 _PAUSE = 1.0  # seconds before a restart

@@ -4,9 +4,10 @@ import asyncio
 import contextlib
 import json
 import math
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+from typing_extensions import Self
 from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed
 

@@ -1,11 +1,11 @@
 """A hidden node in a ROS context of its own, for tools that visit a graph."""
 
 import secrets
-from typing import Self
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
+from typing_extensions import Self
 
 
 class Visitor:

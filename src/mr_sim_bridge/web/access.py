@@ -7,8 +7,9 @@ import re
 import secrets
 import socket
 from dataclasses import dataclass, field
-from typing import Self
 from urllib.parse import urlsplit
+
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError
 

@@ -4,7 +4,9 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
+
+from typing_extensions import Self
 
 from mr_sim_core.control.events import Event
 from mr_sim_core.scene import yaml_text

@@ -1,9 +1,10 @@
 """Triggers, which run commands at a time or on an event, so that a scenario needs no code."""
 
 import re
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.control.events import Event, matches, pattern
 from mr_sim_core.errors import InputError, choices

@@ -1,8 +1,9 @@
 """The entries of a scene's ``expect`` list."""
 
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.scene.fields import Duration, Length, Section, at_key

@@ -1,6 +1,8 @@
 """Reads the pictures that maps and height maps are kept in."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +29,7 @@ def read_grey(file: Path, most: int = MOST_PIXELS) -> tuple[np.ndarray, np.ndarr
     from PIL import Image
 
     try:
-        with warnings.catch_warnings(action="ignore"), Image.open(file) as image:
+        with _quietly(), Image.open(file) as image:
             if image.width * image.height > most:
                 size = f"{image.width} x {image.height}"
                 raise InputError(f"{file}: {size} pixels pass the limit of {most:,}.")
@@ -41,3 +43,10 @@ def read_grey(file: Path, most: int = MOST_PIXELS) -> tuple[np.ndarray, np.ndarr
     except (OSError, ValueError, SyntaxError, Image.DecompressionBombError) as error:
         raise InputError(f"{file}: the picture cannot be read: {error}.") from None
     return pixels[..., :3].mean(axis=2, dtype=np.float32) / 255, pixels[..., 3] == 255
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.scene.fields import Coordinate, File, Section, Topic

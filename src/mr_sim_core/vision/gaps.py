@@ -179,7 +179,7 @@ def _ring_guesses(points: NDArray[np.void], known: int) -> Any:
 def _pinhole(shape: tuple[int, ...], rays: Floats, where: NDArray[np.intp]) -> Floats | None:
     """Every slot's ray, if the cloud is a depth camera's, looking along z or x."""
     sample = where[:: len(where) // 2000 + 1]
-    cells = np.c_[(*np.divmod(sample, shape[1]), np.ones(len(sample)))]
+    cells = np.column_stack((*np.divmod(sample, shape[1]), np.ones(len(sample))))
     for ahead in (2, 0):
         if rays[ahead, sample].min() > 0.01:
             flat = (rays[:, sample] / rays[ahead, sample]).T

@@ -139,7 +139,8 @@ def with_rgb(image: Any, rgb: NDArray[np.uint8], encoding: str | None = None) ->
     elif order.startswith("bayer"):
         for place, colour in enumerate(order[-4:]):
             cells = slice(place // 2, None, 2), slice(place % 2, None, 2)
-            pixels[(*cells, 0)] = rgb[(*cells, "rgb".index(colour))] * gain
+            grey, wanted = (*cells, 0), (*cells, "rgb".index(colour))
+            pixels[grey] = rgb[wanted] * gain
     else:
         for channel, colour in enumerate(order):
             pixels[..., channel] = (255 if colour == "a" else rgb[..., "rgb".index(colour)]) * gain

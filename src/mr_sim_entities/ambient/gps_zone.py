@@ -1,8 +1,9 @@
 """``gps_zone``: a place where satellite fixes are lost, or poor."""
 
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError

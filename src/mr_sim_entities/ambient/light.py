@@ -1,9 +1,10 @@
 """``light``: a distant light that can turn, fade, or hold only in a zone."""
 
 from itertools import pairwise
-from typing import Annotated, Self
+from typing import Annotated
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.parameters import Parameters

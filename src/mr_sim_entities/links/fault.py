@@ -3,9 +3,10 @@
 import copy
 import math
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.interaction import Outcome

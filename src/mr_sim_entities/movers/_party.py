@@ -2,11 +2,12 @@
 
 import math
 import zlib
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle

@@ -4,7 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import timezone
 from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
+from dateutil.parser import isoparse
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.imports.pictures import file_version
@@ -103,11 +104,14 @@ def _gpx(text: str) -> Iterator[tuple[str, dict[str, float]]]:
     for number, track in enumerate(ElementTree.fromstring(text.strip()).findall("{*}trk"), 1):
         for count, point in enumerate(track.iterfind(".//{*}trkpt"), 1):
             try:
-                time = datetime.fromisoformat((point.findtext("{*}time") or "").strip())
+                time = isoparse((point.findtext("{*}time") or "").strip())
                 row = {
                     "latitude": float(point.attrib["lat"]),
                     "longitude": float(point.attrib["lon"]),
                 }
             except (ValueError, KeyError):
                 raise InputError(f"point {count} needs a valid lat, lon and time") from None
-            yield str(number), row | {"t": time.replace(tzinfo=time.tzinfo or UTC).timestamp()}
+            yield (
+                str(number),
+                row | {"t": time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp()},
+            )

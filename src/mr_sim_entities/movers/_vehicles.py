@@ -1,9 +1,10 @@
 """The kinds of vehicle: how each answers a command over one step."""
 
 import math
-from typing import Literal, Self
+from typing import Literal
 
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.parameters import Parameters
 from mr_sim_core.pose import Vector

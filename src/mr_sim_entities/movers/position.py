@@ -2,10 +2,10 @@
 
 import copy
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError

@@ -1,10 +1,11 @@
 """A camera's calibration, from its CameraInfo or from the scene."""
 
 import math
-from typing import Annotated, Any, Self
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field, model_validator
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed

@@ -3,7 +3,9 @@
 import math
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import timezone
+
+from dateutil.parser import isoparse
 
 _MISSING = {"", "-", "--", "na", "n/a", "null", "none", "nan"}
 _MISSING |= {"#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?"}
@@ -80,9 +82,9 @@ def moment(cell: str, decimal: str = ".") -> float:
     elif date := _DAY_FIRST.match(text):
         text = f"{date[3]}-{date[2]:0>2}-{date[1]:0>2}{text[date.end() :]}"
     try:
-        when = datetime.fromisoformat(re.sub(r" (\d:)", r" 0\1", text))
+        when = isoparse(re.sub(r" (?=[-+Z])", "", re.sub(r" (\d:)", r" 0\1", text)))
     except ValueError:
         raise ValueError(
             "is no time that can be read one way only. Write seconds, or 2024-02-01 13:30:00"
         ) from None
-    return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
+    return when.replace(tzinfo=when.tzinfo or timezone.utc).timestamp()

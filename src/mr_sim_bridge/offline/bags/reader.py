@@ -10,7 +10,8 @@ from itertools import chain, count
 from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Self
+
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError
 

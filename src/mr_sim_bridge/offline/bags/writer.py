@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
-from typing import Self
+
+from typing_extensions import Self
 
 from mr_sim_core.errors import InputError
 

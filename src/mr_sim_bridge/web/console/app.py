@@ -3,10 +3,11 @@
 import threading
 import time
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import viser
+from typing_extensions import Self
 
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console.desk import Desk

@@ -6,7 +6,7 @@ import json
 import logging
 import ssl
 import time
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator, Sequence
 from http import HTTPStatus
 
 from websockets.asyncio.server import ServerConnection, serve
@@ -76,17 +76,13 @@ class Server:
             raise InputError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
         self.port = next(iter(listener.sockets)).getsockname()[1]
         try:
-            async with asyncio.TaskGroup() as group:
-                clocks = [
-                    group.create_task(_every(1 / _TICK_RATE, self._tick)),
-                    group.create_task(_every(1 / self._record_rate, self._record)),
-                ]
+            with _beside(
+                _every(1 / _TICK_RATE, self._tick), _every(1 / self._record_rate, self._record)
+            ):
                 yield
-                for clock in clocks:
-                    clock.cancel()
         finally:
             listener.close()
-            with contextlib.suppress(TimeoutError):
+            with contextlib.suppress(asyncio.TimeoutError):
                 await asyncio.wait_for(listener.wait_closed(), 0.3)
 
     def _tick(self) -> None:
@@ -136,7 +132,7 @@ class Server:
         except InputError as error:
             await connection.send(json.dumps({"type": "refused", "reason": str(error)}))
             await _hang_up(connection, protocol.REFUSED)
-        except (NotReady, TimeoutError):
+        except (NotReady, asyncio.TimeoutError):
             await connection.close(CloseCode.TRY_AGAIN_LATER)
 
     async def _host(self, connection: ServerConnection, join: Join) -> None:
@@ -178,8 +174,30 @@ async def _hang_up(connection: ServerConnection, code: int, reason: str = "") ->
     """The other side's answer may be behind messages that will never be read."""
     try:
         await asyncio.wait_for(connection.close(code, reason), _FAREWELL)
-    except TimeoutError:
+    except asyncio.TimeoutError:
         connection.transport.abort()
+
+
+@contextlib.contextmanager
+def _beside(*jobs: Coroutine[None, None, None]) -> Iterator[None]:
+    """Runs the jobs while the body runs. An error in one ends the body, which raises it."""
+    body, tasks = asyncio.current_task(), [asyncio.create_task(job) for job in jobs]
+    errors: list[BaseException] = []
+
+    def ended(task: asyncio.Task[None]) -> None:
+        if body and not task.cancelled() and (error := task.exception()):
+            errors.append(error)
+            body.cancel()
+
+    for task in tasks:
+        task.add_done_callback(ended)
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        if errors:
+            raise errors[0]
 
 
 async def _every(period: float, act: Callable[[], None]) -> None:

@@ -55,7 +55,10 @@ def _issue(hosts: set[str]) -> bytes:
         except ValueError:
             with contextlib.suppress(ValueError):
                 names.append(x509.DNSName(host))
-    key, today = ec.generate_private_key(ec.SECP256R1()), datetime.datetime.now(datetime.UTC)
+    key, today = (
+        ec.generate_private_key(ec.SECP256R1()),
+        datetime.datetime.now(datetime.timezone.utc),
+    )
     subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "mr_sim room")])
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
