@@ -43,11 +43,12 @@ def joints(time, **positions):
     return build("sensor_msgs/msg/JointState", values)
 
 
-def trajectory(*points, start=0):
-    """Each point is seconds, and positions by joint."""
+def trajectory(*points, start=0, **rows):
+    """Each point is seconds, and positions by joint. ``velocities`` and such give a row each."""
     listed = [
         {"positions": list(at.values()), "time_from_start": head(time, "")["stamp"]}
-        for time, at in points
+        | {field: list(values[index]) for field, values in rows.items()}
+        for index, (time, at) in enumerate(points)
     ]
     names = list(points[0][1]) if points else []
     values = {"header": head(start, ""), "joint_names": names, "points": listed}

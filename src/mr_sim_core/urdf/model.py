@@ -36,6 +36,10 @@ class Joint:
         return self.kind != "fixed"
 
     @property
+    def continuous(self) -> bool:
+        return self.kind == "revolute" and self.upper - self.lower == math.inf
+
+    @property
     def leader(self) -> str:
         """The joint whose position decides this one's: itself, unless it mimics another."""
         return self.mimic.joint if self.mimic else self.name

@@ -1,5 +1,6 @@
 """What a real and a virtual actuator array have in common."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any
 
@@ -13,9 +14,13 @@ from mr_sim_core.scene.fields import Duration, Length, Rate, Topic
 from mr_sim_entities._handling import felt_by, paths_under
 from mr_sim_entities.actuators._clearance import Clearance, Surroundings
 from mr_sim_entities.actuators._grip import Gripper
+from mr_sim_entities.actuators._joint_trajectory import Command, Controller, whole_turns
 from mr_sim_entities.actuators._linkage import Linkage
 from mr_sim_entities.actuators._plan import Plan
 from mr_sim_entities.sensors.force_torque import ForceTorque
+
+_CLOCK_ERROR = 0.1  # seconds by which a real controller's clock may be behind ours
+_LEAST_LEVER = 0.1  # metres per radian, so that a joint which moves no shape keeps its path too
 
 
 def _effector(given: dict[str, Any]) -> dict[str, Any]:
@@ -63,6 +68,17 @@ class ArmParameters(StreamParameters):
     long_hold: Duration = Field(
         2.0, description="Seconds of holding after which a real arm waits for `release`."
     )
+    angle_wraparound: bool = Field(
+        True, description="The controller turns a continuous joint the short way to a first point."
+    )
+    allow_partial_joints_goal: bool = Field(
+        True, description="As the controller's: a trajectory may leave out joints, which then stop."
+    )
+    allow_nonzero_velocity_at_trajectory_end: bool | None = Field(
+        None,
+        description="As the controller's. By default a real array passes such a trajectory on, "
+        "and a virtual one refuses it.",
+    )
     rate: Rate = Field(50, description="A virtual array's states per second.")
     delay: Duration = Field(0.0, description="Seconds before a virtual array obeys a command.")
 
@@ -101,6 +117,17 @@ class Arm:
     def __init__(self, entity: Entity, params: ArmParameters) -> None:
         self.names = driven_joints(entity, params)
         self.linkage = Linkage(entity, self.names)
+        self.weights = {name: max(m, _LEAST_LEVER) for name, m in self.linkage.sweeps().items()}
+        self.continuous = {name for name in self.names if self.linkage.joints[name].continuous}
+        self.wraparound = self.continuous if params.angle_wraparound else set()
+        end_velocity = params.allow_nonzero_velocity_at_trajectory_end
+        self.controller = Controller(
+            self.names,
+            params.allow_partial_joints_goal,
+            end_velocity=entity.real if end_velocity is None else end_velocity,
+            effort=entity.real,
+            lateness=_CLOCK_ERROR if entity.real else 0.0,
+        )
         self.gripper = None
         if params.gripper:
             self.gripper = Gripper(self.linkage, params.gripper, params.grip_tolerance)
@@ -125,13 +152,26 @@ class Arm:
                     every.append(effector.limits(name, positions))
             lowers, uppers, speeds = zip(*every, strict=True)
             found[name] = Limits(max(lowers), min(uppers), max(min(speeds), 1e-9))
+            if self._real and name in self.continuous:
+                found[name] = _on_same_turn(found[name], positions[name])
         return found
 
     def clearance(self, world: Surroundings, positions: Mapping[str, float]) -> Clearance:
         return Clearance(self.linkage, self.gripper, self._gives, world, positions)
 
 
-def superseded(plans: list[Plan], new: Plan) -> list[Plan]:
-    """The plans that run on beside a new one: what they say of other joints."""
-    left = (plan.only(set(plan.names) - set(new.names)) for plan in plans if new.points)
+def _on_same_turn(limits: Limits, angle: float) -> Limits:
+    """A continuous joint's range, on the turn nearest to an angle that a driver may wrap."""
+    lower, upper, speed = limits
+    if lower <= angle <= upper or upper - lower > 2 * math.tau:
+        return limits
+    turns = whole_turns(angle - (lower + upper) / 2)
+    return Limits(lower + turns, upper + turns, speed)
+
+
+def superseded(plans: list[Plan], new: Command) -> list[Plan]:
+    """The plans that run on beside a new setpoint: what they say of other joints."""
+    if new.is_trajectory or not new.points:
+        return []
+    left = (plan.only(set(plan.names) - set(new.names)) for plan in plans)
     return [plan for plan in left if plan.names]

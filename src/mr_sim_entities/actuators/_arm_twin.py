@@ -7,8 +7,9 @@ from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, header
 from mr_sim_entities.actuators._arm import superseded
+from mr_sim_entities.actuators._joint_trajectory import Command, joint_state
 from mr_sim_entities.actuators._linkage import Linkage
-from mr_sim_entities.actuators._plan import Plan, joint_state
+from mr_sim_entities.actuators._plan import Plan
 
 
 class ArmTwin:
@@ -19,18 +20,17 @@ class ArmTwin:
         self.plans: list[Plan] = behaviour.latest.setdefault("twin", [])
         self._shown = bool(behaviour.params.keep_out)  # An earlier process may have left a ghost.
 
-    def play(self, plan: Plan, measured: Mapping[str, float]) -> None:
-        start = self._positions(plan.times[0], measured)
-        self.plans[:] = [*superseded(self.plans, plan), plan.starting(plan.times[0], start)]
+    def play(self, plan: Plan) -> None:
+        self.plans.append(plan)
 
-    def rejoin(self, plan: Plan | None = None) -> None:
-        """With the joints of a plan that the real arm takes, or else with all."""
-        self.plans[:] = superseded(self.plans, plan) if plan else []
+    def rejoin(self, command: Command | None = None) -> None:
+        """With the joints that a new command takes over, or else with all."""
+        self.plans[:] = superseded(self.plans, command) if command else []
 
     def show(self, measured: Mapping[str, float]) -> None:
         behaviour, world, links = self._behaviour, self._behaviour.world, {}
         if self.plans:
-            positions = self._positions(world.now / SECOND, measured)
+            positions = self.positions(world.now / SECOND, measured)
             state = joint_state(header(world.now, ""), list(positions), list(positions.values()))
             behaviour.publish("ghost_joints", state)
             with suppress(Failed):  # What carries the arm has no pose.
@@ -40,7 +40,7 @@ class ArmTwin:
             behaviour.tell(links)
         self._shown = bool(links)
 
-    def _positions(self, time: float, measured: Mapping[str, float]) -> dict[str, float]:
+    def positions(self, time: float, measured: Mapping[str, float]) -> dict[str, float]:
         positions = {name: measured[name] for name in self._linkage.names}
         for plan in self.plans:
             positions |= plan.at(time)

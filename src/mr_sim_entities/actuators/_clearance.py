@@ -4,8 +4,9 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from itertools import accumulate, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from mr_sim_core.effector import Limits
 from mr_sim_core.interaction import Contact, Outcome
@@ -123,11 +124,8 @@ class Clearance:
     def _lengths(self, plan: Plan) -> list[float]:
         """At each point, the most metres that any part of the arm has moved."""
         sweeps = [self._sweeps[name] for name in plan.names]
-        moves = (
-            sum(abs(b - a) * sweep for a, b, sweep in zip(first, second, sweeps, strict=True))
-            for first, second in pairwise(plan.points)
-        )
-        return list(accumulate(moves, initial=0.0))
+        points = np.array(plan.points)
+        return [0.0, *(np.abs(points[1:] - points[:-1]) @ sweeps).cumsum().tolist()]
 
     def _gaps(self, positions: Mapping[str, float], within: float) -> Gaps:
         poses = self._place(positions)

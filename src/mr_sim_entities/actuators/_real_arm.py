@@ -14,7 +14,13 @@ from mr_sim_entities._handling import Handling
 from mr_sim_entities.actuators._arm import Arm, force_sensors, superseded
 from mr_sim_entities.actuators._arm_twin import ArmTwin
 from mr_sim_entities.actuators._clearance import HORIZON, KEPT_OUT, Surroundings
-from mr_sim_entities.actuators._plan import Plan, joint_state, read_command, trajectory
+from mr_sim_entities.actuators._joint_trajectory import (
+    Command,
+    joint_state,
+    joint_trajectory,
+    whole_turns,
+)
+from mr_sim_entities.actuators._plan import Plan
 
 PERIOD = 0.02  # seconds between checks
 _RECHECK = 0.05  # seconds between two checks of a running plan
@@ -22,17 +28,21 @@ _STOPPING = 0.1  # seconds that a controller is given for a stop, or to catch up
 _OVERDUE = 10.0  # seconds past its end for which an unfinished plan is still watched
 _FORGOTTEN = 1.0  # seconds of staleness after which a measured position is no longer commanded
 _ARRIVED, _STRAYED = 0.001, 0.01  # metres
+_OFF_PATH = 0.05  # metres from a trajectory beyond which the arm is not following it
+_ANGLE_ERROR = 0.05  # radians by which the controller's reading of a joint may differ from ours
 
 
 @dataclass
 class Memory:
     """It lasts through edits and restarts of the world, and no snapshot may bring it back."""
 
-    positions: dict[str, float] = field(default_factory=dict)
+    positions: dict[str, float] = field(default_factory=dict)  # without the jumps at ±π
+    turns: dict[str, float] = field(default_factory=dict)  # radians added to the driver's for that
+    velocities: dict[str, float] = field(default_factory=dict)
     heard: dict[str, float] = field(default_factory=dict)  # steady seconds, by joint
     plans: list[Plan] = field(default_factory=list)
     command: Message = None  # the last one
-    commanded: dict[str, None] = field(default_factory=dict)  # joints, in order
+    commanded: dict[str, float] = field(default_factory=dict)  # joints to stop, and their end times
     paced: dict[str, float] = field(default_factory=dict)  # the last setpoints of slowed joints
     checked: float = 0.0
     outcome: Outcome | None = None
@@ -57,36 +67,47 @@ class RealArm:
 
     def measure(self, state: JointState) -> None:
         memory, steady = self.memory, self._world.steady
+        velocities = dict(zip(state.name, state.velocity.tolist(), strict=False))
         for name, position in zip(state.name, state.position.tolist(), strict=False):
             if name in self._arm.linkage.joints and math.isfinite(position):
+                if name in self._arm.continuous:
+                    memory.turns[name] = whole_turns(
+                        memory.positions.get(name, position) - position
+                    )
+                    position += memory.turns[name]
                 memory.positions[name], memory.heard[name] = position, steady
+                velocity = velocities.get(name, 0.0)
+                memory.velocities[name] = velocity if math.isfinite(velocity) else 0.0
 
     def command(self, message: Message) -> None:
-        memory, now = self.memory, self._world.now
-        wanted = read_command(message, now, self._arm.names).shifted(now / SECOND)
-        if not wanted.points:
-            memory.plans = []
-            self._twin.rejoin()
-            self._behaviour.publish("command_output", UNCHANGED)
-            return
+        memory, now = self.memory, self._world.now / SECOND
+        command = self._arm.controller.read(message, self._world.now)
         memory.command = message
-        earlier = memory.commanded if isinstance(message, JointState) else {}
-        memory.commanded = earlier | dict.fromkeys(wanted.names)
+        if not command.points:  # The controller would discard it, and run on.
+            arm = [name for name in self._arm.names if name not in self._params.gripper]
+            names = command.names or arm or self._arm.names
+            memory.commanded = memory.commanded or dict.fromkeys(names, now)
+            self.halt()
+            return
+        # A controller that refuses a trajectory for fewer joints would refuse such a stop too.
+        earlier = memory.commanded.items()
+        memory.commanded = {n: end for n, end in earlier if end > now or not command.is_trajectory}
+        memory.commanded |= dict.fromkeys(command.names, now + command.times[-1])
         if self._holding():
             self._send_hold()
             return
-        plan = wanted.starting(now / SECOND, memory.positions)
+        plan = self._plan(command, memory.positions)
         allowed, memory.outcome = self._vet(plan)
-        memory.plans = [*superseded(memory.plans, plan), allowed]
+        memory.plans = [*superseded(memory.plans, command), allowed]
         memory.checked = self._world.steady
+        twin = self._twin.positions(now, memory.positions)
+        self._twin.rejoin(command)
         if self._kept_out():
-            self._twin.play(plan, memory.positions)
-        else:
-            self._twin.rejoin(plan)
+            self._twin.play(self._plan(command, twin))
         if isinstance(message, JointState):
-            untouched = list(allowed.at(now / SECOND + PERIOD).values()) == plan.points[-1]
+            untouched = list(allowed.at(now + PERIOD).values()) == plan.points[-1]
         else:
-            untouched = allowed == plan
+            untouched = allowed == plan and not self._blocked_the_other_way(command, plan)
         if not untouched:
             self._send(allowed)
             return
@@ -128,6 +149,27 @@ class RealArm:
         self.memory.world = self._continuity()
         return "The arm takes commands again."
 
+    def _plan(self, command: Command, positions: Mapping[str, float], bias: float = 0.0) -> Plan:
+        """What the controller would make of a command now."""
+        arm, memory = self._arm, self.memory
+        reported = {name: at - memory.turns.get(name, 0.0) for name, at in positions.items()}
+        plan = command.plan(0.0, reported, memory.velocities, arm.weights, arm.wraparound, bias)
+        if (
+            len(plan.times) > 2 and plan.times[1] == 0
+        ):  # A small step onto the path is not too fast.
+            plan = plan._replace(times=[-PERIOD, *plan.times[1:]])
+        return plan.moved(memory.turns).shifted(self._world.now / SECOND)
+
+    def _blocked_the_other_way(self, command: Command, plan: Plan) -> bool:
+        """The controller may turn a joint either way to a point that is about half a turn off."""
+        positions = self.memory.positions
+        first = plan.at(plan.times[0] + max(command.times[0], PERIOD))
+        turns = (abs(first[n] - positions[n]) for n in plan.names if n in self._arm.wraparound)
+        if max(turns, default=0.0) < math.pi - _ANGLE_ERROR:
+            return False
+        ways = (self._plan(command, positions, bias) for bias in (-_ANGLE_ERROR, _ANGLE_ERROR))
+        return any(way != plan and self._vet(way)[1] for way in ways)
+
     def _vet(self, plan: Plan) -> tuple[Plan, Outcome | None]:
         memory = self.memory
         limits = self._arm.limits(plan.names, memory.positions)
@@ -145,13 +187,23 @@ class RealArm:
     def _recheck(self, plan: Plan, now: float) -> Plan:
         """Bodies move, and so may the base or the arm: looks a short way ahead from where it is."""
         positions = self.memory.positions
-        ahead = plan.starting(now, positions, now + HORIZON)
-        if not self._arm.clearance(self._surroundings(), positions).vet(ahead, now + HORIZON)[1]:
+        reached, off_path = now, 0.0
+        if isinstance(self.memory.command, JointTrajectory):
+            reached, off_path = plan.progress(now, positions, self._arm.weights)
+        ahead = plan.starting(reached, positions, now + HORIZON)
+        clearance = self._arm.clearance(self._surroundings(), positions)
+        if not (outcome := clearance.vet(ahead, now + HORIZON)[1]):
             return plan
-        allowed, self.memory.outcome = self._vet(plan.starting(now, positions))
-        self._send(allowed, _STOPPING if plan.times[-1] <= now else PERIOD)
+        rest = plan.starting(reached, positions).shifted(now - reached)
+        if now - reached > HORIZON or off_path > _OFF_PATH:
+            # The controller may have dropped the trajectory, and a new one would set the arm off.
+            allowed, self.memory.outcome = rest.cut(0, 0.0), outcome
+            self._send_stop(positions, _STOPPING)
+        else:
+            allowed, self.memory.outcome = self._vet(rest)
+            self._send(allowed, _STOPPING if plan.times[-1] <= now else PERIOD)
         if self._kept_out() and not self._twin.plans:
-            self._twin.play(plan.starting(now, positions), positions)
+            self._twin.play(rest)
         return allowed
 
     def _kept_out(self) -> bool:
@@ -219,8 +271,12 @@ class RealArm:
             return
         if self._distance({name: memory.held_at[name] for name in names}) > _STRAYED:
             memory.held_at = dict(memory.positions)
-        now, point = self._world.now / SECOND, [memory.held_at[name] for name in names]
-        self._send(Plan(names, [now, now], [point, point]), max(_STOPPING, 2 * age))
+        self._send_stop(memory.held_at, max(_STOPPING, 2 * age))
+
+    def _send_stop(self, positions: Mapping[str, float], seconds: float) -> None:
+        """Tells the controller to be at these positions in so many seconds, and to stay there."""
+        now, names = self._world.now / SECOND, list(self.memory.commanded)
+        self._send(Plan(names, [now, now], [[positions[name] for name in names]] * 2), seconds)
 
     def _distance(self, goal: Mapping[str, float]) -> float:
         """The most metres that any part of the arm is from where it would be at a goal."""
@@ -229,12 +285,14 @@ class RealArm:
 
     def _send(self, plan: Plan, soonest: float = PERIOD) -> None:
         memory, now = self.memory, self._world.now
+        reported = plan.moved({name: -turns for name, turns in memory.turns.items()})
         if isinstance(memory.command, JointTrajectory):
-            self._behaviour.publish("command_output", trajectory(plan, soonest))
+            trajectory = joint_trajectory(reported, soonest, self._arm.continuous)
+            self._behaviour.publish("command_output", trajectory)
             return
         time = now / SECOND + PERIOD
         setpoint = plan.at(time)
-        message = joint_state(header(now, ""), plan.names, list(setpoint.values()))
+        message = joint_state(header(now, ""), plan.names, list(reported.at(time).values()))
         if list(memory.command.name) == plan.names:  # An effort may be a gripper's force.
             still = np.zeros(len(memory.command.velocity))
             message = replace(message, velocity=still, effort=memory.command.effort)

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Outcome
+from mr_sim_core.interaction import Failed, Outcome
 from mr_sim_entities._handling import Handling
 from mr_sim_entities.actuators._arm import Arm, ArmParameters, superseded
 from mr_sim_entities.actuators._clearance import Surroundings
+from mr_sim_entities.actuators._joint_trajectory import Command
 from mr_sim_entities.actuators._plan import Plan
 
 _MOST_PENDING = 1000
@@ -27,19 +28,18 @@ class VirtualArm:
         self.outcome: Outcome | None = None
         self._move(state["positions"])
 
-    def take(self, plan: Plan) -> None:
-        """Queues a plan whose times are from now. Its first time says when it is obeyed."""
+    def take(self, command: Command) -> None:
+        """Queues a command whose times are from now. An added first time says when it is obeyed."""
         start = self._world.time + self._params.delay
-        queued = Plan(plan.names, [0.0, *plan.times], plan.points).shifted(start)
+        queued = command._replace(times=[start + time for time in (0.0, *command.times)])
         self._state["pending"] = [*self._state["pending"][-_MOST_PENDING:], queued]
 
     def step(self) -> None:
         state, now = self._state, self._world.time
         before = now - self._world.dt
-        for key in ("pending", "plans"):  # A snapshot gives them back as lists.
-            state[key] = [Plan(*plan) for plan in state[key]]
-        while state["pending"] and state["pending"][0].times[0] <= before + 1e-9:
-            self._begin(state["pending"].pop(0), before)
+        state["plans"] = [Plan(*plan) for plan in state["plans"]]  # A snapshot gives back lists.
+        while state["pending"] and Command(*state["pending"][0]).times[0] <= before + 1e-9:
+            self._begin(Command(*state["pending"].pop(0)), before)
         positions, running = dict(state["positions"]), []
         for plan in state["plans"]:
             ends = [positions[name] for name in plan.names], list(plan.at(now).values())
@@ -52,13 +52,20 @@ class VirtualArm:
         state["plans"] = running
         self._move(positions)
 
-    def _begin(self, queued: Plan, time: float) -> None:
-        plan, positions = queued._replace(times=queued.times[1:]), self._state["positions"]
-        self._state["plans"], self.outcome = superseded(self._state["plans"], plan), None
-        if plan.points:
-            limits = self._arm.limits(plan.names, positions)
-            plan = plan.starting(time, positions).clamped(limits).slowed(limits)
-            self._state["plans"].append(plan)
+    def _begin(self, queued: Command, time: float) -> None:
+        arm, positions = self._arm, self._state["positions"]
+        command = queued._replace(times=queued.times[1:])
+        plans = superseded(self._state["plans"], command)
+        if command.points:
+            wraparound = arm.wraparound if command.is_trajectory else ()
+            try:
+                plan = command.plan(time, positions, self.speeds, arm.weights, wraparound)
+            except Failed as failure:
+                self.outcome = Outcome("failed", failure.reason)
+                return
+            limits = arm.limits(plan.names, positions)
+            plans.append(plan.clamped(limits).slowed(limits))
+        self._state["plans"], self.outcome = plans, None
 
     def _surroundings(self) -> Surroundings:
         world, zones = self._world, self._params.keep_out

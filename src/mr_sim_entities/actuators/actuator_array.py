@@ -15,8 +15,8 @@ from mr_sim_core.scene.tree import Scene
 from mr_sim_core.sources import PARENT
 from mr_sim_entities.actuators._arm import Arm, ArmParameters, driven_joints
 from mr_sim_entities.actuators._clearance import HELD_BACK
+from mr_sim_entities.actuators._joint_trajectory import Command, joint_state
 from mr_sim_entities.actuators._linkage import Linkage
-from mr_sim_entities.actuators._plan import Plan, joint_state, read_command
 from mr_sim_entities.actuators._real_arm import PERIOD, RealArm
 from mr_sim_entities.actuators._virtual_arm import VirtualArm
 
@@ -112,7 +112,9 @@ class ActuatorArray(Behaviour):
             self._real.watch()
 
     def fail(self, stimulus: Stimulus, failure: Failed) -> None:
-        if stimulus.port == "command_input":
+        # A virtual arm is its own controller, which runs on after a trajectory that it refuses.
+        runs_on = not self._real and isinstance(stimulus.message, JointTrajectory)
+        if stimulus.port == "command_input" and not runs_on:
             self.stop()
         super().fail(stimulus, failure)
 
@@ -120,7 +122,7 @@ class ActuatorArray(Behaviour):
         if self._real:
             self._real.halt()
         else:
-            self.tell(Plan([], [], []))
+            self.tell(Command([], [], []))
 
     def release(self) -> str:
         """Lets a real arm take commands again after a hold that does not end by itself."""
@@ -130,7 +132,10 @@ class ActuatorArray(Behaviour):
         world, message = self.world, stimulus.message
         world.require()
         if stimulus.port == "command_input":
-            self.tell(read_command(message, world.now, self._arm.names))
+            command = self._arm.controller.read(message, world.now)
+            if not command.points:
+                raise Failed("a trajectory is empty", "to stop the arm, send its position")
+            self.tell(command)
             return
         if (shared := world.shared(stimulus.stamp)) is None:
             raise Failed("the world has not moved the arm yet")
@@ -155,7 +160,7 @@ class ActuatorArray(Behaviour):
 
     def hear(self, data: Any, world: WorldHandle) -> None:
         if self._virtual:
-            self._virtual.take(Plan(*data))
+            self._virtual.take(Command(*data))
         else:
             self.latest["ghosts"] = data
 

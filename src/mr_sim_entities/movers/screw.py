@@ -12,7 +12,7 @@ from mr_sim_core.parameters import Parameters
 from mr_sim_core.ports import Input, Output, Stimulus
 from mr_sim_core.pose import AT_REST, Pose
 from mr_sim_core.scene.fields import Length, Rate, Topic
-from mr_sim_entities.actuators._plan import joint_state
+from mr_sim_entities.actuators._joint_trajectory import joint_state
 
 _WIND_UP = 0.05  # radians that the tool turns, building up torque, before the screw does
 _RUNNING = 0.3  # the share of the torque that is left after the first turn

@@ -42,7 +42,7 @@ def test_links_and_mimics_follow_the_joint_states_which_pass_unchanged(rig):
     assert encode(rig.last("/mr/states")) == encode(joints(rig.now, **rig.at))
 
 
-@pytest.mark.parametrize("command", [trajectory((1, {"x": 0.9})), joints(1.1, x=0.9), trajectory()])
+@pytest.mark.parametrize("command", [trajectory((1, {"x": 0.9})), joints(1.1, x=0.9)])
 def test_a_free_command_passes_bit_for_bit(rig, command):
     rig.send("/mr/command", command)
     rig.move(0.3)

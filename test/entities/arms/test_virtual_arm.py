@@ -33,11 +33,11 @@ def test_it_keeps_its_urdf_s_limits_and_its_delay(tmp_path):
     assert state(rig, 2.5)["z"] == 0.5
 
 
-def test_a_command_for_some_joints_leaves_the_others_moving_and_an_empty_one_stops_all(tmp_path):
+def test_a_setpoint_for_some_joints_leaves_the_others_moving_and_a_bad_one_stops_all(tmp_path):
     rig = make(tmp_path)
     rig.send("/mr/command", joints(0, x=2.0))
     rig.send("/mr/command", joints(0, jaw=0.03), at=1.1)
-    rig.send("/mr/command", trajectory(), at=1.5)
+    rig.send("/mr/command", joints(0, x=np.nan), at=1.5)
     assert state(rig, 2.0) == pytest.approx({"x": 0.5, "z": 0, "jaw": 0.03}, abs=0.011)
 
 
