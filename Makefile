@@ -14,9 +14,9 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/pyth
 # setup.py makes an entry point of each behaviour's file, so a new file needs a new install.
 PACKAGING := setup.py pins.txt $(filter-out %/__pycache__,$(wildcard src/mr_sim_entities/*))
 JAZZY := 'ros-jazzy-rclpy[fastrtps]' ros-jazzy-common-interfaces 'numpy<2' 'opencv-python-headless<5'
-RESOLVE := $(BIN)/uv pip compile --quiet --python-version 3.11 --no-header --no-annotate --no-emit-package mr-sim
+RESOLVE := $(BIN)/uv pip compile --quiet --no-header --no-annotate --no-emit-package mr-sim
 
-.PHONY: setup demo page test test-jazzy lint bench reference pins clean
+.PHONY: setup demo page test test-jazzy test-py310 lint bench reference pins clean
 
 setup: .venv/installed
 
@@ -58,6 +58,17 @@ MARKS ?= not (browser or slow)
 test-jazzy: .venv-jazzy/installed
 	.venv-jazzy/bin/python -m pytest --numprocesses 2 --dist worksteal -m '$(MARKS)'
 
+# Humble's Python. There are no wheels of its rclpy, so these are the tests that need no ROS.
+PYTHON_310 ?= python3.10
+.venv-py310/installed: $(PACKAGING) pins-py310.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(PYTHON_310) .venv-py310
+	$(BIN)/uv pip install --quiet --compile-bytecode \
+		--python .venv-py310/bin/python -c pins-py310.txt --editable '.[test]'
+	touch $@
+
+test-py310: .venv-py310/installed
+	.venv-py310/bin/python -m pytest --numprocesses 2 --dist worksteal -m 'not (browser or live or slow)'
+
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -72,8 +83,9 @@ reference: setup
 	$(BIN)/mr-sim schema --markdown > docs/reference.md
 
 pins: | $(BIN)/uv
-	printf '%s\n' uv '.[ros,test,lint,bench,cluster,colcon]' | $(RESOLVE) --output-file pins.txt -
-	printf '%s\n' '.[test]' $(JAZZY) | $(RESOLVE) --output-file pins-jazzy.txt -
+	printf '%s\n' uv '.[ros,test,lint,bench,cluster,colcon]' | $(RESOLVE) --python-version 3.11 -o pins.txt -
+	printf '%s\n' '.[test]' $(JAZZY) | $(RESOLVE) --python-version 3.11 -o pins-jazzy.txt -
+	printf '%s\n' '.[test]' 'numpy<2' 'opencv-python-headless<5' | $(RESOLVE) --python-version 3.10 -o pins-py310.txt -
 
 clean:
-	rm -rf .venv .venv-jazzy node_modules build dist install log mr_sim_demo src/*.egg-info
+	rm -rf .venv .venv-* node_modules build dist install log mr_sim_demo src/*.egg-info
