@@ -3,7 +3,7 @@
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.messages import TFMessage, tf_message
 from mr_sim_core.ports import Output
-from mr_sim_core.pose import IDENTITY
+from mr_sim_core.pose import IDENTITY, Pose
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.wiring import TF, TF_STATIC
 
@@ -25,7 +25,7 @@ class Mount:
 
     def __init__(self, behaviour: Behaviour, frame: str) -> None:
         self._behaviour, self.frame = behaviour, frame
-        self._sent: str | None = None
+        self._sent: tuple[str, Pose] | None = None
 
     def broadcast(self, stamp: int) -> None:
         """Call it with the stamp of each message that the device makes."""
@@ -39,6 +39,6 @@ class Mount:
         if parent is None:
             pose = behaviour.world.pose(stamp, exact=False)
             behaviour.publish("tf", tf_message(stamp, behaviour.world.frame, self.frame, pose))
-        elif parent not in (self._sent, self.frame):
-            self._sent = parent
+        elif parent != self.frame and (parent, offset) != self._sent:
+            self._sent = parent, offset
             behaviour.publish("tf_static", tf_message(stamp, parent, self.frame, offset))

@@ -4,8 +4,9 @@ import importlib
 from functools import cache
 from typing import Any
 
-from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+
+from mr_sim_bridge.ros.rclpy_compat import no_publisher_events, no_subscription_events
 
 _LARGE = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/PointCloud2")
 
@@ -31,7 +32,7 @@ def advertise(
     profile = qos(msgtype, reliable, latched)
     if latched:
         profile.depth = 1
-    quiet = PublisherEventCallbacks(use_default_callbacks=False)
+    quiet = no_publisher_events()
     return node.create_publisher(ros_class(msgtype), topic, profile, event_callbacks=quiet)
 
 
@@ -43,7 +44,7 @@ def subscribe(node: Any, topic: str, msgtype: str, profile: QoSProfile, group: A
         lambda message: None,
         profile,
         callback_group=group,
-        event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        event_callbacks=no_subscription_events(),
         raw=True,
     )
 

@@ -8,10 +8,9 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_bridge.ros.rclpy_compat import sequence_number
 from mr_sim_core.messages import Message
 from mr_sim_core.wiring import describe_types
-
-_UNKNOWN_SEQUENCE = 2**63
 
 
 class Feed:
@@ -31,6 +30,8 @@ class Feed:
         self.msgtype: str | None = None
         self.publishers = 0
         self.received = self.dropped = 0
+        self.unnumbered = False  # whether the middleware gives no sequence numbers
+        self.uncounted = False  # whether more may have been lost than ``dropped`` says
         self.problem = ""  # why nothing can arrive
         self._subscription: Any = None
         self._matched: tuple[str, bool, bool] | None = None
@@ -78,10 +79,11 @@ class Feed:
             self._pump.add(self._subscription, self._rank, self._take)
 
     def _take(self, taken: Taken) -> None:
-        raw, info = taken
+        raw, sequence = taken[0], sequence_number(taken)
         self.received += 1
-        sequence = info.get("publication_sequence_number")
-        if self.publishers == 1 and sequence is not None and sequence < _UNKNOWN_SEQUENCE:
+        if sequence is None or self.publishers > 1:
+            self.uncounted, self.unnumbered = True, sequence is None
+        elif self.publishers:
             if self._sequence is not None and sequence > self._sequence:
                 self.dropped += sequence - self._sequence - 1
             self._sequence = sequence

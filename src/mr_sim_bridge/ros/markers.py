@@ -1,11 +1,13 @@
 """The world as markers, for RViz and Foxglove. It costs nothing without a subscriber."""
 
+import time
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Point, Quaternion, Vector3
 from geometry_msgs.msg import Pose as PoseMessage
+from rclpy.serialization import serialize_message
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
@@ -18,10 +20,17 @@ from mr_sim_core.solids import Solid
 
 _PROXY = (0.3, 0.55, 0.9, 0.35)
 _MOST_TRIANGLES = 100_000
+_GROUP = 50  # entities that are repeated in one message
+_REPEAT = 2.0  # seconds between two rounds of repeats, at least
+_REPEAT_RATE = 1e6  # bytes a second, at most
 
 
 class Markers:
-    """A new subscriber gets every body; after that, only what has moved is sent."""
+    """A new subscriber gets every body; after that, what has moved is sent at once.
+
+    RViz forgets its markers when it is reset or its fixed frame changes, and stays subscribed. So
+    all are repeated, a group at a time. A group is encoded again only if it has changed.
+    """
 
     def __init__(self, node: Any, topic: str) -> None:
         self.publisher = advertise(node, topic, "visualization_msgs/msg/MarkerArray", latched=True)
@@ -29,6 +38,8 @@ class Markers:
         self._shown: Arrangement | None = None
         self._scene: Scene | None = None
         self._subscribers = 0
+        self._encoded: dict[int, bytes] = {}  # by group
+        self._turn, self._due = 0, 0.0
 
     def wanted(self) -> bool:
         count = self.publisher.get_subscription_count()
@@ -43,19 +54,35 @@ class Markers:
             markers += [Marker(action=Marker.DELETEALL)] if self._scene else []
             self._scene, self._markers, self._shown = scene, {}, None
         changed = where.present
-        if self._shown is not None:
+        if self._shown is None:
+            self._encoded, self._due = {}, time.monotonic() + _REPEAT
+        else:
             moved = (where.poses != self._shown.poses).any(axis=1) & where.present
             changed = moved | (where.present != self._shown.present)
         self._shown = where
         for row in np.flatnonzero(changed).tolist():
+            self._encoded.pop(row // _GROUP, None)
             if row not in self._markers:
                 self._markers[row] = list(markers_of(scene.entities[row], scene.world.frame))
             for marker, local in self._markers[row]:
                 marker.pose = pose_message(Pose(*where.poses[row].tolist()) @ local)
                 marker.action = Marker.ADD if where.present[row] else Marker.DELETE
                 markers.append(marker)
+        if time.monotonic() >= self._due:
+            self._repeat(where)
         if markers:
             self.publisher.publish(MarkerArray(markers=markers))
+
+    def _repeat(self, where: Arrangement) -> None:
+        groups = -(-len(where.present) // _GROUP)
+        group = self._turn = (self._turn + 1) % groups
+        if group not in self._encoded:
+            rows = range(len(where.present))[group * _GROUP : (group + 1) * _GROUP]
+            found = [each for row in rows if where.present[row] for each, _ in self._markers[row]]
+            self._encoded[group] = serialize_message(MarkerArray(markers=found)) if found else b""
+        if raw := self._encoded[group]:
+            self.publisher.publish(raw)
+        self._due = time.monotonic() + max(_REPEAT / groups, len(raw) / _REPEAT_RATE)
 
 
 def markers_of(entity: Entity, frame: str) -> Iterator[tuple[Marker, Pose]]:

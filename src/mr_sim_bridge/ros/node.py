@@ -7,11 +7,10 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
-from rclpy.parameter import Parameter
 from std_srvs.srv import Trigger
 
 from mr_sim_bridge import diagnostics
-from mr_sim_bridge.ros import status, tf
+from mr_sim_bridge.ros import rclpy_compat, status, tf
 from mr_sim_bridge.ros.endpoints import advertise
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed, Interaction
@@ -34,7 +33,7 @@ class GraphNode(LifecycleNode):
             use_global_arguments=False,
             start_parameter_services=parameter_services,
             # rclpy leaks 94 kB with each such service, and these nodes come and go.
-            parameter_overrides=[Parameter("start_type_description_service", value=False)],
+            parameter_overrides=[rclpy_compat.no_type_description_service()],
         )
         self.host, self.path, self.runtime = host, path, host.runtime
         self.configured = self.active = False
@@ -70,10 +69,7 @@ class GraphNode(LifecycleNode):
                 self.report(self.standing())
 
     def dispose(self) -> None:
-        """Destroys the node, and the state machine that rclpy would leave to the collector."""
-        self.destroy_node()
-        self._callbacks.clear()
-        self._state_machine = None
+        rclpy_compat.destroy_lifecycle_node(self)
 
     def own(self, publisher: Any) -> Any:
         """Keeps a publisher until cleanup."""

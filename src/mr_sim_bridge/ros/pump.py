@@ -10,13 +10,11 @@ from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
-from rclpy.guard_condition import GuardCondition
-from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
+
+from mr_sim_bridge.ros.rclpy_compat import Taken as Taken
+from mr_sim_bridge.ros.rclpy_compat import Waiter, take
 
 _MOST_PER_WAKE = 200
-
-Taken = tuple[Any, dict[str, Any]]
-"""A message, or its bytes, and the middleware's information about it."""
 
 
 class PumpGroup(CallbackGroup):
@@ -44,8 +42,8 @@ class Pump:
         self.lock = threading.RLock()
         self.group = PumpGroup()
         self.error: BaseException | None = None
-        self._context, self._before, self._cycle = context, before, cycle
-        self._waker = GuardCondition(None, self.group, context)
+        self._before, self._cycle = before, cycle
+        self._waiter = Waiter(context, self.group)
         self._handlers: dict[Any, tuple[int, Callable[[Taken], None]]] = {}
         self._retired: list[Callable[[], Any]] = []
         self._changed, self._running = True, True
@@ -61,7 +59,7 @@ class Pump:
             self._thread.join(5)
 
     def wake(self) -> None:
-        self._waker.trigger()
+        self._waiter.wake()
 
     def add(self, subscription: Any, rank: int, handler: Callable[[Taken], None]) -> None:
         """Subscriptions of lower rank are drained first."""
@@ -89,36 +87,29 @@ class Pump:
             timeout = 0
             while self._running:
                 if self._changed:
-                    subscriptions, waiting = self._rebuild()
-                waiting.clear_entities()
-                for subscription in subscriptions:
-                    waiting.add_subscription(subscription.handle)
-                waiting.add_guard_condition(self._waker.handle)
-                waiting.wait(timeout)
-                ready = waiting.get_ready_entities("subscription")
+                    self._rebuild()
+                ready = self._waiter.wait(timeout)
                 with self.lock:
                     self._before()
-                    for subscription in subscriptions:
-                        if subscription.handle.pointer in ready and subscription in self._handlers:
+                    for subscription in ready:
+                        if subscription in self._handlers:
                             self._drain(subscription)
                     timeout = self._cycle()
         except BaseException as error:
             self.error = error
 
-    def _rebuild(self) -> tuple[list[Any], Any]:
+    def _rebuild(self) -> None:
         with self.lock:
             self._changed = False
             while self._retired:
                 self._retired.pop(0)()
             subscriptions = sorted(self._handlers, key=lambda s: self._handlers[s][0])
-        return subscriptions, _rclpy.WaitSet(
-            len(subscriptions), 1, 0, 0, 0, 0, self._context.handle
-        )
+        self._waiter.watch(subscriptions)
 
     def _drain(self, subscription: Any) -> None:
         handler = self._handlers[subscription][1]
         for _ in range(_MOST_PER_WAKE):
-            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            taken = take(subscription)
             if taken is None:
                 return
             handler(taken)

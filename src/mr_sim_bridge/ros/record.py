@@ -70,6 +70,10 @@ def record(
     for feed in feeds:
         if feed.dropped:
             print(f"mr-sim: {feed.dropped} messages on {feed.topic} were lost.", file=sys.stderr)
+    if any(feed.unnumbered for feed in feeds):
+        print(
+            "mr-sim: losses are unknown, since the middleware numbers no messages.", file=sys.stderr
+        )
 
 
 def main() -> int:

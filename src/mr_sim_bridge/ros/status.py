@@ -42,7 +42,7 @@ class Health:
             "placed": counts.placed,
             "augmented": counts.changed,
             "not_placed": failed,
-            "dropped": counts.dropped + sum(feed.dropped for feed in feeds),
+            "dropped": _dropped(counts.dropped, feeds),
         }
         if offset := self._runtime.mirror.offset(attached.entity.clock):
             values["clock_offset_s"] = f"{offset / SECOND:.3f}"
@@ -68,3 +68,10 @@ class Health:
         before, then = self._marks.get(key, (count, now - 1))
         self._marks[key] = count, now
         return max(count - before, 0) * SECOND / (now - then)
+
+
+def _dropped(skipped: int, feeds: Sequence[Feed]) -> str:
+    known = skipped + sum(feed.dropped for feed in feeds)
+    if any(feed.uncounted for feed in feeds):
+        return f"at least {known}" if known else "unknown"
+    return str(known)

@@ -4,6 +4,7 @@ import importlib.util
 from collections.abc import Callable
 from typing import Any
 
+from geometry_msgs.msg import TransformStamped
 from rclpy.serialization import deserialize_message
 
 from mr_sim_bridge.ros.pump import Pump, Taken
@@ -47,18 +48,27 @@ class Listener:
 
 
 class Broadcaster:
-    """A tf broadcaster that is used like a publisher of bytes."""
+    """A tf broadcaster that is used like a publisher of bytes.
+
+    A static one sends the latest value of every frame that it has had. tf2_ros's own would keep a
+    frame's first value on Jazzy, and forget the other frames on Humble.
+    """
 
     def __init__(self, node: Any, static: bool) -> None:
         from tf2_ros import StaticTransformBroadcaster, TransformBroadcaster
 
-        self._broadcaster = (StaticTransformBroadcaster if static else TransformBroadcaster)(node)
-        self.publisher = self._broadcaster.pub_tf
+        kind = StaticTransformBroadcaster if static else TransformBroadcaster
+        self.publisher = kind(node).pub_tf
+        self._static: dict[str, TransformStamped] | None = {} if static else None
 
     def publish(self, raw: bytes) -> None:
-        self._broadcaster.sendTransform(
-            deserialize_message(raw, self.publisher.msg_type).transforms
-        )
+        if self._static is None:
+            self.publisher.publish(raw)
+            return
+        message = deserialize_message(raw, self.publisher.msg_type)
+        self._static.update((each.child_frame_id, each) for each in message.transforms)
+        message.transforms = list(self._static.values())
+        self.publisher.publish(message)
 
     def get_subscription_count(self) -> int:
         return self.publisher.get_subscription_count()

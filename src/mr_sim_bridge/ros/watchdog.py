@@ -22,6 +22,7 @@ from rclpy.signals import SignalHandlerOptions
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.endpoints import advertise, qos, ros_class, subscribe
 from mr_sim_bridge.ros.pump import PumpGroup
+from mr_sim_bridge.ros.rclpy_compat import take
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 
@@ -104,7 +105,7 @@ class Watchdog:
 
     def tend(self) -> None:
         for _ in range(2000):
-            if (taken := self._notes.handle.take_message(self._notes.msg_type, True)) is None:
+            if (taken := take(self._notes)) is None:
                 break
             if b'"stop"' in taken[0]:
                 self._read(taken[0])

@@ -123,6 +123,7 @@ def _vital(vital: Vital) -> str:
     remarks = [] if vital.text in ("ok", "running") else [vital.text]
     counts = (key for key in ("not_placed", "dropped") if values.get(key, "0") != "0")
     remarks += [f"{values[key]} {key.replace('_', ' ')}" for key in counts]
+    remarks = ["losses unknown" if each == "unknown dropped" else each for each in remarks]
     return (
         f'<tr><td><i class="dot {text(vital.level)}" title="{text(vital.level)}"></i>'
         f'{text(vital.name)}<div class="dim">{text("; ".join(remarks))}</div></td>'

@@ -1,0 +1,84 @@
+"""Every use of a part of rclpy that is private, or that differs between Humble and Kilted."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rclpy.callback_groups import CallbackGroup
+from rclpy.context import Context
+from rclpy.guard_condition import GuardCondition
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.lifecycle import LifecycleNode
+from rclpy.parameter import Parameter
+from rclpy.subscription import Subscription
+
+try:
+    from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+except ModuleNotFoundError:  # Humble
+    from rclpy.qos_event import (  # type: ignore[no-redef]
+        PublisherEventCallbacks,
+        SubscriptionEventCallbacks,
+    )
+
+_UNSUPPORTED = 2**63  # A middleware without sequence numbers gives the largest number.
+
+Taken = tuple[Any, Mapping[str, Any]]
+"""A message, or its bytes, and the middleware's information about it."""
+
+
+def no_publisher_events() -> PublisherEventCallbacks:
+    return PublisherEventCallbacks(use_default_callbacks=False)
+
+
+def no_subscription_events() -> SubscriptionEventCallbacks:
+    return SubscriptionEventCallbacks(use_default_callbacks=False)
+
+
+def no_type_description_service() -> Parameter:
+    """A node's parameter override. Humble has no such service, and never reads the override."""
+    return Parameter("start_type_description_service", value=False)
+
+
+def take(subscription: Subscription) -> Taken | None:
+    """The oldest message that waits, without an executor."""
+    return subscription.handle.take_message(subscription.msg_type, subscription.raw)
+
+
+def sequence_number(taken: Taken) -> int | None:
+    """The publisher's count of this message. Humble and Cyclone DDS give none."""
+    number = taken[1].get("publication_sequence_number")
+    return number if number is not None and number < _UNSUPPORTED else None
+
+
+def destroy_lifecycle_node(node: LifecycleNode) -> None:
+    """Also frees its state machine, whose services would live until the next collection."""
+    node.destroy_node()
+    node._callbacks.clear()
+    node._state_machine = None
+
+
+class Waiter:
+    """Waits for messages without an executor. Any thread may wake it."""
+
+    def __init__(self, context: Context, group: CallbackGroup) -> None:
+        self._context, self._waker = context, GuardCondition(None, group, context)
+        self.watch([])
+
+    def watch(self, subscriptions: Sequence[Subscription]) -> None:
+        self._subscriptions = subscriptions
+        self._set = rclpy_implementation.WaitSet(
+            len(subscriptions), 1, 0, 0, 0, 0, self._context.handle
+        )
+
+    def wake(self) -> None:
+        self._waker.trigger()
+
+    def wait(self, timeout: int) -> list[Subscription]:
+        """Those that have a message, in their order, after at most ``timeout`` nanoseconds."""
+        waiting = self._set
+        waiting.clear_entities()
+        for subscription in self._subscriptions:
+            waiting.add_subscription(subscription.handle)
+        waiting.add_guard_condition(self._waker.handle)
+        waiting.wait(timeout)
+        ready = waiting.get_ready_entities("subscription")
+        return [each for each in self._subscriptions if each.handle.pointer in ready]
