@@ -76,6 +76,15 @@ def laser_scene(laser=None, mount=None, position=None, world=None, **others):
     }
 
 
+def guarded_laser_scene(base="cmd_vel"):
+    """``laser_scene``, with a guard between mr/cmd_vel and the base."""
+    scene = laser_scene()
+    robot = scene["entities"]["robot"]
+    robot["shape"] = {"box": [0.4, 0.4, 0.2]}
+    robot["behaviours"].append({"type": "drive_guard", "input": "mr/cmd_vel", "output": base})
+    return scene
+
+
 def save(folder, scene, name="scene.yaml"):
     file = folder / name
     file.write_text(scene if isinstance(scene, str) else yaml.safe_dump(scene, sort_keys=False))

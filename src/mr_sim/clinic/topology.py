@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from mr_sim.clinic import nav2
 from mr_sim.clinic.findings import Finding, note, problem
 from mr_sim_core.scene.files import shipped
 from mr_sim_core.wiring import Wire, Wiring
@@ -31,14 +32,18 @@ def check_graph(wiring: Wiring, graph: dict[str, Traffic]) -> Iterator[Finding]:
         readers, writers = others(wire.topic, "subscribers"), others(wire.topic, "publishers")
         yield from _qos(wire, readers)
         if wire.guards:
-            yield from _guarded(wire, readers, writers, others(wire.guards.topic, "publishers"))
+            clients = others(wire.guards.topic, "publishers")
+            yield from _guarded(wire, readers, writers, clients)
+            yield from nav2.check_commands(wire.guards.topic, clients, readers, graph)
             continue
         for writer in writers:
             yield problem(
                 f"{writer.node} also publishes {wire.topic}.", "Give the output another name."
             )
         if wire.like and wire.like in wiring.external and wire.owner.kind.writes_pose is None:
-            for reader in others(wire.like.topic, "subscribers"):
+            raw_readers = others(wire.like.topic, "subscribers")
+            yield from nav2.check_sensor(wire.like.topic, wire.topic, raw_readers, readers)
+            for reader in (each for each in raw_readers if not nav2.reads_sensors(each)):
                 text = f"{reader.node} reads the raw {wire.like.topic}, and sees nothing virtual."
                 mend = f"If it is the software under test, remap {wire.like.topic}:={wire.topic}."
                 yield note(text, mend) if readers else problem(text, mend)
@@ -59,6 +64,10 @@ def _delivery(topic: str, traffic: Traffic) -> Iterator[Finding]:
     elif traffic.lost > 0.05 * traffic.received + 1:
         sent = traffic.lost + traffic.received
         yield problem(f"{traffic.lost} of {sent} messages on {topic} were lost.", mend)
+    elif traffic.feed and traffic.feed.uncounted:
+        cause = "its messages are not numbered, as on Humble and with Cyclone DDS"
+        cause = cause if traffic.feed.unnumbered else "it has had several publishers"
+        yield note(f"Losses on {topic} are unknown: {cause}.")
     if len(traffic.publishers) > 1:
         nodes = " and ".join(sorted(each.node for each in traffic.publishers))
         yield note(f"{topic} has several publishers: {nodes}.")
@@ -81,7 +90,8 @@ def _guarded(
     for writer in writers:
         yield problem(
             f"{writer.node} publishes {wire.topic} itself, and so bypasses the guard.",
-            f"Remap it: {wire.topic}:={wire.guards.topic}.",
+            nav2.mend_for_bypass(writer, wire.guards.topic)
+            or f"Remap it: {wire.topic}:={wire.guards.topic}.",
         )
     stamped = getattr(wire.owner.params, "stamped", None)
     sends = [kind for kind in wire.types if stamped in (None, kind.endswith("Stamped"))]
