@@ -49,7 +49,14 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'mr_sim' has no attribute '{name}'")
-    return getattr(importlib.import_module(_HOMES[name]), name)
+    try:
+        return getattr(importlib.import_module(_HOMES[name]), name)
+    except ImportError as error:
+        from mr_sim._requirements import advice
+
+        if lacking := advice(error):
+            raise type(error)(lacking, name=error.name) from None
+        raise
 
 
 def __dir__() -> list[str]:

@@ -1,5 +1,8 @@
 import sys
 
-from mr_sim.cli import main
+try:
+    from mr_sim.cli import main
 
-sys.exit(main())
+    sys.exit(main())
+except KeyboardInterrupt:
+    sys.exit(130)

@@ -2,11 +2,12 @@
 
 import argparse
 import importlib
+import logging
 import os
 import pkgutil
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from mr_sim import __version__
 from mr_sim_core.errors import InputError
@@ -32,26 +33,60 @@ def parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    words = list(sys.argv[1:] if arguments is None else arguments)
+    """Without ``arguments`` it is the program itself, and takes those of the command line."""
+    # Numpy's threads would only spin on the cores that the control loop needs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        if arguments is None:
+            _announce_compiling()
+        return _run(list(sys.argv[1:] if arguments is None else arguments))
+    except (Exception, KeyboardInterrupt) as error:
+        if arguments is None:  # A terminal and the launch system may each send one Ctrl-C.
+            before = signal.SIG_IGN
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+        return _explain(error)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+
+
+def _run(words: list[str]) -> int:
     split = words.index("--ros-args") if "--ros-args" in words else len(words)
     top = parser()
     options = top.parse_args(words[:split])
     if split < len(words) and "ros_args" not in options:
         top.error("this command takes no --ros-args")
     options.ros_args = words[split:]
-    # Numpy's threads would only spin on the cores that the control loop needs.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        return options.run(options)
-    except InputError as error:
-        print(f"mr-sim: {error}", file=sys.stderr)
-        return 2
-    except KeyboardInterrupt:
+    return options.run(options)
+
+
+def _announce_compiling() -> None:
+    log, handler = logging.getLogger("mr_sim.kernels"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("mr-sim: %(message)s"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+
+
+def _explain(error: BaseException) -> int:
+    """Says in a line what ended the command, and gives its exit status. A bug is raised again."""
+    from mr_sim._requirements import advice
+
+    causes = list(_causes(error))
+    if any(isinstance(cause, KeyboardInterrupt) for cause in causes):
         print("mr-sim: interrupted.", file=sys.stderr)
         return 130
-    except BrokenPipeError:
+    if isinstance(error, BrokenPipeError):
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    lacking = next((advice(cause) for cause in causes if isinstance(cause, ImportError)), None)
+    if not (lacking or isinstance(error, InputError)):
+        raise error
+    print(f"mr-sim: {lacking or error}", file=sys.stderr)
+    return 2
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Ctrl-C comes wrapped from a compiled module's import, and so does a plugin's failed one."""
+    while error is not None:
+        yield error
+        error = error.__cause__

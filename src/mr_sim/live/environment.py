@@ -13,6 +13,7 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.scene.files import shipped
 
 _PROFILES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_RCLPY = ((8, "kilted"), (5, "jazzy"), (4, "iron"))  # by the major version of their rclpy
 _WAYS_OUT = (
     *_PROFILES,
     "CYCLONEDDS_URI",
@@ -45,15 +46,20 @@ def dds_profile(environment: Mapping[str, str]) -> dict[str, str]:
     own = any(environment.get(name) for name in (*_PROFILES, "FASTDDS_BUILTIN_TRANSPORTS"))
     if own or any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
         return {}
-    variable = _PROFILES[0] if _kilted_or_later(environment) else _PROFILES[1]
-    return {variable: str(shipped("config", "fastdds.xml"))}
+    distribution = _distribution(environment)
+    variable = _PROFILES[0] if distribution >= "k" else _PROFILES[1]  # Fast DDS 3 renamed it.
+    local = distribution < "i" and environment.get("ROS_LOCALHOST_ONLY") == "1"
+    return {variable: str(shipped("config", "fastdds_localhost.xml" if local else "fastdds.xml"))}
 
 
-def _kilted_or_later(environment: Mapping[str, str]) -> bool:
-    """Fast DDS 3 renamed the variable, and warns of the old name."""
+def _distribution(environment: Mapping[str, str]) -> str:
+    """The name of this ROS 2. Names sort by age, and one that is unknown counts as Humble."""
     if distribution := environment.get("ROS_DISTRO"):
-        return distribution >= "k"
-    return any(importlib.metadata.distributions(name="ros-rclpy"))
+        return distribution
+    for found in importlib.metadata.distributions(name="rclpy"):
+        major = int(found.version.partition(".")[0])
+        return next((name for first, name in _RCLPY if major >= first), "humble")
+    return "humble"
 
 
 def journal_folder(environment: Mapping[str, str]) -> dict[str, str]:
@@ -70,4 +76,6 @@ def isolated(environment: Mapping[str, str]) -> dict[str, str]:
     kept = {name: value for name, value in environment.items() if name not in _WAYS_OUT}
     domains = [str(n) for n in range(20, 101) if str(n) != environment.get("ROS_DOMAIN_ID")]
     kept |= {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": secrets.choice(domains)}
+    if _distribution(environment) < "i":  # Humble knows only this, and later ones warn of it.
+        kept["ROS_LOCALHOST_ONLY"] = "1"
     return kept | dds_profile(kept)

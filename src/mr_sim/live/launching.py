@@ -1,15 +1,22 @@
-"""A scene's graph as actions of the ROS 2 launch system."""
+"""A scene's graph as actions of the ROS 2 launch system. It needs only that and the standard
+library, since launch files are imported by a Python that lacks our dependencies."""
+
+from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from contextlib import nullcontext
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from mr_sim._descriptions import from_ros
-from mr_sim.live.environment import dds_profile, journal_folder
-from mr_sim.live.layout import STAND_IN_NAMESPACE, Graph
-from mr_sim_core.names import Names
-from mr_sim_core.scene.tree import load_scene
+from mr_sim.live.interpreter import interpreter
+
+if TYPE_CHECKING:
+    from launch.action import Action
+    from launch.events.process import ProcessExited
+    from launch.launch_context import LaunchContext
+
+_BAD_INPUT = 2
+_STOPPING = "15"  # seconds until launch sends a stronger signal; `mr-sim run` needs fewer
 
 
 def launch_actions(
@@ -20,37 +27,27 @@ def launch_actions(
     stand_in: bool = False,
     autostart: bool = True,
     remappings: Sequence[tuple[str, str]] = (),
-) -> list[Any]:
-    """One ``launch_ros`` Node action for each process that ``mr-sim run`` would start."""
+) -> list[Action]:
+    """The actions that start ``mr-sim run``. A scene that it refuses shuts the launch down."""
     from launch.actions import Shutdown
     from launch_ros.actions import Node
 
-    def on_exit(event: Any, _context: Any) -> Any:
-        return Shutdown(reason="mr_sim refused its input") if event.returncode == 2 else None
+    def on_exit(event: ProcessExited, _context: LaunchContext) -> Action | None:
+        refused = event.returncode == _BAD_INPUT
+        return Shutdown(reason="mr_sim refused its input") if refused else None
 
-    with nullcontext() if stand_in else from_ros(Names(namespace)):
-        loaded = load_scene(scene)
-    actions, environment = [], dds_profile(os.environ) | journal_folder(os.environ)
-    for command in Graph(loaded, stand_in, autostart).commands():
-        inside, remaps = namespace.strip("/"), list(remappings)
-        if command.client_remaps is not None:
-            inside = f"{inside}/{STAND_IN_NAMESPACE}".lstrip("/")
-            remaps = [
-                (old, new) for old, _, new in (r.partition(":=") for r in command.client_remaps)
-            ]
-        actions.append(
-            Node(
-                executable=command.words[0],
-                arguments=list(command.words[1:]),
-                exec_name=f"mr_sim.{command.name}",
-                namespace=inside or None,
-                remappings=remaps,
-                parameters=[{"use_sim_time": True}] if use_sim_time else None,
-                additional_env=environment,
-                output="screen",
-                respawn=True,
-                respawn_delay=1.0,
-                on_exit=on_exit,
-            )
-        )
-    return actions
+    flags = ["--stand-in"] * stand_in + ["--no-autostart"] * (not autostart)
+    # It restarts its own processes. Respawned, it would forget that a robot is held.
+    run = Node(
+        executable=interpreter(),
+        arguments=["-m", "mr_sim", "run", str(Path(scene).absolute()), *flags],
+        exec_name="mr_sim",
+        namespace=namespace.strip("/") or None,
+        remappings=list(remappings),
+        parameters=[{"use_sim_time": True}] if use_sim_time else None,
+        output="screen",
+        sigterm_timeout=_STOPPING,
+        sigkill_timeout=_STOPPING,
+        on_exit=on_exit,
+    )
+    return [run]

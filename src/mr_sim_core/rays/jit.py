@@ -5,6 +5,7 @@ otherwise cost more than a ray does. Their callers hand them every buffer.
 """
 
 import hashlib
+import logging
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,6 +14,7 @@ from typing import Any
 
 import numba
 import numpy as np
+from numba.core import event
 from numpy.typing import DTypeLike
 
 _OPTIONS: dict[str, Any] = {
@@ -53,6 +55,25 @@ def routine(function: Callable[..., Any]) -> Any:
     return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
+class _Notice(event.Listener):
+    """Says, once, why the start is slow. numba calls it only for what its cache lacks."""
+
+    said = False
+
+    def on_start(self, _: event.Event) -> None:
+        if not self.said:
+            self.said = True
+            logging.getLogger("mr_sim.kernels").info(
+                "compiling kernels, which takes some seconds. Later starts load them from a cache."
+            )
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+_NOTICE = _Notice()
+
+
 class Kernel:
     """A function that Python calls. It has one signature, so no later call can compile another."""
 
@@ -71,7 +92,8 @@ class Kernel:
                 with suppress(RuntimeError):  # There is no folder that a cache can be written to.
                     compiled.enable_caching()
                     _stamp_cache(compiled, _sources(self._function))
-                compiled.compile(self._signature)
+                with event.install_listener("numba:compile", _NOTICE):
+                    compiled.compile(self._signature)
                 compiled.disable_compile()
                 self._compiled = compiled
         return self._compiled
