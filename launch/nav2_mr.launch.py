@@ -51,9 +51,12 @@ def graph(context):
     with tempfile.NamedTemporaryFile("w", prefix="mr_sim_", suffix=".yaml", delete=False) as file:
         file.write(parameters)
     atexit.register(Path(file.name).unlink, missing_ok=True)
+    # An include checks for required arguments, such as Humble's map, only among those it is given.
+    arguments = {k: v for k, v in context.launch_configurations.items() if isinstance(v, str)}
+    arguments |= {"params_file": file.name, "use_namespace": str(bool(namespace))}
     bringup = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(nav2 / "bringup_launch.py")),
-        launch_arguments=[("params_file", file.name), ("use_namespace", str(bool(namespace)))],
+        launch_arguments=arguments.items(),
     )
     return [
         *(LogInfo(msg=note) for note in notes),

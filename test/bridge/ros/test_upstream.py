@@ -130,6 +130,9 @@ def test_the_launch_file_augments_a_played_recording(ros, ros2, data):
         yaw = 2 * np.arctan2(turn.z, turn.w)
         angles = yaw + raw.angle_min + raw.angle_increment * np.flatnonzero(changed)
         origin = at.x + 1j * at.y + 0.15 * np.exp(1j * yaw)
+        if np.abs(origin - CYLINDERS).min() < 0.3:  # The recorded robot drove through one.
+            assert (out[-1].ranges[changed] < raw.ranges[changed]).all()
+            continue
         points = origin + out[-1].ranges[changed] * np.exp(1j * angles)
         assert np.abs(points[:, None] - CYLINDERS).min(axis=1) == pytest.approx(0.25, abs=0.06)
         nearer += changed.sum()
