@@ -29,6 +29,7 @@
   <!-- Ubuntu's numba, OpenCV, pycollada, pydantic and websockets are too old, and lz4, mcap, viser
        and zstandard have no rosdep key. pip installs those: see docs/your-robot.md. -->
   <exec_depend>python3-dateutil</exec_depend>
+  <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-venv</exec_depend>

@@ -55,6 +55,7 @@ setup(
     ],
     install_requires=[
         "cryptography>=41",
+        "jinja2>=3",
         "lz4>=4",
         "matplotlib>=3.6",
         "mcap>=1.1",
