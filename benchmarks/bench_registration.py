@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from harness import DATA, Result, race
+from mr_sim_bridge.bags import BagReader
 from mr_sim_bridge.codec import decode
-from mr_sim_bridge.offline.bags import BagReader
 from mr_sim_core.pose import IDENTITY
 from mr_sim_core.registration.boards import Board
 from mr_sim_core.registration.fiducials import family

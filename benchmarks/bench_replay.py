@@ -14,8 +14,8 @@ from rosbags.typesys import Stores, get_typestore
 
 import mr_sim
 from harness import DATA, Result, race
+from mr_sim_bridge.bags import BagReader, BagWriter
 from mr_sim_bridge.codec import decode, encode
-from mr_sim_bridge.offline.bags import BagReader, BagWriter
 from mr_sim_core.messages import header, stamp_of
 from mr_sim_core.scene import yaml_text
 

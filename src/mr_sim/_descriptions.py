@@ -26,8 +26,8 @@ def from_bag(
 
 
 def _recorded(bag: str | os.PathLike[str], names: Names, name: str) -> str:
+    from mr_sim_bridge.bags import BagReader
     from mr_sim_bridge.codec import decode
-    from mr_sim_bridge.offline.bags import BagReader
 
     topic = names.topic(name)
     with BagReader(bag) as reader:

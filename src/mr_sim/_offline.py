@@ -11,8 +11,8 @@ from tqdm import tqdm
 from mr_sim._descriptions import from_bag
 from mr_sim._provenance import run_files
 from mr_sim.clients.loading import ControllerError, load_controller
+from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.codec import decode
-from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.chronicle import Chronicle
 from mr_sim_bridge.offline.lockstep import Lockstep

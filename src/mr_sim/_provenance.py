@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from mr_sim import __version__
-from mr_sim_bridge.offline.bags.staging import RUN, RUN_FORMAT, SCENE
+from mr_sim_bridge.bags.staging import RUN, RUN_FORMAT, SCENE
 from mr_sim_core.control.portable import portable
 from mr_sim_core.control.snapshots import plain
 from mr_sim_core.errors import InputError

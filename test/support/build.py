@@ -4,8 +4,8 @@ import numpy as np
 import yaml
 from scipy.spatial.transform import Rotation
 
+from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.codec import build, decode, encode
-from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
 
 T0 = 1_700_000_000
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from mr_sim_bridge.bags import BagReader
 from mr_sim_bridge.codec import build, decode
-from mr_sim_bridge.offline.bags import BagReader
 from mr_sim_core.messages import Image, header
 from support.build import head, ns
 

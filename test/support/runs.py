@@ -6,8 +6,8 @@ import math
 import numpy as np
 import yaml
 
+from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.codec import build, encode
-from mr_sim_bridge.offline.bags import BagWriter, Channel
 
 TF = "tf2_msgs/msg/TFMessage"
 SCENE = {

@@ -106,7 +106,7 @@ def _alone(scene: Scene, robot: Entity) -> dict[str, Any]:
 @lru_cache(maxsize=16)
 def _trace(scene_json: str, robot: str, clip: Clip) -> tuple[NDArray[Any], ...]:
     """Seconds, metres travelled, and rows of x, y, z and yaw, as a replay places the robot."""
-    from mr_sim_bridge.offline.bags import BagReader
+    from mr_sim_bridge.bags import BagReader
     from mr_sim_bridge.offline.replay import Replay
     from mr_sim_core.view import WorldView
 

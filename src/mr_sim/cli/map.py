@@ -31,7 +31,7 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim.mapping import folder
     from mr_sim.mapping.counts import OCCUPIED, Counts
     from mr_sim.mapping.scans import Survey, guess_scene, in_its_frame
-    from mr_sim_bridge.offline.bags import BagReader
+    from mr_sim_bridge.bags import BagReader
     from mr_sim_bridge.offline.replay import Replay
     from mr_sim_core.names import Names
     from mr_sim_core.scene.document import Document

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from mr_sim.live.environment import dds_profile, require_ros
+from mr_sim_bridge.bags import BagReader, BagWriter
 from mr_sim_bridge.codec import decode, is_standard
-from mr_sim_bridge.offline.bags import BagReader, BagWriter
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import Message, nanoseconds
 

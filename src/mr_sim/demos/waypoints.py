@@ -8,9 +8,9 @@ from matplotlib.patches import Polygon
 
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim_core.geometry.geodesy import TangentPlane, has_fix
 from mr_sim_core.messages import Message, NavSatFix, Odometry, pose_of
 from mr_sim_core.scene.tree import Scene
-from mr_sim_entities._geodesy import TangentPlane, has_fix
 
 _REACHED, _REPORTED, _BESIDE = 1.2, 1.5, 2.5  # metres
 _HALF_DIAGONAL = 0.5  # of the robot

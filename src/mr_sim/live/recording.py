@@ -11,8 +11,8 @@ from pathlib import Path
 from mr_sim._provenance import run_files
 from mr_sim.live.layout import Graph
 from mr_sim.live.supervisor import Supervisor
+from mr_sim_bridge.bags.staging import begin_run
 from mr_sim_bridge.diagnostics import ARRAY
-from mr_sim_bridge.offline.bags.staging import begin_run
 from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_core.control.triggers import Triggers

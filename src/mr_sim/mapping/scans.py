@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from mr_sim.mapping.counts import Counts
+from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
-from mr_sim_bridge.offline.bags import BagReader, Channel
 from mr_sim_bridge.offline.replay import Replay
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.interaction import Failed

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from itertools import takewhile
 
+from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.diagnostics import ARRAY, array, interaction_status
-from mr_sim_bridge.offline.bags import BagWriter, Channel
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.poses import Poses, poses_message
 from mr_sim_core.interaction import Interaction

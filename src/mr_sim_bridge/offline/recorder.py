@@ -2,8 +2,8 @@
 
 from collections.abc import Collection
 
+from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.codec import Raw
-from mr_sim_bridge.offline.bags import BagWriter, Channel
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_core.errors import InputError
 from mr_sim_core.wiring import Wiring

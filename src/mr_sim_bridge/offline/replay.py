@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
 
+from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
-from mr_sim_bridge.offline.bags import BagReader, Channel
 from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
 from mr_sim_bridge.offline.summary import Summary, summarise
 from mr_sim_core.clocks import SAME_CLOCK

@@ -13,7 +13,7 @@ import rclpy
 from rclpy.qos import DurabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 
-from mr_sim_bridge.offline.bags import BagWriter, Channel
+from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.feed import Feed
 from mr_sim_bridge.ros.link import unwrap

@@ -7,7 +7,7 @@ from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from mr_sim_bridge.offline.bags import BagWriter, Channel
+from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.feed import Feed
 from mr_sim_bridge.ros.pump import Pump

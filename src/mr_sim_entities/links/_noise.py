@@ -8,11 +8,11 @@ import numpy as np
 from numpy.random import Generator
 
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.geometry.geodesy import has_fix, shifted
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import Message, type_name
 from mr_sim_core.vision import clouds, images
 from mr_sim_core.vision.compressed import repack, unpack
-from mr_sim_entities._geodesy import has_fix, shifted
 
 _MEASURED = {
     "Imu": ("angular_velocity", "linear_acceleration"),

@@ -6,9 +6,9 @@ from bisect import bisect_right
 import numpy as np
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.geodesy import NEEDS_ORIGIN, TangentPlane
 from mr_sim_core.pose import AT_REST, Pose, Velocity
 from mr_sim_core.scene.schema import Geo
-from mr_sim_entities._geodesy import NEEDS_ORIGIN, TangentPlane
 from mr_sim_entities.movers._track_files import Table
 
 _STANDING = 0.1  # m/s; slower than this, a change of place says nothing of the heading

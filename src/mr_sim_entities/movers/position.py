@@ -10,6 +10,7 @@ from typing_extensions import Self
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError
 from mr_sim_core.frames import alike
+from mr_sim_core.geometry.geodesy import NEEDS_ORIGIN, has_fix
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import (
     Message,
@@ -27,7 +28,6 @@ from mr_sim_core.pose import Pose
 from mr_sim_core.scene.fields import Frame, Topic
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.track import INVALID, checked
-from mr_sim_entities._geodesy import NEEDS_ORIGIN, has_fix
 from mr_sim_entities.movers._fixes import HEADINGS, Fixes, FixParameters
 
 _TYPES = (Odometry, PoseStamped, PoseWithCovarianceStamped, NavSatFix)

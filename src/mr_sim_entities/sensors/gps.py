@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.geodesy import NEEDS_ORIGIN, TangentPlane, has_fix, shifted
 from mr_sim_core.interaction import Outcome
 from mr_sim_core.messages import Message, NavSatFix, header, ros
 from mr_sim_core.ports import UNCHANGED, Stimulus
@@ -15,7 +16,6 @@ from mr_sim_core.scene.entity import Attached
 from mr_sim_core.scene.fields import Rate, Triple
 from mr_sim_core.scene.tree import Scene
 from mr_sim_entities._ambient import at_stamp, of_type, reaching
-from mr_sim_entities._geodesy import NEEDS_ORIGIN, TangentPlane, has_fix, shifted
 from mr_sim_entities.sensors._instrument import (
     Errors,
     Instrument,

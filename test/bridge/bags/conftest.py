@@ -7,7 +7,7 @@ from mcap.writer import Writer as McapWriter
 from rosbags import rosbag1, rosbag2
 from rosbags.typesys import Stores, get_typestore
 
-from mr_sim_bridge.offline.bags import BagReader
+from mr_sim_bridge.bags import BagReader
 
 STRING = "std_msgs/msg/String"
 

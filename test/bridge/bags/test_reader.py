@@ -9,7 +9,7 @@ import pytest
 import zstandard
 from mcap.writer import Writer as McapWriter
 
-from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel, chunked
+from mr_sim_bridge.bags import BagReader, BagWriter, Channel, chunked
 from mr_sim_core.errors import InputError
 
 KINDS = ["mcap", "mcap_zstd", "mcap_lz4", "mcap_unchunked", "mcap_bare"]

@@ -8,7 +8,7 @@ from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from mr_sim_bridge.offline.bags import BagReader, BagWriter
+from mr_sim_bridge.bags import BagReader, BagWriter
 
 JAZZY = get_typestore(Stores.ROS2_JAZZY)
 ROS1 = [

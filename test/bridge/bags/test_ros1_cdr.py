@@ -10,8 +10,8 @@ from rosbags import rosbag1
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 
-from mr_sim_bridge.offline.bags import BagReader
-from mr_sim_bridge.offline.bags.ros1_cdr import converter
+from mr_sim_bridge.bags import BagReader
+from mr_sim_bridge.bags.ros1_cdr import converter
 
 JAZZY, NOETIC = get_typestore(Stores.ROS2_JAZZY), get_typestore(Stores.ROS1_NOETIC)
 SIZES = {"uint8": 1, "int16": 2, "float32": 4, "float64": 8}

@@ -8,14 +8,14 @@ from mcap.reader import make_reader
 from rosbags.highlevel import AnyReader
 from rosbags.interfaces import QosDurability
 
-from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
+from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_core.errors import InputError
 
 CHATTER = Channel("/chatter", "std_msgs/msg/String")
 HI = b"\0\1\0\0\3\0\0\0hi\0"
 FILL_THE_DISK = """
 import resource, sys
-from mr_sim_bridge.offline.bags import BagWriter, Channel
+from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_core.errors import InputError
 resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
 for humble in False, True:

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mr_sim
+from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.codec import decode, encode
-from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
 from support.build import T0, laser_scene, odom, read_bag, scan, tf, twist, write_bag
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import mr_sim
+from mr_sim_bridge.bags import BagReader
 from mr_sim_bridge.codec import build, decode, encode
-from mr_sim_bridge.offline.bags import BagReader
 from mr_sim_core.messages import stamp_of
 from mr_sim_core.names import Names
 from mr_sim_core.state import WorldState

@@ -6,8 +6,8 @@ import trimesh
 from scipy.spatial.transform import Rotation
 
 import mr_sim
+from mr_sim_bridge.bags import BagReader
 from mr_sim_bridge.codec import decode, encode
-from mr_sim_bridge.offline.bags import BagReader
 from mr_sim_core.errors import InputError
 from support.arms import read_wrench, wrench
 from support.build import pose_stamped, read_bag, save, tf

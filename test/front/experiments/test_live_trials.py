@@ -9,7 +9,7 @@ import pytest
 
 import mr_sim
 from mr_sim.cli import main
-from mr_sim_bridge.offline.bags import BagReader
+from mr_sim_bridge.bags import BagReader
 from mr_sim_core.messages import stamp_of
 from support.build import read_bag, save
 from support.experiments import corridor, junit_cases, post

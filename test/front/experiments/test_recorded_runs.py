@@ -5,7 +5,7 @@ import json
 import pytest
 
 import mr_sim
-from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
+from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_core.messages import stamp_of
 from mr_sim_core.scene.files import shipped
 from support.build import read_bag, save

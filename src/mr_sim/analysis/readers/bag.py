@@ -8,7 +8,7 @@ from mr_sim.analysis.readers import messages
 from mr_sim.analysis.readers.frames import Frames
 from mr_sim.analysis.readers.tracks import choose, label
 from mr_sim.analysis.trajectory import Run, Trajectory, tidied
-from mr_sim_bridge.offline.bags import BagReader, Channel
+from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_core.errors import InputError
 
 _BASES = ("base_link", "base_footprint")

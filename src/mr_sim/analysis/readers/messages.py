@@ -11,8 +11,8 @@ import numpy as np
 
 from mr_sim.analysis.readers.frames import Frames
 from mr_sim.analysis.trajectory import Event, Trajectory, check_count, norms
+from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import decode
-from mr_sim_bridge.offline.bags import BagReader, Channel
 
 ODOMETRY, FIX, PLAN = "nav_msgs/msg/Odometry", "sensor_msgs/msg/NavSatFix", "nav_msgs/msg/Path"
 TF = "tf2_msgs/msg/TFMessage"

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from mr_sim_bridge.offline.bags import BagReader, BagWriter
+from mr_sim_bridge.bags import BagReader, BagWriter
 from mr_sim_bridge.web.console.devices import Device
 from mr_sim_bridge.web.console.moment import Entry, Moment, Reading, Source
 from mr_sim_bridge.web.console.sources.reports import SHOWN, Log

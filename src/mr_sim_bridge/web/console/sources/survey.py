@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.codec import Raw, decode
-from mr_sim_bridge.offline.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay

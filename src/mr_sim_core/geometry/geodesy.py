@@ -2,12 +2,33 @@
 
 import math
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Protocol
 
-from mr_sim_core.messages import NavSatFix
-from mr_sim_core.pose import Vector
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from pyproj import Geod
 
 NEEDS_ORIGIN = "needs the world's origin. Add world.geo: {latitude: ..., longitude: ...}"
+
+_Triple = tuple[float, float, float]
+_Rows = NDArray[np.float64]
+
+
+class _Status(Protocol):
+    status: int
+
+
+class Fix(Protocol):
+    """What is read of a NavSatFix."""
+
+    latitude: float
+    longitude: float
+    altitude: float
+
+    @property
+    def status(self) -> _Status: ...
 
 
 class TangentPlane:
@@ -17,33 +38,41 @@ class TangentPlane:
         from pyproj import Transformer
 
         self.altitude = altitude
-        self._transformer: Any = Transformer.from_pipeline(
+        self._transform = Transformer.from_pipeline(
             "+proj=pipeline +step +proj=cart +ellps=WGS84 +step +proj=topocentric +ellps=WGS84 "
-            f"+lat_0={latitude!r} +lon_0={longitude!r} +h_0={altitude!r}"
-        )
+            f"+lat_0={latitude} +lon_0={longitude} +h_0={altitude}"
+        ).transform
 
-    def local(self, latitude: float, longitude: float, altitude: float) -> Vector:
+    def local(self, latitude: float, longitude: float, altitude: float) -> _Triple:
         """Metres, from degrees and metres above the ellipsoid."""
-        return self._transformer.transform(longitude, latitude, altitude)
+        return self._transform(longitude, latitude, altitude)
 
-    def geodetic(self, point: Vector) -> Vector:
+    def geodetic(self, point: _Triple) -> _Triple:
         """Latitude, longitude and altitude."""
-        longitude, latitude, altitude = self._transformer.transform(*point, direction="INVERSE")
+        longitude, latitude, altitude = self._transform(*point, direction="INVERSE")
         return latitude, longitude, altitude
 
-    def of_fix(self, fix: NavSatFix) -> Vector:
+    def of_fix(self, fix: Fix) -> _Triple:
         """A fix without an altitude is taken to be at the origin's."""
         known = math.isfinite(fix.altitude)
         return self.local(fix.latitude, fix.longitude, fix.altitude if known else self.altitude)
 
+    def local_rows(self, fixes: _Rows) -> _Rows:
+        """Metres, from rows of longitude, latitude and altitude."""
+        return np.column_stack(self._transform(*fixes.T.tolist()))
 
-def has_fix(fix: NavSatFix) -> bool:
+    def geodetic_rows(self, points: _Rows) -> _Rows:
+        """Rows of longitude, latitude and altitude."""
+        return np.column_stack(self._transform(*points.T.tolist(), direction="INVERSE"))
+
+
+def has_fix(fix: Fix) -> bool:
     """Some drivers keep the status of a fix while they send NaN, or zeros, for lack of one."""
     valid = abs(fix.latitude) <= 90 and abs(fix.longitude) <= 360
     return valid and bool(fix.latitude or fix.longitude) and fix.status.status != -1
 
 
-def shifted(fix: NavSatFix, east: float, north: float, up: float) -> Vector:
+def shifted(fix: Fix, east: float, north: float, up: float) -> _Triple:
     """The latitude, longitude and altitude that lie so many metres from a fix."""
     bearing, distance = math.degrees(math.atan2(east, north)), math.hypot(east, north)
     longitude, latitude, _ = _ellipsoid().fwd(fix.longitude, fix.latitude, bearing, distance)
@@ -51,7 +80,7 @@ def shifted(fix: NavSatFix, east: float, north: float, up: float) -> Vector:
 
 
 @cache
-def _ellipsoid() -> Any:
+def _ellipsoid() -> "Geod":
     from pyproj import Geod
 
     return Geod(ellps="WGS84")

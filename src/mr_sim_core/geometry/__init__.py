@@ -1,0 +1,1 @@
+"""The maths of poses, rotations and places on the Earth."""
