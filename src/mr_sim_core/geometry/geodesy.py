@@ -63,7 +63,8 @@ class TangentPlane:
 
     def geodetic_rows(self, points: _Rows) -> _Rows:
         """Rows of longitude, latitude and altitude."""
-        return np.column_stack(self._transform(*points.T.tolist(), direction="INVERSE"))
+        east, north, up = points.T.tolist()
+        return np.column_stack(self._transform(east, north, up, direction="INVERSE"))
 
 
 def has_fix(fix: Fix) -> bool:
