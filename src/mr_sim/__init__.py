@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from mr_sim._offline import simulate as simulate
     from mr_sim.analysis.api import compare as compare
     from mr_sim.live.launching import launch_actions as launch_actions
-    from mr_sim_bridge.offline.summary import Stream as Stream
-    from mr_sim_bridge.offline.summary import Summary as Summary
+    from mr_sim_bridge.summary import Stream as Stream
+    from mr_sim_bridge.summary import Summary as Summary
     from mr_sim_core.control.client import WorldClient as WorldClient
     from mr_sim_core.control.events import Event as Event
     from mr_sim_core.errors import InputError as InputError
@@ -29,8 +29,8 @@ _HOMES = {
     "InputError": "mr_sim_core.errors",
     "Record": "mr_sim._offline",
     "Simulation": "mr_sim._offline",
-    "Stream": "mr_sim_bridge.offline.summary",
-    "Summary": "mr_sim_bridge.offline.summary",
+    "Stream": "mr_sim_bridge.summary",
+    "Summary": "mr_sim_bridge.summary",
     "Verdict": "mr_sim_core.expect.verdict",
     "WorldClient": "mr_sim_core.control.client",
     "augment": "mr_sim._offline",

@@ -98,7 +98,7 @@ def _processes(scene: Scene, names: Names) -> Iterator[str]:
     for name, paths in processes(scene).items():
         yield f"{name}: {', '.join(names.node(path) for path in paths)}"
     if guarding := watchdog(scene):
-        yield f"{guarding}: stops the robot if a guard dies or hangs"
+        yield f"{guarding}: stops a robot if its guard dies or hangs"
 
 
 def _remaps(wiring: Wiring) -> Iterator[str]:

@@ -12,18 +12,21 @@ from mr_sim._descriptions import from_bag
 from mr_sim._provenance import run_files
 from mr_sim.clients.loading import ControllerError, load_controller
 from mr_sim_bridge.bags import BagReader, BagWriter, Channel
+from mr_sim_bridge.bags.staging import bag_folder
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.chronicle import Chronicle
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay
-from mr_sim_bridge.offline.summary import Summary
+from mr_sim_bridge.summary import Summary
 from mr_sim_core.control.client import WorldClient
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.messages import SECOND
 from mr_sim_core.names import Names
+from mr_sim_core.outputs import check_outputs
+from mr_sim_core.scene import yaml_text
 from mr_sim_core.scene.tree import Scene, load_scene
 
 PathLike = str | os.PathLike[str]
@@ -59,11 +62,9 @@ def replay(
     ``topics`` limits which recorded topics are copied; an empty list copies none. With
     ``replace``, outputs take their inputs' names and the originals move under /raw.
     """
-    source, target = Path(bag).resolve(), Path(output).resolve()
-    if source.is_relative_to(target) or (source.is_dir() and target.is_relative_to(source)):
-        raise InputError(f"The output {output} would overlap the input {bag}. Choose another.")
     with from_bag(bag, _names(namespace, remap)):
         loaded = load_scene(scene)
+    check_outputs([bag_folder(output)], [bag, *loaded.files()], force=force)
     observers = Judge(loaded).observers
     with BagReader(bag) as reader:
         run = Replay(loaded, reader, _names(namespace, remap), start, duration, observers)
@@ -114,9 +115,9 @@ def simulate(
     bag is a recorded run: it also holds poses, interactions, the scene and the seed.
     ``snapshot`` is a file for the state at the end: a scene from which a later run goes on.
     """
-    if snapshot is not None and Path(snapshot).exists() and not force:
-        raise InputError(f"{snapshot} exists. Choose another name, or add --force.")
-    loaded, recorder = load_scene(scene).with_seed(seed), None
+    loaded, recorder = load_scene(scene), None
+    check_outputs([bag_folder(output), snapshot], loaded.files(), force=force)
+    loaded = loaded.with_seed(seed)
 
     def sink(sent: Sent) -> None:
         if recorder:
@@ -134,12 +135,13 @@ def simulate(
             recorder, chronicle = Recorder(writer), Chronicle(writer, run)
             times = chronicle.follow(times)
         run_through(times, run.now, run.now + duration * SECOND, progress)
-        if snapshot is not None:
-            WorldClient(run.execute).snapshot(snapshot, force=force)
+        saved = None if snapshot is None else run.execute("snapshot")
         summary = run.finish()
         if chronicle:
             chronicle.write(run.now)
-        return summary
+    if snapshot is not None:
+        yaml_text.save(Path(snapshot), saved, force=force)
+    return summary
 
 
 class Simulation(WorldClient):

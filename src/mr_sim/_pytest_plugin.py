@@ -11,7 +11,7 @@ import pytest
 import mr_sim
 
 if TYPE_CHECKING:
-    from mr_sim_bridge.offline.summary import Summary
+    from mr_sim_bridge.summary import Summary
 
 
 @dataclass(frozen=True)

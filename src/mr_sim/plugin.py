@@ -7,6 +7,7 @@ from mr_sim_core.control.client import WorldClient
 from mr_sim_core.effector import Effector, Limits
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle
+from mr_sim_core.hold import Hold, StopCommand
 from mr_sim_core.interaction import Contact, Failed, Outcome
 from mr_sim_core.parameters import Parameters, StreamParameters
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
@@ -21,6 +22,7 @@ __all__ = [
     "Effector",
     "Failed",
     "File",
+    "Hold",
     "Input",
     "InputError",
     "Limits",
@@ -29,6 +31,7 @@ __all__ = [
     "Parameters",
     "Pose",
     "Stimulus",
+    "StopCommand",
     "StreamParameters",
     "Topic",
     "Velocity",

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+from mr_sim_core.hold import StopCommand
 from mr_sim_core.interaction import Contact, Failed, Outcome
-from mr_sim_core.messages import Message
+from mr_sim_core.messages import Message, Twist, TwistStamped, header, twist_message
 from mr_sim_core.parameters import Parameters
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
+from mr_sim_core.pose import AT_REST
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -113,6 +115,17 @@ class Behaviour:
 
     def watch(self) -> None:
         """Runs by the steady clock, even while sim time stands still. It is for safety checks."""
+
+    def stop_command(self) -> StopCommand | None:
+        """For a behaviour with an output that ``guards``: how the watchdog stops the robot.
+
+        By default that is a zero velocity, if the output is a Twist or a TwistStamped.
+        """
+        port, zero = self._stages.guarded[0], twist_message(AT_REST)
+        kind = self.output_type(port)
+        if kind is TwistStamped:
+            return StopCommand(port, TwistStamped(header(max(self.world.now, 0), ""), zero))
+        return StopCommand(port, zero) if kind is Twist else None
 
     def finish(self) -> None:
         """Runs when a replay or a simulation ends. Send here whatever is still held back."""

@@ -18,6 +18,14 @@ class Clocks:
         self._declared: set[str] = set()
         self._doubts: dict[str, int] = {}
 
+    def estimated(self) -> "Clocks":
+        """A copy without the declared offsets, which an edited scene declares anew."""
+        copy = Clocks()
+        copy.offsets = {
+            robot: at for robot, at in self.offsets.items() if robot not in self._declared
+        }
+        return copy
+
     def declare(self, robot: str, offset: int) -> None:
         self.offsets[robot] = offset
         self._declared.add(robot)

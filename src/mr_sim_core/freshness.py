@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, nanoseconds
+from mr_sim_core.notes import Pulse
 from mr_sim_core.scene.entity import Attached
 
 if TYPE_CHECKING:
@@ -22,18 +24,28 @@ class Freshness:
         self._runtime, self._host = runtime, runtime.host
         self.placed: dict[str, int] = {}  # by behaviour, the steady time of its last success
         self.heard_world = -math.inf
+        self.restarts: Counter[str] = Counter()  # of the process that runs it, by entity
         self._told: dict[str, int] = {}
+        self._senders: dict[str, str] = {}
 
     def pulse(self, key: str, steady: int) -> None:
         """Notes a success, and tells the other processes now and then."""
         self.placed[key] = steady
         if self._host.live and steady - self._told.get(key, 0) >= _PULSE:
             self._told[key] = steady
-            self._host.send_note(["pulse", key])
+            self._host.send_note(Pulse(key))
+
+    def heard(self, key: str, sender: str) -> None:
+        """Notes a success in another process."""
+        self.placed[key] = self._host.steady()
+        if self._senders.setdefault(key, sender) != sender:
+            self._senders[key] = sender
+            self.restarts[key.partition(":")[0]] += 1
 
     def forget_removed(self) -> None:
         known = self._runtime.wiring.by_owner
         self.placed = {key: time for key, time in self.placed.items() if key in known}
+        self._senders = {key: sender for key, sender in self._senders.items() if key in known}
         self._told = {}
 
     def require_world(self) -> None:

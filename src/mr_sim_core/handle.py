@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
+from mr_sim_core import plain_data
 from mr_sim_core.interaction import Contact, Failed
 from mr_sim_core.messages import SECOND
 from mr_sim_core.pose import AT_REST, Pose, Vector, Velocity
@@ -122,7 +123,7 @@ class WorldHandle:
 
     def share(self, data: Any) -> None:
         """Gives plain data to the message part, which reads it with ``world.shared``."""
-        self._world.shared = {**self._world.shared, self._attached.key: data}
+        self._world.shared = {**self._world.shared, self._attached.key: plain_data.copied(data)}
 
     def _find(self, path: str | None) -> Entity:
         return self._attached.entity if path is None else self.scene[path]

@@ -1,15 +1,14 @@
 """What the runtime needs from whatever drives it."""
 
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import Message
+from mr_sim_core.notes import Note
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.state import WorldState
 from mr_sim_core.wiring import Wire
-
-Note = list[Any]
-"""Plain data from one process of a graph to the others. The first item names its kind."""
 
 
 class Host:
@@ -47,6 +46,10 @@ class Host:
 
     def scene_changed(self) -> None:
         """Learns that the runtime has another scene, and perhaps other entities and topics."""
+
+    def busy(self) -> AbstractContextManager[None]:
+        """Surrounds work that may take long, so that the process is not thought to hang."""
+        return nullcontext()
 
     def remote_memories(self) -> dict[str, Any]:
         """The memory of the message parts in other processes, for a snapshot."""

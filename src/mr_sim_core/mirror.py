@@ -29,10 +29,11 @@ class Mirror:
         world = scene.world
         self.scene = scene
         self.tolerances: Tolerances = before.tolerances if before else Tolerances()
-        self.tolerances.gap, self.tolerances.jump = nanoseconds(world.max_gap), world.max_jump
-        self.tolerances.extrapolation = nanoseconds(world.max_extrapolation) if extrapolate else 0
+        self._extrapolate = extrapolate
+        if not before:
+            self.apply_tolerances()
         self.frames: FrameTree = before.frames if before else FrameTree(self.tolerances)
-        self.clocks: Clocks = before.clocks if before else Clocks()
+        self.clocks: Clocks = before.clocks.estimated() if before else Clocks()
         self.history = History()
         bullet = before._bullet if before else None  # A client takes 30 MB and some time to make.
         self._bullet: Bullet | None = bullet if bullet and not bullet.cluttered else None
@@ -45,6 +46,12 @@ class Mirror:
         for entity in scene.entities:
             if entity.followed:
                 self.follow(entity)
+
+    def apply_tolerances(self) -> None:
+        """The tracks that outlast an edit share them, so they change only once it is accepted."""
+        world, tolerances = self.scene.world, self.tolerances
+        tolerances.gap, tolerances.jump = nanoseconds(world.max_gap), world.max_jump
+        tolerances.extrapolation = nanoseconds(world.max_extrapolation) if self._extrapolate else 0
 
     @cached_property
     def geometry(self) -> Geometry:

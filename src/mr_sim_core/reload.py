@@ -32,6 +32,8 @@ def reload(runtime: Runtime, scene: Scene, then: Callable[[], None] = lambda: No
             stages.switch(False)
         vars(stages.behaviour).clear()  # Its buffers would wait for the collector.
     saved["mirror"].retire(runtime.mirror)
+    runtime.mirror.apply_tolerances()
+    runtime.holds = {key: hold for key, hold in runtime.holds.items() if key in new}
     runtime.roster.stages = new
     runtime.freshness.forget_removed()
     runtime.host.scene_changed()

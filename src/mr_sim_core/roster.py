@@ -21,12 +21,14 @@ class Roster:
         self.readers: dict[str, list[tuple[Stages, Wire]]] = {}
         self.ticking: list[Stages] = []
         self.watching: list[Stages] = []
+        self.guarding: list[Stages] = []
         self.waiting: dict[Stages, None] = {}
 
     def index(self, wiring: Wiring) -> None:
         running = [stages for stages in self.stages.values() if stages.running]
         self.ticking = [stages for stages in running if stages.period]
         self.watching = [stages for stages in running if stages.watch_period]
+        self.guarding = [stages for stages in running if stages.guarded]
         self.readers = {}
         for key, stages in sorted(self.stages.items(), key=lambda item: item[1].behaviour.order):
             for wire in wiring.by_owner[key]:

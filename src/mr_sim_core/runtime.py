@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
 from mr_sim_core.freshness import Freshness
-from mr_sim_core.host import Host, Note
+from mr_sim_core.hold import HoldState
+from mr_sim_core.host import Host
 from mr_sim_core.locators import Locator, make_locators
 from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds
 from mr_sim_core.mirror import Mirror
 from mr_sim_core.names import Names
+from mr_sim_core.notes import Activated, Note, Placed, Pulse, Tell
 from mr_sim_core.pose import Pose
 from mr_sim_core.reporting import Reporter
 from mr_sim_core.roster import Roster
@@ -44,6 +46,8 @@ class Runtime:
         self.world_active = False
         self.may_start = scene.world.start == "placed" or not host.live
         self.not_before = 0  # scenario time starts no earlier
+        self.awaited: Collection[str] = ()  # the processes that it still waits for
+        self.holds: dict[str, HoldState] = {}  # of the guards, by key
         self.locators: dict[str, list[Locator]] = {}
         self._patience = SECOND if host.live else 600 * SECOND  # a longer leap is skipped
         self._arrived = (0, 0)
@@ -69,13 +73,19 @@ class Runtime:
         locators = {each.reporter: None for some in self.locators.values() for each in some}
         return [*(part.reporter for part in (*self.stages.values(), *steppers)), *locators]
 
+    def hold_state(self, key: str) -> HoldState:
+        if key not in self.holds:
+            self.holds[key] = HoldState(watched_until=-math.inf if self.host.live else math.inf)
+        return self.holds[key]
+
     # Life cycle.
 
     def configure_world(self) -> None:
         from mr_sim_core.control.director import Director
 
-        self.director = self.director or Director(self)
-        self.director.make_world()
+        with self.host.busy():
+            self.director = self.director or Director(self)
+            self.director.make_world()
 
     def set_world_active(self, active: bool) -> None:
         assert self.world
@@ -85,7 +95,8 @@ class Runtime:
             self.world.publish()
 
     def configure(self, entity: Entity) -> None:
-        self.stages.update({each.key: Stages(self, each) for each in entity.behaviours})
+        with self.host.busy():
+            self.stages.update({each.key: Stages(self, each) for each in entity.behaviours})
         self.roster.index(self.wiring)
 
     def clean_up(self, path: str) -> None:
@@ -97,16 +108,22 @@ class Runtime:
         for stages in [s for s in self.stages.values() if s.attached.entity.path == path]:
             if active != stages.active:
                 stages.switch(active)
-                self.announce(["active", stages.attached.key, active])
+                self.announce(Activated(stages.attached.key, active))
         self.roster.index(self.wiring)
 
     # Messages in.
 
-    def locate(self, topic: str, message: Message, arrived: int, steady: int) -> None:
-        """Takes a message of a pose topic, with the world and steady times of its arrival."""
+    def locate(
+        self, topic: str, message: Message, arrived: int, steady: int, only: Collection[str] = ()
+    ) -> None:
+        """Takes a message of a pose topic, with the world and steady times of its arrival.
+
+        It goes to all that read the topic, or ``only`` to the behaviours with these keys.
+        """
         self._arrived = arrived, steady
         for locator in self.locators.get(topic, ()):
-            locator.take(message, arrived - self.mirror.offset(locator.behaviour.entity.clock))
+            if not only or locator.reporter.attached.key in only:
+                locator.take(message, arrived - self.mirror.offset(locator.behaviour.entity.clock))
         if self.roster.waiting:
             self.roster.resume()
 
@@ -128,20 +145,19 @@ class Runtime:
         if last and last.epoch != state.epoch:
             self.forget_state()
 
-    def hear(self, note: Note) -> None:
+    def hear(self, note: Note, sender: str = "") -> None:
         """Takes a note from a behaviour, in this process or another."""
-        kind, subject, *rest = note
-        stepper = self.world.steppers.get(subject) if self.world else None
-        if kind == "tell" and stepper:
-            stepper.hear(rest[0])
-        elif kind == "active" and stepper:
-            stepper.active = rest[0]
-        elif kind == "pulse" and subject in self.wiring.by_owner:
-            self.freshness.placed[subject] = self.host.steady()
-        elif kind == "place" and subject in self.scene:
-            stamp, pose, frame, child = rest
-            self._arrived = self.now, self.host.steady()
-            self.place(subject, stamp, pose and Pose(*pose), frame, child)
+        steppers = self.world.steppers if self.world else {}
+        match note:
+            case Tell(key, data) if key in steppers:
+                steppers[key].hear(data)
+            case Activated(key, active) if key in steppers:
+                steppers[key].active = active
+            case Pulse(key) if key in self.wiring.by_owner:
+                self.freshness.heard(key, sender)
+            case Placed(path, stamp, pose, frame, child) if path in self.scene:
+                self._arrived = self.now, self.host.steady()
+                self.place(path, stamp, pose, frame, child)
 
     def announce(self, note: Note) -> None:
         self.host.send_note(note)
@@ -212,14 +228,14 @@ class Runtime:
         self.flush()
         for stages in self.stages.values():
             stages.behaviour.state.clear()
-            stages.due = None
+            stages.due, stages.next_watch = None, 0  # Offline, the steady clock goes back too.
 
     def _move_to(self, now: int) -> None:
         if now > self.now:
             self.now = now
         world = self.world
         if world and self.world_active:
-            if not world.started and self.may_start:
+            if not world.started and self.may_start and not self.awaited:
                 start = start_time(self.mirror, self.robots, self.now)
                 if start is not None:
                     world.start(max(start, self.not_before))

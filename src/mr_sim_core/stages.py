@@ -6,9 +6,12 @@ from collections import deque
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from mr_sim_core import plain_data
 from mr_sim_core.errors import InputError
+from mr_sim_core.hold import StopCommand
 from mr_sim_core.interaction import FULL, Failed, NotYet
 from mr_sim_core.messages import SECOND, Message, message_class, nanoseconds, stamp_of
+from mr_sim_core.notes import Tell
 from mr_sim_core.ports import UNCHANGED, Stimulus
 from mr_sim_core.reporting import Reporter
 from mr_sim_core.scene.entity import Attached
@@ -39,6 +42,7 @@ class Stages:
         self.waiting: deque[Stimulus] = deque()
         wires = runtime.wiring.by_owner[attached.key]
         self._outputs = {wire.port: wire for wire in wires if wire.role == "output"}
+        self.guarded = [wire.port for wire in wires if wire.guards]
         self._offset = time_offset(attached)
         self._current: Stimulus | None = None
         self._changed = False
@@ -83,6 +87,8 @@ class Stages:
         self.resume(patient=False)
         self.active = True
         if self.running:
+            if active and self.guarded:
+                self._runtime.hold_state(self.attached.key).begin()
             self.call(self.behaviour.start if active else self.behaviour.stop)
         self.active, self.due = active, self.due if active else None
 
@@ -125,14 +131,18 @@ class Stages:
             self.waiting.popleft()
         self._runtime.roster.waiting.pop(self, None)
 
-    def call(self, hook: Callable[..., None], *arguments: Any) -> None:
+    def call(self, hook: Callable[..., Any], *arguments: Any) -> Any:
         """Runs a hook outside the stages. Whatever it raises is counted, and goes no further."""
         try:
-            hook(*arguments)
+            return hook(*arguments)
         except Failed as failure:
             self.reporter.failure(failure)
         except Exception as error:
             self.reporter.error(error)
+        return None
+
+    def stop_command(self) -> StopCommand | None:
+        return self.call(self.behaviour.stop_command)
 
     def outputs_like(self, port: str | None) -> list[str]:
         return [
@@ -159,7 +169,7 @@ class Stages:
         return message_class(name) if name else None
 
     def tell(self, data: Any) -> None:
-        self._runtime.announce(["tell", self.attached.key, data])
+        self._runtime.announce(Tell(self.attached.key, plain_data.copied(data)))
 
     def _attempt(self, stimulus: Stimulus, patient: bool) -> bool:
         """Runs the stages. Returns False if the stimulus must wait."""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mr_sim_core import plain_data
 from mr_sim_core.messages import SECOND
 from mr_sim_core.pose import Pose, Velocity
 
@@ -40,7 +41,8 @@ class WorldState:
     edited: Sequence[int] = ()  # the rows that this revision put elsewhere
 
     def pack(self) -> bytes:
-        extra = json.dumps([self.shared, self.offsets, self.halt, self.edited]).encode()
+        shared = plain_data.encode(self.shared)
+        extra = json.dumps([shared, self.offsets, self.halt, self.edited]).encode()
         head = (self.epoch, self.revision, self.time, self.elapsed, len(self.rows), len(extra))
         rows = np.array(self.rows, "<i8").tobytes()
         return _HEAD.pack(*head) + rows + self.motions.astype("<f8").tobytes() + extra
@@ -55,8 +57,10 @@ class WorldState:
             raise ValueError("a world state has the wrong length")
         rows = tuple(np.frombuffer(data, "<i8", count, _HEAD.size).tolist())
         motions = np.frombuffer(data, "<f8", count * 13, _HEAD.size + count * 8).reshape(-1, 13)
-        rest = json.loads(bytes(data[len(data) - extra :]))
-        return cls(epoch, revision, time, elapsed, rows, motions.copy(), *rest)
+        shared, *rest = json.loads(bytes(data[len(data) - extra :]))
+        return cls(
+            epoch, revision, time, elapsed, rows, motions.copy(), plain_data.decode(shared), *rest
+        )
 
 
 class History:

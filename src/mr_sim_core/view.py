@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mr_sim_core.hold import HoldState
 from mr_sim_core.interaction import Contact, Failed
 from mr_sim_core.messages import SECOND, nanoseconds
+from mr_sim_core.notes import Placed
 from mr_sim_core.pose import Pose, Vector, Velocity
 from mr_sim_core.pose_arrays import Flags
 from mr_sim_core.scene.entity import Attached, Entity
@@ -216,7 +218,15 @@ class WorldView:
         if self._replicated:
             self._runtime.place(path, stamp, pose, frame, child)
         else:
-            self._runtime.announce(["place", path, stamp, pose, frame, child])
+            self._runtime.announce(Placed(path, stamp, pose, frame, child))
+
+    def _hold_state(self) -> HoldState:
+        return self._runtime.hold_state(self._attached.key)
+
+    def _restarts(self, entities: Collection[str]) -> dict[str, int]:
+        """For those whose process has been restarted, how often."""
+        counts = self._runtime.freshness.restarts
+        return {path: count for path, count in counts.items() if path in entities}
 
     def _when(self, stamp: int) -> int:
         return stamp + self._mirror.offset(self._entity.clock)

@@ -328,3 +328,33 @@ def test_poses_can_leave_an_entity_out_with_its_parts():
     world = mr_sim.Simulation({"entities": {"first": walker, "second": walker}})
     assert list(world.call("poses")) == ["first", "first.hat", "second", "second.hat"]
     assert list(world.call("poses", {"except": "first"})) == ["second", "second.hat"]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"world.max_gap": 0.01},
+        {"world.max_jump": 0.001},
+        {"robot.behaviours.position.clock_offset": 50},
+    ],
+)
+def test_a_refused_edit_leaves_no_setting_in_force(change):
+    rig = Rig(laser_scene())
+    limits = rig.runtime.mirror.tolerances
+    before = limits.gap, limits.jump
+    with pytest.raises(mr_sim.InputError, match="regular expression"):
+        rig.world.set_many(change | {"triggers": [{"when": {"event": "("}, "do": ["pause"]}]})
+    rig.send("/odom", odom(1.0, 0.0), at=1.0)
+    rig.send("/odom", odom(1.2, 0.2), at=1.2)
+    rig.send("/scan", scan(1.1))
+    assert rig.last("/mr/scan").ranges[0] == pytest.approx(4.9)
+    assert (limits.gap, limits.jump) == before
+    assert rig.runtime.mirror.offset("robot") == 0
+
+
+def test_a_clock_offset_that_is_removed_is_estimated_again():
+    rig = Rig(laser_scene(position={"input": "odom", "clock_offset": 50}))
+    rig.world.remove("robot.behaviours.position.clock_offset")
+    rig.send("/odom", odom(1.1), at=1.1)
+    rig.run_to(1.3)
+    assert rig.runtime.mirror.offset("robot") == 0

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import random
+import re
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from rclpy.signals import SignalHandlerOptions
 from mr_sim.live.environment import isolated
 from mr_sim_bridge.codec import decode, encode
 from mr_sim_bridge.ros.endpoints import qos, ros_class
+from support.plugins import install
 
 
 def _claim_domain():
@@ -96,6 +98,17 @@ class Ros:
 
     def run(self, scene, *arguments):
         return self.spawn(sys.executable, "-m", "mr_sim", "run", scene, *arguments)
+
+    def install(self, code, **classes):
+        """Gives the processes that are started later these behaviours, by type."""
+        install(self.folder, code, **classes)
+        self.environment["PYTHONPATH"] = f"{self.folder}:{self.environment.get('PYTHONPATH', '')}"
+
+    def pid(self, process):
+        """Of a process of the graph that the test started, by the supervisor's own account."""
+        return int(
+            self.until(lambda: re.findall(rf"process {process} has pid (\d+)", self.log()))[-1]
+        )
 
     def log(self):
         file = self.folder / "graph.log"

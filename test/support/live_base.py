@@ -1,6 +1,5 @@
 """A stand-in base and a client on a live graph, driven from one thread of the test."""
 
-import re
 import threading
 import time
 
@@ -22,9 +21,7 @@ class LiveBase:
         self.shift = -time.time() + 1000 if sim_time else 0.0  # of its clock, in seconds
         self.commands = []
         self._msgtype, self._running = msgtype, True
-        self._reports = [
-            ros.collect(topic, ARRAY) for topic in ("/mr/interactions", "/diagnostics")
-        ]
+        self.reports = [ros.collect(topic, ARRAY) for topic in ("/mr/interactions", "/diagnostics")]
         self._odom = ros.publisher("/odom", "nav_msgs/msg/Odometry")
         self._scan = ros.publisher("/scan", "sensor_msgs/msg/LaserScan")
         self._fault = ros.publisher("/fault", "std_msgs/msg/Bool")
@@ -44,14 +41,10 @@ class LiveBase:
         """The base subscribes."""
         self.ros.listen("/cmd_vel", self._msgtype, self._obey)
 
-    def pid(self, process):
-        """Of a process of the graph that the test started, by the supervisor's own account."""
-        return int(re.findall(rf"process {process} has pid (\d+)", self.ros.log())[-1])
-
     def until_moving(self, speed, release=False):
         self.speed = speed
         self.ros.until(lambda: self.base.velocity[0] == speed, self.release if release else None)
-        for reports in self._reports:
+        for reports in self.reports:
             reports.clear()
 
     def until_at_rest(self):
@@ -59,11 +52,14 @@ class LiveBase:
 
     def until_said(self, text):
         """Until the text is in a status on /mr/interactions, and in one on /diagnostics."""
-        for reports in self._reports:
+        for reports in self.reports:
             self.ros.until(lambda r=reports: any(text in str(r.pop(0)) for _ in range(len(r))))
 
     def release(self):
         return self.ros.call("/mr/robot/release", Trigger, timeout=1)
+
+    def each_step(self, step):
+        """For a subclass that plays more devices."""
 
     def _obey(self, raw):
         self.commands.append(decode(raw, self._msgtype))
@@ -83,6 +79,7 @@ class LiveBase:
                 )
             if self.odometry:
                 self._odom.send(self.base.odometry(ns(now)))
+            self.each_step(step)
             if step % 3 == 0:
                 self._scan.send(scan(now))
                 self._fault.send(build("std_msgs/msg/Bool", {"data": not self.sound}))

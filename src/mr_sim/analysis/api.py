@@ -9,9 +9,9 @@ from typing import Any, Literal, TextIO
 from mr_sim.analysis import export as exports
 from mr_sim.analysis.comparison import Comparison, Settings
 from mr_sim.analysis.geodesy import Origin
-from mr_sim.analysis.outputs import check_outputs, write_file
 from mr_sim.analysis.sources import PathLike, Runs, find_sets, read_sets
 from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import check_outputs, replacing
 
 
 def compare(
@@ -46,17 +46,19 @@ def compare(
             raise InputError(f"The report {file} must end in .html or .json.")
     for file in exported:
         exports.check_format(file)
-    check_outputs([*reports, *exported], inputs, force)
     loaded = _scene(scene)
+    inputs += loaded.files() if loaded else ()
+    check_outputs([*reports, *exported], inputs, force=force)
     comparison = Comparison(read_sets(sets, track, loaded), settings, loaded)
     jobs: list[tuple[Path, exports.Writer]] = [
         (file, partial(_report, comparison, file)) for file in reports
     ]
     for file in exported:
         jobs += exports.plan_export(file, comparison.runs, comparison.settings.origin)
-    check_outputs([file for file, _ in jobs], inputs, force)
+    check_outputs([file for file, _ in jobs], inputs, force=force)
     for file, fill in jobs:
-        write_file(file, fill)
+        with replacing(file) as stream:
+            fill(stream)
     return comparison.figures
 
 

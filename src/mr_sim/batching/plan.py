@@ -47,6 +47,7 @@ class Plan:
             for path, values in spec.sweep.items()
         ]
         self._scenes = [Document.read(scene) for scene in spec.scenes]
+        self.inputs = {file, *self._bags}  # every file that the runs read
         self.fingerprint = self._try_scenes()
 
     def jobs(self) -> Iterator[Job]:
@@ -108,8 +109,9 @@ class Plan:
         """Resolves each scene's first run, so that a mistake in all stops the batch at once."""
         files = set(self._bags)
         for scene in self._scenes:
-            files |= named_files(resolve(Job("", *next(self._variants(scene))), trial=True)[0])
-            files |= files_in([self.spec.set, self.spec.sweep], scene.folder)
+            first = resolve(Job("", *next(self._variants(scene))), trial=True)[0]
+            files |= named_files(first) | files_in([self.spec.set, self.spec.sweep], scene.folder)
+            self.inputs |= files | scene.files | first.files()
         described = [
             __version__,
             self.spec.model_dump(exclude={"timeout", "scenes", "bags"}),

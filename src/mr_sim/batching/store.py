@@ -11,11 +11,12 @@ from pathlib import Path
 
 from mr_sim.batching.job import Outcome, Result
 from mr_sim_core.errors import InputError
-from mr_sim_core.scene.yaml_text import write_atomically
+from mr_sim_core.outputs import write_atomically
 
 VERSION = 1
 _MARK = "batch.json"
 _TABLES = ("results.csv", "results.json")
+NAMES = (_MARK, *_TABLES, "runs")  # all that a batch writes in its folder
 
 
 class Store:

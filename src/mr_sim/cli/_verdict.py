@@ -5,18 +5,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from mr_sim_bridge.offline.summary import Summary
+    from mr_sim_bridge.summary import Summary
+    from mr_sim_core.scene.tree import Scene
 
 
 def add_junit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--junit", metavar="FILE", help="write the verdicts as JUnit XML")
 
 
-def reserve_junit(options: argparse.Namespace) -> None:
-    from mr_sim_bridge.offline.junit import reserve
+def check_run_outputs(options: argparse.Namespace, scene: "Scene", bag: str | None) -> None:
+    """``bag`` is the one that the run writes."""
+    from mr_sim_bridge.bags.staging import bag_folder
+    from mr_sim_core.outputs import check_outputs
 
-    if options.junit is not None:
-        reserve(options.junit, options.force)
+    outputs = [bag_folder(bag), options.junit, getattr(options, "snapshot", None)]
+    check_outputs(outputs, [getattr(options, "bag", None), *scene.files()], force=options.force)
 
 
 def conclude(options: argparse.Namespace, summary: "Summary", bag: str | None) -> int:

@@ -27,15 +27,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim.batching import table
+    from mr_sim.batching import store, table
     from mr_sim.batching.batch import run_batch, save_junit
     from mr_sim.batching.plan import Plan
+    from mr_sim_core.outputs import Folder, check_outputs
 
     if options.jobs is not None and not 1 <= options.jobs <= MOST_JOBS:
         raise InputError(f"--jobs must be from 1 to {MOST_JOBS:,}, not {options.jobs}.")
     output = options.output or Path(f"{options.file.stem}_results")
+    plan = Plan(options.file)
+    # A batch that is resumed replaces its own earlier verdicts, so that needs no --force.
+    check_outputs([Folder(output, store.NAMES), options.junit], plan.inputs, force=True)
     results = run_batch(
-        Plan(options.file),
+        plan,
         output,
         processes=options.jobs,
         address=options.cluster,

@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from mr_sim.cli._common import add_ros_arguments, add_sample
-from mr_sim_core.errors import InputError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +27,9 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim.clinic.sample import sample
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_core.names import Names
-    from mr_sim_core.scene.yaml_text import write_atomically
+    from mr_sim_core.outputs import check_outputs, write_atomically
 
-    if options.output.exists() and not options.force:
-        raise InputError(f"{options.output} exists. Choose another name with -o, or add --force.")
+    check_outputs([options.output], [options.bag], force=options.force)
     namespace = Names(RosArguments.parse(options.ros_args).namespace).namespace
     with sample(options.bag, options.duration, is_of_interest) as taken:
         text = FirstScene(taken, namespace).text()

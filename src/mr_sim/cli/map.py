@@ -34,6 +34,7 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim_bridge.bags import BagReader
     from mr_sim_bridge.offline.replay import Replay
     from mr_sim_core.names import Names
+    from mr_sim_core.outputs import check_outputs
     from mr_sim_core.scene.document import Document
     from mr_sim_core.scene.tree import Scene
 
@@ -42,11 +43,12 @@ def run(options: argparse.Namespace) -> int:
         raise InputError(f"--resolution must be from 0.001 to 100 m, not {size:g}.")
     if not options.max_range > 0:
         raise InputError(f"--max-range must be positive, not {options.max_range:g}.")
-    folder.check_free(output, options.force)
+    options.set += [f"world.frame={options.frame}"] if options.frame and options.scene else []
+    given, files = options.scene and scene_of(options), [output / name for name in folder.FILES]
+    check_outputs(files, [options.bag, *(given.files() if given else ())], force=options.force)
     with BagReader(options.bag) as reader:
-        if options.scene:
-            options.set += [f"world.frame={options.frame}"] if options.frame else []
-            scene, names = in_its_frame(scene_of(options)), Names()
+        if given:
+            scene, names = in_its_frame(given), Names()
         else:
             data, names = guess_scene(reader, options.scan, options.frame)
             scene = Scene(Document(data, Path.cwd(), options.bag).overridden(options.set))
@@ -59,7 +61,7 @@ def run(options: argparse.Namespace) -> int:
         print(f"No map was made.{mend}", *_report(survey), *notes, sep="\n")
         return 1
     levels, corner = counts.picture()
-    folder.check_free(output, options.force)
+    check_outputs(files, [], force=options.force)
     folder.write(output, levels, corner, size, scene.world.frame)
     extent = f"{levels.shape[1] * size:.1f} x {levels.shape[0] * size:.1f} m in {scene.world.frame}"
     occupied = f"{(levels == OCCUPIED).sum():,} occupied cells of {size:g} m"

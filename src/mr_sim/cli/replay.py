@@ -3,7 +3,7 @@
 import argparse
 
 from mr_sim.cli._common import add_output_bag, add_ros_arguments, add_scene, scene_of
-from mr_sim.cli._verdict import add_junit, conclude, reserve_junit
+from mr_sim.cli._verdict import add_junit, check_run_outputs, conclude
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,9 +29,10 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim_bridge.ros.arguments import RosArguments
 
     ros = RosArguments.parse(options.ros_args)
-    reserve_junit(options)
+    scene = scene_of(options)
+    check_run_outputs(options, scene, options.output)
     summary = replay(
-        scene_of(options),
+        scene,
         options.bag,
         options.output,
         replace=options.replace,

@@ -2,12 +2,17 @@
 
 import argparse
 import os
+import sys
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mr_sim.cli._common import add_ros_arguments, add_scene, add_server, scene_of
-from mr_sim.cli._verdict import add_junit, conclude, reserve_junit
+from mr_sim.cli._verdict import add_junit, check_run_outputs, conclude
 from mr_sim_core.errors import InputError
+
+if TYPE_CHECKING:
+    from mr_sim.live.layout import Graph
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -45,7 +50,7 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim.live.environment import dds_profile, journal_folder, require_ros
     from mr_sim.live.layout import Graph
     from mr_sim.live.recording import recording
-    from mr_sim.live.running import run_graph
+    from mr_sim.live.running import claim, run_graph
     from mr_sim.live.trial import Trial
     from mr_sim_bridge.ros.arguments import RosArguments
 
@@ -58,14 +63,18 @@ def run(options: argparse.Namespace) -> int:
         os.environ.update(journal_folder(os.environ) | dds_profile(os.environ))
     graph = Graph(scene, options.stand_in, autostart=not options.no_autostart)
     ros = RosArguments.parse(options.ros_args)
-    servers = companions(requested(options), options.scene, ros, options.stand_in)
-    if options.process is not None or not (asked or scene.spec.expect):
-        with servers:
-            return run_graph(graph, options.process, ros)
-    trial = Trial(scene, options.duration, options.patience)
-    reserve_junit(options)
+    judged = options.process is None and bool(asked or scene.spec.expect)
+    trial = Trial(scene, options.duration, options.patience) if judged else None
+    if asked:
+        check_run_outputs(options, scene, options.record)
     problems: list[str] = []
-    with servers, trial.held(), ExitStack() as stack:
+    with ExitStack() as stack:
+        stack.enter_context(claim(graph, options.process, ros))
+        _name_unused_keys(options, graph)
+        stack.enter_context(companions(requested(options), options.scene, ros, options.stand_in))
+        if trial is None:
+            return run_graph(graph, options.process, ros)
+        stack.enter_context(trial.held())
         if options.record is not None:
             folder = Path(options.record)
             stack.enter_context(recording(folder, graph, ros, options.force, problems))
@@ -73,3 +82,16 @@ def run(options: argparse.Namespace) -> int:
     if status == 1:
         problems.append("a process of the graph kept ending")
     return 2 if status == 2 else conclude(options, trial.summary(problems), options.record)
+
+
+def _name_unused_keys(options: argparse.Namespace, graph: "Graph") -> None:
+    from mr_sim_bridge.ros.claims import in_whole_graph
+    from mr_sim_core.scene.unused import unused_keys
+
+    if options.process is not None and in_whole_graph():
+        return  # The command that started this process has named them.
+    also = ["stand_in", "clients"] * (not options.stand_in) + ["room"] * (options.room is None)
+    also += ["expect"] * (options.process is not None)
+    stand_in = graph.scene.stand_in() if options.stand_in else None
+    for note in unused_keys(graph.scene, "run", *also, stand_in=stand_in):
+        print(f"mr-sim: {note}.", file=sys.stderr, flush=True)

@@ -3,7 +3,7 @@
 import argparse
 
 from mr_sim.cli._common import add_output_bag, add_scene, scene_of
-from mr_sim.cli._verdict import add_junit, conclude, reserve_junit
+from mr_sim.cli._verdict import add_junit, check_run_outputs, conclude
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from mr_sim._offline import simulate
 
-    reserve_junit(options)
+    scene = scene_of(options)
+    check_run_outputs(options, scene, options.output)
     summary = simulate(
-        scene_of(options),
+        scene,
         options.duration,
         options.output,
         seed=options.seed,

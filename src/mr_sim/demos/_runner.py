@@ -14,6 +14,7 @@ from mr_sim.live.environment import has_ros
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import check_outputs
 from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import load_scene
 
@@ -96,9 +97,7 @@ def _prepare(folder: Path | None, files: tuple[str, ...], force: bool) -> Path:
     if folder is None:
         names = itertools.chain(["mr_sim_demo"], (f"mr_sim_demo_{n}" for n in itertools.count(2)))
         folder = next(Path(name) for name in names if force or not Path(name).exists())
-    for file in files:
-        if (folder / file).exists() and not force:
-            raise InputError(f"{folder / file} exists. Choose another folder, or add --force.")
+    check_outputs([folder / file for file in files], [], force=force)
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:

@@ -4,15 +4,28 @@ import os
 import signal
 import threading
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 
 from mr_sim.live.environment import dds_profile
 from mr_sim.live.layout import Graph
 from mr_sim.live.supervisor import Supervisor
 from mr_sim.live.trial import referee
 from mr_sim_bridge.ros.arguments import RosArguments
+from mr_sim_bridge.ros.claims import claim_graph, claim_process
 from mr_sim_bridge.ros.graph import watchdog
 from mr_sim_core.scene.tree import STAND_IN
 from mr_sim_core.wiring import Wiring
+
+
+def claim(graph: Graph, process: str | None, ros: RosArguments) -> AbstractContextManager[object]:
+    """Refuses to start what already runs on this machine. A bad wiring is refused here too."""
+    if process is None:
+        names = graph.names("", ros)
+        guarded = [wire.topic for wire in Wiring(graph.scene, names).outputs if wire.guards]
+        return claim_graph(names, graph.shares, guarded)
+    if process == watchdog(graph.scene):
+        return nullcontext()  # It makes its own claim.
+    return claim_process(graph.names(process, ros), process)
 
 
 def run_graph(
@@ -30,10 +43,9 @@ def run_graph(
 
         name = process or commands[0].name
         tend = None if name.startswith(f"{STAND_IN}.") else Offspring(graph, ros)
-        judge = referee(graph.scene) if name == commands[0].name else None
+        judge = referee(graph.scene, name, has_world=name == commands[0].name)
         serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart, tend, judge)
         return 0
-    Wiring(graph.scene, graph.names("", ros))  # Refuse a bad wiring once, not in every process.
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())

@@ -1,6 +1,7 @@
-"""Starts a graph's processes, restarts one that dies, and ends them all."""
+"""Starts a graph's processes, restarts one that dies or hangs, and ends them all."""
 
 import ctypes
+import os
 import signal
 import subprocess
 import sys
@@ -10,10 +11,14 @@ from typing import IO, Any
 
 from typing_extensions import Self
 
+from mr_sim_bridge.supervision import VARIABLE, Supervised
+
 _BAD_INPUT = 2
 _PAUSE = 1.0  # seconds before a restart
 _MOST_RESTARTS = 5  # in a minute
 _GRACE = 8.0  # seconds for a process to end by itself
+_HUNG = 5.0  # seconds without a sign of life, from a process that has given one
+_HUNG_WHILE_BUSY = 300.0  # the same while it loads a scene or compiles kernels
 _SET_PARENT_DEATH_SIGNAL = 1
 
 
@@ -35,6 +40,9 @@ class Supervisor:
         self.children: dict[str, subprocess.Popen[bytes]] = {}
         self._deaths: dict[str, list[float]] = {name: [] for name in commands}
         self._restart_at: dict[str, float] = {}
+        self._pages = {name: Supervised.create() for name in commands}
+        self._silence: dict[str, tuple[int, float]] = {}  # the last count, and seconds since
+        self._tended = time.monotonic()
 
     def __enter__(self) -> Self:
         for name in self._commands:
@@ -44,6 +52,7 @@ class Supervisor:
     def __exit__(self, *_: object) -> None:
         for child in self.children.values():
             child.terminate()
+            child.send_signal(signal.SIGCONT)
         deadline = time.monotonic() + _GRACE
         for child in self.children.values():
             try:
@@ -51,15 +60,20 @@ class Supervisor:
             except subprocess.TimeoutExpired:
                 child.kill()
                 child.wait()
+        for page in self._pages.values():
+            page.close()
 
     def tend(self) -> int:
         """Call it often. Returns 0 while all is well, and else the status to exit with."""
         now = time.monotonic()
+        # If this process was suspended, its children may have been too.
+        passed, self._tended = min(now - self._tended, 1.0), now
         for name, child in list(self.children.items()):
             status = child.poll()
             if status == _BAD_INPUT:
                 return _BAD_INPUT
             if status is None:
+                self._kill_if_hung(name, passed)
                 continue
             del self.children[name]
             if status == 0:
@@ -73,13 +87,25 @@ class Supervisor:
             self._restart_at[name] = now + _PAUSE
         for name in [name for name, when in self._restart_at.items() if when <= now]:
             del self._restart_at[name]
+            self._pages[name].prepare_restart()
             self._start(name)
         return 0
 
+    def _kill_if_hung(self, name: str, passed: float) -> None:
+        page, (beats, silence) = self._pages[name], self._silence[name]
+        silence = silence + passed if page.beats == beats else 0.0
+        if silence > (_HUNG_WHILE_BUSY if page.is_busy else _HUNG) and (beats or page.is_busy):
+            self._say(f"process {name} has hung for {silence:.0f} s. Killing it.")
+            self.children[name].kill()
+            silence = 0.0
+        self._silence[name] = page.beats, silence
+
     def _start(self, name: str) -> None:
+        page, self._silence[name] = self._pages[name].descriptor, (0, 0.0)
         self.children[name] = subprocess.Popen(
             self._commands[name],
-            env=self._environment,
+            env={**(self._environment or os.environ), VARIABLE: str(page)},
+            pass_fds=(page,),
             stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=self._log,

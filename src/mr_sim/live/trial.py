@@ -1,4 +1,4 @@
-"""Judges and times a live run in the world's process, and brings the verdict back in a file."""
+"""Judges and times a live run in its own processes, and brings the findings back in files."""
 
 import json
 import logging
@@ -6,19 +6,20 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from mr_sim_bridge.offline.summary import Summary, shortfalls
+from mr_sim_bridge.summary import Summary, Tally, summarise, tallies
 from mr_sim_core.errors import InputError
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.messages import SECOND
+from mr_sim_core.outputs import write_atomically
 from mr_sim_core.runtime import Runtime
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.scene.yaml_text import write_atomically
+from mr_sim_core.scene.tree import STAND_IN, Scene
+from mr_sim_core.world import World
 
 log = logging.getLogger("mr_sim")
 
@@ -45,7 +46,7 @@ class Sheet:
         return cls(**json.loads(file.read_text()))
 
     def write(self, file: Path) -> None:
-        write_atomically(file, json.dumps(asdict(self)), durable=False)
+        write_atomically(file, json.dumps(asdict(self)), durable=False, make_folder=False)
 
 
 class Trial:
@@ -69,6 +70,11 @@ class Trial:
             os.environ[VARIABLE] = str(self._file)
             yield
             self._sheet = Sheet.read(self._file)
+            self._tallies = [
+                Tally(**tally)
+                for file in sorted(folder.glob("*.tallies"))
+                for tally in json.loads(file.read_text())
+            ]
         finally:
             os.environ.pop(VARIABLE, None)
             shutil.rmtree(folder, ignore_errors=True)
@@ -84,23 +90,58 @@ class Trial:
         verdicts, problems = self._judge.verdicts(), [*problems, *sheet.problems]
         if sheet.duration is not None and not sheet.over:
             problems.append(f"the run was ended after {sheet.ran:.1f} of {sheet.duration:g} s")
-        return Summary(sheet.ran, [], [], [], problems + shortfalls(verdicts), verdicts)
+        return summarise(sheet.ran, self._tallies, verdicts, problems=problems)
 
 
-class Referee:
+class Scorer:
+    """The side of every process: it saves what its behaviours have done."""
+
+    observers: Sequence[Callable[[World], None]] = ()
+
+    def __init__(self, file: Path, process: str) -> None:
+        self._own = file.with_name(f"{process}.{os.getpid()}.tallies")
+        self._stand_in = process.startswith(f"{STAND_IN}.")
+        self._tallies: list[Tally] = []
+        self._saved = 0.0
+
+    def look(self, runtime: Runtime, commanded: Collection[str]) -> bool:
+        """Call it often, with the runtime's lock. Returns True once the run is over."""
+        self._tallies = tallies(runtime, commanded)
+        if self._stand_in:
+            raised = (tally for tally in self._tallies if tally.raised)
+            self._tallies = [
+                Tally(f"the stand-in's {t.entity}", t.behaviour, raised=True) for t in raised
+            ]
+        return False
+
+    def save(self, last: bool = False) -> None:
+        """Call it without the lock."""
+        if last or time.monotonic() - self._saved > _SAVING:
+            self._saved = time.monotonic()
+            try:
+                self._write(last)
+            except InputError as error:
+                log.error("The verdict cannot be kept: %s", error)
+
+    def _write(self, last: bool) -> None:
+        text = json.dumps([asdict(tally) for tally in self._tallies])
+        write_atomically(self._own, text, durable=False, make_folder=False)
+
+
+class Referee(Scorer):
     """The side of the world's process. A restarted one goes on from what the last one saved."""
 
-    def __init__(self, scene: Scene, file: Path) -> None:
+    def __init__(self, scene: Scene, file: Path, process: str) -> None:
+        super().__init__(file, process)
         self._file, self._sheet, self._judge = file, Sheet.read(file), Judge(scene)
         doubt = f"the world's process was restarted at {self._sheet.ran:.2f} s"
         self._judge.restore(self._sheet.findings, doubt)
         self.observers = self._judge.observers
         self._elapsed: int | None = None
         self._moved: float | None = None
-        self._saved = 0.0
 
-    def look(self, runtime: Runtime) -> bool:
-        """Call it often, with the runtime's lock. Returns True once the run is over."""
+    def look(self, runtime: Runtime, commanded: Collection[str]) -> bool:
+        super().look(runtime, commanded)
         sheet, now = self._sheet, time.monotonic()
         if sheet.over:
             return True
@@ -119,18 +160,14 @@ class Referee:
             sheet.over = stalled or sheet.ran >= sheet.duration
         return sheet.over
 
-    def save(self, last: bool = False) -> None:
-        """Call it without the lock."""
-        if last or time.monotonic() - self._saved > _SAVING:
-            self._saved, self._sheet.closed = time.monotonic(), last
-            self._sheet.open = not (last or self._sheet.over)
-            try:
-                self._sheet.write(self._file)
-            except InputError as error:
-                log.error("The verdict cannot be kept: %s", error)
+    def _write(self, last: bool) -> None:
+        super()._write(last)
+        self._sheet.closed, self._sheet.open = last, not (last or self._sheet.over)
+        self._sheet.write(self._file)
 
 
-def referee(scene: Scene) -> Referee | None:
-    """One for the world's process, if the ``mr-sim run`` that started it holds a trial."""
-    file = os.environ.get(VARIABLE)
-    return Referee(scene, Path(file)) if file else None
+def referee(scene: Scene, process: str, *, has_world: bool) -> Scorer | None:
+    """One for a process, if the ``mr-sim run`` that started it holds a trial."""
+    if not (file := os.environ.get(VARIABLE)):
+        return None
+    return Referee(scene, Path(file), process) if has_world else Scorer(Path(file), process)

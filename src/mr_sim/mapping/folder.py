@@ -1,13 +1,13 @@
 """The folder that holds a map: its picture, its Nav2 description, and a scene."""
 
 import json
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import replacing
 
 FILES = ("map.pgm", "map.yaml", "scene.yaml")
 
@@ -32,14 +32,6 @@ entities:
 """
 
 
-def check_free(folder: Path, force: bool) -> None:
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"{folder} is a file. Name a folder for the map.")
-    for file in (folder / name for name in FILES):
-        if file.is_dir() or (file.exists() and not force):
-            raise InputError(f"{file} exists. Choose another folder, or give --force.")
-
-
 def write(
     folder: Path,
     levels: NDArray[np.uint8],
@@ -53,12 +45,8 @@ def write(
         _MAP.format(resolution=resolution, x=corner[0], y=corner[1]).encode(),
         _SCENE.format(frame=json.dumps(frame)).encode(),
     )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(".partial", ".", folder) as staging:
-            for name, content in zip(FILES, contents, strict=True):
-                Path(staging, name).write_bytes(content)
-            for name in FILES:
-                Path(staging, name).replace(folder / name)
-    except OSError as error:
-        raise InputError(f"{folder}: the map cannot be written: {error.strerror}.") from None
+    with ExitStack() as stack:
+        for name, content in zip(FILES, contents, strict=True):
+            stream = stack.enter_context(replacing(folder / name)).buffer
+            stream.write(content)
+            stream.flush()

@@ -7,12 +7,19 @@ from pathlib import Path
 from tempfile import mkdtemp
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import Folder, PathLike
 
 from . import metadata
 
 RUN, SCENE = "run.json", "scene.yaml"  # what a recorded run holds beside its bag
 RUN_FORMAT = "mr_sim run"
 _BAG_FILES = (".mcap", ".db3", ".zstd", ".db3-shm", ".db3-wal", ".db3-journal")
+
+
+def bag_folder(path: PathLike | None) -> Folder | None:
+    """A bag that is to be written, for ``check_outputs``."""
+    names = (metadata.NAME, RUN, SCENE, *(f"*{ending}" for ending in _BAG_FILES))
+    return None if path is None else Folder(path, names)
 
 
 class Staging:

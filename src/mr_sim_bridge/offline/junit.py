@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Protocol
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from mr_sim_core.errors import InputError
 from mr_sim_core.expect.verdict import Verdict
-from mr_sim_core.scene.yaml_text import write_atomically
+from mr_sim_core.outputs import write_atomically
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _RUN = "the run is valid"
@@ -24,18 +23,6 @@ class Judged(Protocol):
     def problems(self) -> Sequence[str]: ...
 
 
-def reserve(file: str | os.PathLike[str], force: bool) -> None:
-    """Refuses, before a run, a file that could not be written after it."""
-    path = Path(file).absolute()
-    if os.path.isdir(path):  # noqa: PTH112 (Path's raises for a name that is too long)
-        raise InputError(f"{file} is a folder. Give --junit the name of a file.")
-    if os.path.lexists(path) and not force:
-        raise InputError(f"{file} exists. Choose another name, or add --force.")
-    folder = next(above for above in path.parents if os.path.lexists(above))
-    if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{file} cannot be written: {folder} is no folder that you may write in.")
-
-
 def write_junit(file: str | os.PathLike[str], runs: Mapping[str, Judged | str]) -> None:
     """A suite for each named run, and a case for each expectation. A text is a run's error."""
     root = Element("testsuites", name="mr_sim")
@@ -43,10 +30,6 @@ def write_junit(file: str | os.PathLike[str], runs: Mapping[str, Judged | str]) 
     _count(root)
     indent(root)
     text = _NOT_XML.sub("\ufffd", tostring(root, encoding="unicode"))
-    try:
-        Path(file).parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
     write_atomically(Path(file), f'<?xml version="1.0" encoding="utf-8"?>\n{text}\n', durable=False)
 
 

@@ -1,6 +1,5 @@
 """Runs a scene, its stand-in and its clients on one simulated clock, without ROS."""
 
-import copy
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -9,13 +8,17 @@ from typing import Any
 
 from mr_sim_bridge.codec import build
 from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
-from mr_sim_bridge.offline.summary import Summary, summarise
+from mr_sim_bridge.summary import Summary, summarise_offline
+from mr_sim_core import plain_data
 from mr_sim_core.control import snapshots
 from mr_sim_core.control.client import WorldClient
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import SECOND, nanoseconds
 from mr_sim_core.names import Names
+from mr_sim_core.notes import Placed
+from mr_sim_core.pose import Pose
 from mr_sim_core.scene.tree import STAND_IN, Scene
+from mr_sim_core.scene.unused import unused_keys
 
 LONGEST = 1e7  # seconds
 
@@ -38,11 +41,12 @@ class _Client:
     @property
     def memory(self) -> dict[str, Any]:
         """A controller that keeps its memory in ``state``, as plain data, can be resumed."""
-        return {"state": getattr(self._controller, "state", None), "due": self.period and self.due}
+        state = plain_data.encode(getattr(self._controller, "state", None))
+        return {"state": state, "due": self.period and self.due}
 
     def resume(self, memory: dict[str, Any] | None, now: int) -> None:
         if memory and memory["state"] is not None:
-            self._controller.state = copy.deepcopy(memory["state"])
+            self._controller.state = plain_data.decode(memory["state"])
         if self.period:
             self.due = int(memory["due"]) if memory else now
 
@@ -83,6 +87,7 @@ class Lockstep:
     ) -> None:
         self.bus = Bus(sink, wants)
         saved, stand_in = snapshots.validate(scene), scene.stand_in()
+        self._notes = unused_keys(scene, "sim", stand_in=stand_in)
         rest = (saved and saved.lockstep) or {}
         start = saved.clock if saved else 0
         if stand_in and rest.get("stand_in"):
@@ -121,7 +126,7 @@ class Lockstep:
                     for row, each in sources
                 },
             }
-            reply["snapshot"]["lockstep"] = snapshots.plain(rest)
+            reply["snapshot"]["lockstep"] = plain_data.plain(rest)
         return reply
 
     def run(self, duration: float) -> Iterator[int]:
@@ -158,7 +163,15 @@ class Lockstep:
 
     def finish(self) -> Summary:
         self.bus.finish()
-        return summarise(self.host, self.now - self._first, [], self._written())
+        host, driver = self.host, self.stand_in and self.stand_in.runtime
+        reporters = driver.reporters() if driver else []
+        raised = [
+            f"the stand-in's {r.who} raised an exception" for r in reporters if r.counts.errors
+        ]
+        seconds, written = self.now - self._first, self._written()
+        return summarise_offline(
+            host.runtime, seconds, host.interactions, written, self._notes, raised
+        )
 
     def _resume(self, rest: dict[str, Any]) -> None:
         self.now = self._first = int(rest.get("now", self.now))
@@ -166,7 +179,7 @@ class Lockstep:
             client.resume(rest.get("clients", {}).get(client.name), self.now)
         for path, (frame, child, poses) in rest.get("poses", {}).items():
             for stamp, *pose in poses if path in self.host.runtime.scene else ():
-                self.host.runtime.hear(["place", path, stamp, pose, frame, child])
+                self.host.runtime.hear(Placed(path, stamp, Pose(*pose), frame, child))
 
     def _written(self) -> set[str]:
         written = {wire.topic for host in self.bus.hosts for wire in host.runtime.wiring.outputs}

@@ -7,13 +7,16 @@ from itertools import chain, islice
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
-from mr_sim_bridge.offline.summary import Summary, summarise
+from mr_sim_bridge.summary import Summary, summarise_offline
 from mr_sim_core.clocks import SAME_CLOCK
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds, stamp_of, type_name
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import Scene
+from mr_sim_core.scene.unused import unused_keys
+from mr_sim_core.scene.yaml_text import Place
 from mr_sim_core.track import REWIND
+from mr_sim_core.wiring import Wiring
 
 _MOST_HELD = 512 * 2**20  # bytes of messages that wait while poses are read ahead
 _LONGEST_SILENCE = 600 * SECOND  # a longer gap in a bag is leapt over
@@ -55,33 +58,38 @@ class Replay:
             scene, names, self._bus, start=self.first, looks_ahead=True, observers=observers
         )
         self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
-        if strict:
-            self._check_inputs()
+        self._notes = unused_keys(scene, "replay")
+        self._strict = strict
+        self._missing: dict[str, None] = {}  # the inputs of what triggers added
+        for place, text in self._missing_inputs():
+            raise scene.document.error(place, text)
         tf = [channel for channel in reader.channels if channel.msgtype == _TF]
         self._static = {c for c in tf if c.topic == self._wiring.tf_static}
         self._frames = self._static | {c for c in tf if c.topic == self._wiring.tf}
-        inputs = {c for c in reader.channels if self._wiring.accepts(c.topic, c.msgtype)}
-        self._poses = {channel for channel in inputs if channel.topic in self._runtime.locators}
-        self._stimuli = {
-            channel for channel in inputs if channel.topic in self._runtime.roster.readers
-        }
-        self._chained = len(self._wiring.external) < len(self._wiring.inputs)
-        self._chained |= bool(self._runtime.roster.watching)
+        self._poses: set[Channel] = set()
+        self._stimuli: set[Channel] = set()
+        self._held: deque[_Held] = deque()
+        self._select_inputs()
         self._stamps: dict[object, int] = {}
         self._corrupt: dict[str, int] = {}
 
     def run(self, copied: list[Channel], on_original: Original) -> Iterator[int]:
         """Replays the bag, and yields each time that it has reached."""
         self._runtime.not_before = self.first if self.first > self._reader.start else 0
-        ahead = self._frames | self._poses
-        held: deque[_Held] = deque()
-        size = 0
-        for channel, time, raw in self._records({*copied, *ahead, *self._stimuli}):
-            message = self._decode(channel, raw) if channel in ahead else None
+        held, size = self._held, 0
+        # A trigger may add a behaviour that reads any topic.
+        later = self._reader.channels if self._runtime.scene.spec.triggers else ()
+        for channel, time, raw in self._records(
+            {*copied, *later, *self._frames, *self._poses, *self._stimuli}
+        ):
+            ahead = channel in self._frames or channel in self._poses
+            message = self._decode(channel, raw) if ahead else None
             rewinds = message is not None and self._goes_back(channel, message)
             while held and (rewinds or time - held[0][1] > self._ahead or size > _MOST_HELD):
                 size -= len(held[0][2])
                 yield self._release(*held.popleft(), on_original)
+            if message is None and not ahead and channel in self._poses:
+                message = self._decode(channel, raw)  # Its reader has only just been added.
             if message is not None:
                 if channel in self._frames:
                     self._runtime.add_frames(message, channel in self._static, time, time)
@@ -100,7 +108,36 @@ class Replay:
     def summary(self) -> Summary:
         corrupt = [f"{n} messages on {t} could not be decoded" for t, n in self._corrupt.items()]
         topics = {c.topic for c in self._reader.channels} | {w.topic for w in self._wiring.outputs}
-        return summarise(self.host, self.last - self.first, [*self._reader.notes, *corrupt], topics)
+        notes, reports = [*self._notes, *self._reader.notes, *corrupt], self.host.interactions
+        duration, missing = self.last - self.first, list(self._missing)
+        return summarise_offline(self._runtime, duration, reports, topics, notes, missing)
+
+    def _select_inputs(self) -> None:
+        runtime, wiring = self._runtime, self._wiring
+        inputs = [c for c in self._reader.channels if wiring.accepts(c.topic, c.msgtype)]
+        self._poses = {channel for channel in inputs if channel.topic in runtime.locators}
+        self._stimuli = {channel for channel in inputs if channel.topic in runtime.roster.readers}
+        self._chained = len(wiring.external) < len(wiring.inputs) or bool(runtime.roster.watching)
+
+    def _follow_edit(self, current: _Held) -> None:
+        """Gives behaviours that a trigger has added what the others were given ahead of time."""
+        runtime, old = self._runtime, _inputs(self._wiring)
+        self._wiring = runtime.wiring
+        self._select_inputs()
+        self._missing |= {f"after an edit, {text}": None for _, text in self._missing_inputs()}
+        added = _inputs(self._wiring) - old
+        self._deliver_sides({topic for _, role, topic in added if role == "side"})
+        for channel, time, raw, _ in (current, *self._held):
+            keys = {key for key, role, topic in added if (role, topic) == ("pose", channel.topic)}
+            if keys and channel in self._poses and (message := self._decode(channel, raw)):
+                runtime.locate(channel.topic, message, time, time, only=keys)
+
+    def _deliver_sides(self, topics: set[str]) -> None:
+        """A calibration may be recorded only once, and after the first image."""
+        for channel in self._stimuli:
+            for _, _, raw in islice(self._reader.messages([channel]), channel.topic in topics):
+                if message := self._decode(channel, raw):
+                    self._runtime.roster.deliver(channel.topic, message, raw, sides_only=True)
 
     def _records(self, channels: set[Channel]) -> Iterator[tuple[Channel, int, Raw]]:
         """The span and its margins. What was latched before the start is moved up to it."""
@@ -110,10 +147,7 @@ class Replay:
             if message := self._decode(channel, raw):
                 self._runtime.add_frames(message, True, time, time)
         sides = {wire.topic for wire in self._wiring.inputs if wire.role == "side"}
-        for channel in self._stimuli:  # A calibration may be recorded after the first image.
-            for _, _, raw in islice(reader.messages([channel]), channel.topic in sides):
-                if message := self._decode(channel, raw):
-                    self._runtime.roster.deliver(channel.topic, message, raw, sides_only=True)
+        self._deliver_sides(sides)
         if self.first == reader.start:
             return reader.messages(channels, None, self._stop + self._ahead)
         kept = {c for c in channels if c.latched or c.topic in sides}
@@ -143,6 +177,8 @@ class Replay:
             runtime.watch()
         if bus.queue:
             bus.drain()
+        if runtime.wiring is not self._wiring:
+            self._follow_edit((channel, time, raw, message))
         keep(channel, time, raw)
         if channel in self._stimuli:
             if message is None and channel not in self._poses:
@@ -180,9 +216,9 @@ class Replay:
             self._stamps[key] = stamp
         return back
 
-    def _check_inputs(self) -> None:
+    def _missing_inputs(self) -> Iterator[tuple[Place, str]]:
         channels = self._reader.channels
-        for wire in self._wiring.external:
+        for wire in self._wiring.external if self._strict else ():
             found = {channel.msgtype for channel in channels if channel.topic == wire.topic}
             if found & set(wire.types) or not (found or wire.required):
                 continue
@@ -196,4 +232,8 @@ class Replay:
             offer = (
                 choices(wire.topic, fitting) if fitting else f"It has no topic of type {wanted}."
             )
-            raise self._runtime.scene.document.error(wire.owner.place, f"{text}. {offer}")
+            yield wire.owner.place, f"{text}. {offer}"
+
+
+def _inputs(wiring: Wiring) -> set[tuple[str, str, str]]:
+    return {(wire.owner.key, wire.role, wire.topic) for wire in wiring.inputs}

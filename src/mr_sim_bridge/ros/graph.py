@@ -1,5 +1,6 @@
 """Which node runs in which process. ``mr-sim run`` and the launch files both start from this."""
 
+from mr_sim_core.ports import Output
 from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.tree import Scene
 
@@ -25,8 +26,9 @@ def processes(scene: Scene) -> dict[str, list[str]]:
 
 
 def watchdog(scene: Scene) -> str | None:
-    """The name of the watchdog's process, if the scene guards a base."""
-    if not any(attached.params.type == "drive_guard" for attached in scene.behaviours):
+    """The name of the watchdog's process, if the scene guards a robot."""
+    ports = (p for a in scene.behaviours for p in a.kind(a.params, a.entity).ports().values())
+    if not any(isinstance(port, Output) and port.guards and port.topic for port in ports):
         return None
     name, taken = WATCHDOG, processes(scene)
     while name in taken:

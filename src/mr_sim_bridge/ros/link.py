@@ -2,17 +2,19 @@
 
 import json
 import logging
-import secrets
 import struct
 import threading
 import time
 from typing import Any
 
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
+from mr_sim_bridge.ros.peers import Peers
+from mr_sim_bridge.ros.private_topics import BYTES, NOTES, SCENE, STATE, unwrap, wrap
 from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_core import notes
 from mr_sim_core.control import snapshots
 from mr_sim_core.errors import InputError
-from mr_sim_core.host import Note
+from mr_sim_core.notes import Memories, Note, Recall, Running
 from mr_sim_core.reload import reload
 from mr_sim_core.runtime import Runtime
 from mr_sim_core.scene.document import Document
@@ -21,20 +23,9 @@ from mr_sim_core.state import WorldState
 
 log = logging.getLogger("mr_sim")
 
-PRIVATE = "_v1"  # The underscore hides the topics from ROS's listings.
-HEARTBEAT = 50_000_000  # nanoseconds
+_REPEAT = 40_000_000  # nanoseconds after which a state is sent again
 _RECALL = 0.5  # seconds that a snapshot waits for the other processes
 DIGEST = 16  # bytes
-BYTES = "std_msgs/msg/UInt8MultiArray"
-_HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length
-
-
-def wrap(payload: bytes) -> bytes:
-    return _HEAD.pack(b"\0\1\0\0", 0, 0, len(payload)) + payload
-
-
-def unwrap(raw: bytes) -> bytes:
-    return raw[_HEAD.size : _HEAD.size + _HEAD.unpack_from(raw)[3]]
 
 
 class Link:
@@ -44,18 +35,18 @@ class Link:
     world's, when the first state that needs it arrives.
     """
 
-    def __init__(self, node: Any, pump: Pump, runtime: Runtime, has_world: bool) -> None:
-        self._runtime, self._pump, self._me = runtime, pump, secrets.token_hex(8)
+    def __init__(
+        self, node: Any, pump: Pump, runtime: Runtime, has_world: bool, peers: Peers
+    ) -> None:
+        self._runtime, self._pump, self._peers = runtime, pump, peers
         self._sent, self._complaint = 0, ""
         self._served: bytes = b""  # the world's scene, until it is loaded
         self._next: Scene | None = None  # and then until a state needs it
         self.memories: dict[str, Any] = {}  # of the behaviours in other processes
         self._recalled = threading.Event()
-        notes, states, scenes = (
-            runtime.wiring.names.own(f"{PRIVATE}/{name}") for name in ("notes", "state", "scene")
-        )
-        self._notes = advertise(node, notes, BYTES)
-        pump.add(subscribe(node, notes, BYTES, qos(BYTES), pump.group), 1, self._take_note)
+        noted, states, scenes = map(runtime.wiring.names.own, (NOTES, STATE, SCENE))
+        self._notes = advertise(node, noted, BYTES)
+        pump.add(subscribe(node, noted, BYTES, qos(BYTES), pump.group), 1, self._take_note)
         self._states: Any = advertise(node, states, BYTES) if has_world else None
         self._scenes: Any = advertise(node, scenes, BYTES, latched=True) if has_world else None
         if not has_world:
@@ -66,7 +57,7 @@ class Link:
 
     def send_note(self, note: Note) -> None:
         if self._notes.get_subscription_count() > 1:
-            self._notes.publish(wrap(json.dumps([self._me, note]).encode()))
+            self._notes.publish(wrap(notes.pack(self._peers.sender, note)))
 
     def send_scene(self, scene: Scene) -> None:
         if self._scenes:
@@ -80,7 +71,7 @@ class Link:
     def beat(self) -> None:
         """Repeats the state if none has been sent lately, as when sim time is paused."""
         world = self._runtime.world
-        if world and self._runtime.world_active and time.monotonic_ns() - self._sent >= HEARTBEAT:
+        if world and self._runtime.world_active and time.monotonic_ns() - self._sent >= _REPEAT:
             world.publish()
 
     def recall(self) -> None:
@@ -90,7 +81,7 @@ class Link:
             self._recalled.clear()
             if self._all_recalled():
                 return
-            self.send_note(["recall", ""])
+            self.send_note(Recall())
         self._recalled.wait(_RECALL)
 
     def load_scene(self) -> None:
@@ -103,7 +94,8 @@ class Link:
             return
         try:
             data, folder = json.loads(served[DIGEST:]), before.document.folder
-            self._next = Scene(Document(data, folder, "the world's scene"), before)
+            with self._runtime.host.busy():
+                self._next = Scene(Document(data, folder, "the world's scene"), before)
             self._next.text = served[DIGEST:].decode()
             if self._next.digest.encode() != served[:DIGEST]:
                 raise InputError("a mesh or a map here has other content than the world's.")
@@ -115,21 +107,29 @@ class Link:
 
     def _take_note(self, taken: Taken) -> None:
         try:
-            sender, note = json.loads(unwrap(taken[0]))
-            if sender == self._me:
-                return
-            if note[0] == "recall":
-                self.send_note(
-                    ["memory", snapshots.plain(snapshots.message_memories(self._runtime))]
-                )
-            elif note[0] != "memory":
-                self._runtime.hear(note)
-            elif self._states:
-                self.memories |= note[1]
+            sender, note = notes.unpack(unwrap(taken[0]))
+        except ValueError as error:
+            self._complain(f"A note from another process is ignored: {error}.")
+            return
+        if sender == self._peers.sender:
+            return
+        match note:
+            case Running():
+                self._peers.hear(sender, note)
+            case Recall():
+                self._send_memories()
+            case Memories(parts) if self._states:
+                self.memories |= parts
                 if self._all_recalled():
                     self._recalled.set()
-        except (ValueError, TypeError, LookupError, struct.error, InputError) as error:
-            self._complain(f"A note from another process cannot be read: {error}.")
+            case _:
+                self._runtime.hear(note, sender)
+
+    def _send_memories(self) -> None:
+        try:
+            self.send_note(Memories(snapshots.message_memories(self._runtime)))
+        except InputError as error:
+            self._complain(f"The snapshot lacks this process's behaviours: {error}")
 
     def _take_scene(self, taken: Taken) -> None:
         self._served = unwrap(taken[0])
@@ -145,7 +145,8 @@ class Link:
                 if not (self._next and self._next.digest.encode() == digest):
                     return
                 scene, self._next = self._next, None
-                reload(runtime, scene)
+                with runtime.host.busy():
+                    reload(runtime, scene)
             runtime.accept(state)
             if last is None or last.epoch != state.epoch:
                 snapshots.resume_message_parts(runtime, runtime.scene)

@@ -4,6 +4,7 @@ import gc
 import struct
 import time
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import rclpy
@@ -15,14 +16,19 @@ from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.entity_node import EntityNode
 from mr_sim_bridge.ros.feed import Feed
 from mr_sim_bridge.ros.graph import process_of, processes
-from mr_sim_bridge.ros.link import HEARTBEAT, Link
+from mr_sim_bridge.ros.heartbeats import Heartbeats
+from mr_sim_bridge.ros.link import Link
 from mr_sim_bridge.ros.node import GraphNode
+from mr_sim_bridge.ros.peers import Peers
 from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_bridge.ros.watchdog import Watchdog
 from mr_sim_bridge.ros.world_node import WorldNode
-from mr_sim_core.host import Host, Note
+from mr_sim_bridge.supervision import Supervised
+from mr_sim_core.host import Host
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import SECOND, Message, TFMessage
 from mr_sim_core.names import Names
+from mr_sim_core.notes import Note
 from mr_sim_core.runtime import Runtime
 from mr_sim_core.scene.entity import GROUND
 from mr_sim_core.scene.tree import Scene
@@ -47,6 +53,7 @@ class LiveHost(Host):
         self.autostart = False  # whether the nodes of added entities start by themselves
         self.nodes: dict[str, GraphNode] = {}
         self.feeds: dict[str, Feed] = {}
+        self.supervised, self._peers = Supervised.from_environment(), Peers(process)
         self.runtime = Runtime(scene, self, names)
         self.pump = Pump(context, self._read_clock, self._cycle)
         # Entities' nodes come and go, so what the whole process needs is on a hidden one.
@@ -60,7 +67,17 @@ class LiveHost(Host):
             start_parameter_services=False,
         )
         has_world = GROUND in processes(scene)[process]
-        self.link = Link(self._base, self.pump, self.runtime, has_world)
+        self.link = Link(self._base, self.pump, self.runtime, has_world, self._peers)
+        self.runtime.awaited = set(processes(scene)) if has_world else ()
+        self._heartbeats = Heartbeats(
+            self._base,
+            self.pump,
+            self.runtime,
+            self._peers.sender,
+            backup=not has_world,
+            restarted=self.supervised.restarted,
+        )
+        self._backup = Watchdog(self._base, names, backup=True) if has_world else None
         self._tf = tf.Listener(self._base, self.pump, self._add_frames) if tf.AVAILABLE else None
         if has_world:
             self._add(WorldNode(self, GROUND))
@@ -77,6 +94,8 @@ class LiveHost(Host):
         return time.monotonic_ns()
 
     def publish(self, wire: Wire, message: Message, raw: Any) -> None:
+        if wire.guards:
+            self._heartbeats.before_command(wire.owner.key)
         if outlet := self._entity_node(wire).outlet(wire, message.__msgtype__):
             outlet.publish(bytes(encode(message) if raw is None else raw))
 
@@ -104,6 +123,9 @@ class LiveHost(Host):
     def scene_changed(self) -> None:
         self._outdated = True
         self.executor.wake()
+
+    def busy(self) -> AbstractContextManager[None]:
+        return self.supervised.busy()
 
     def remote_memories(self) -> dict[str, Any]:
         known = self.runtime.wiring.by_owner
@@ -141,6 +163,7 @@ class LiveHost(Host):
             if node.active:
                 node.trigger_deactivate()
         self.pump.stop()
+        self._heartbeats.send()
         for node in reversed(list(self.nodes.values())):
             self._remove(node)
         self._base.destroy_node()
@@ -236,10 +259,27 @@ class LiveHost(Host):
             runtime.deliver(topic, message, raw)
         runtime.watch()
         self.link.beat()
+        if self._steady >= self._heartbeats.due:
+            self._show_life()
         self.link.load_scene()
         now = time.time_ns() if self._clock is None else runtime.now
-        wait = min(runtime.next_due() - now, runtime.next_watch(), HEARTBEAT)
+        wait = min(
+            runtime.next_due() - now, runtime.next_watch(), self._heartbeats.due - self.steady()
+        )
         return int(max(wait, 0 if self._clock is None else 1_000_000))
+
+    def _show_life(self) -> None:
+        """To the watchdogs, the supervisor and the other processes, twenty times a second."""
+        runtime = self.runtime
+        self._heartbeats.send()
+        self.supervised.beat()
+        if note := self._peers.note(all(node.active for node in list(self.nodes.values()))):
+            self.link.send_note(note)
+        if runtime.awaited:
+            runtime.awaited = processes(runtime.scene).keys() - self._peers.active
+            runtime.not_before = max(runtime.not_before, runtime.now)
+        if self._backup:
+            self._backup.tend()
 
     def _entity_node(self, wire: Wire) -> EntityNode:
         node = self.nodes[wire.owner.entity.path]

@@ -6,6 +6,8 @@ one message per wake. This waits on the subscriptions alone, and drains them.
 
 import threading
 from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
@@ -28,6 +30,11 @@ class PumpGroup(CallbackGroup):
 
     def ending_execution(self, entity: Any) -> None:
         return None
+
+
+def take_all(subscription: Any) -> list[Taken]:
+    """What waits on a subscription that no pump and no executor serves."""
+    return list(islice(iter(partial(take, subscription), None), 10 * _MOST_PER_WAKE))
 
 
 class Pump:

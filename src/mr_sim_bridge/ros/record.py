@@ -16,7 +16,7 @@ from rclpy.signals import SignalHandlerOptions
 from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.feed import Feed
-from mr_sim_bridge.ros.link import unwrap
+from mr_sim_bridge.ros.private_topics import unwrap
 from mr_sim_bridge.ros.pump import Pump
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import SECOND, Message, TFMessage, type_name

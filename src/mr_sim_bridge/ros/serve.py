@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Protocol
 
 import rclpy
@@ -32,7 +32,7 @@ class Referee(Protocol):
 
     @property
     def observers(self) -> Sequence[Callable[[World], None]]: ...
-    def look(self, runtime: Runtime) -> bool: ...
+    def look(self, runtime: Runtime, commanded: Collection[str]) -> bool: ...
     def save(self, last: bool = False) -> None: ...
 
 
@@ -102,6 +102,8 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
         get_logger("mr_sim").info(f"Waiting for {host.runtime.wiring.names.node(GROUND)}.")
         while host.runtime.mirror.history.latest is None and not stop.is_set():
             host.executor.spin_once(timeout_sec=_SEEKING)
+            if host.pump.error:
+                raise host.pump.error
     if stop.is_set():
         return
     host.reconcile()
@@ -116,7 +118,7 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
 
 def _consult(referee: Referee, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
     with host.pump.lock:
-        if referee.look(host.runtime):
+        if referee.look(host.runtime, [t for t, feed in host.feeds.items() if feed.received]):
             stop.set()
     referee.save(last)
 
@@ -140,9 +142,10 @@ def _spin(
         world = host.nodes.get(GROUND)
         if isinstance(world, WorldNode):
             world.save()  # Here, a command's reply does not wait for it.
-        if isinstance(world, WorldNode) and now - shown >= _UPKEEP:
+        if now - shown >= _UPKEEP:
             shown = now
-            world.show()
+            if isinstance(world, WorldNode):
+                world.show()
             tend(host.runtime.scene)
             if referee:
                 _consult(referee, host, stop)

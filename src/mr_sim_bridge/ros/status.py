@@ -29,6 +29,8 @@ class Health:
         if world.started:
             return status(OK, self._name, "running", "world", values)
         awaited = "every real robot's pose" if self._runtime.may_start else "the start service"
+        if self._runtime.awaited:
+            awaited = f"these processes to be active: {', '.join(sorted(self._runtime.awaited))}"
         return status(WARN, self._name, f"waiting for {awaited}", "world", values)
 
     def behaviour(self, stages: Stages, feeds: Sequence[Feed]) -> Status:

@@ -1,16 +1,18 @@
-"""Stops a base whose guard has died or hangs, from a process of its own.
+"""Stops a robot whose guard has died or hangs, from a process of its own.
 
 It loads no scene and none of the core's heavy parts: each guard's heartbeat says how to stop its
-base. Usage: python -m mr_sim_bridge.ros.watchdog [--confine NAME] [--ros-args ...]
+robot. Usage: python -m mr_sim_bridge.ros.watchdog [--confine NAME] [--ros-args ...]
 """
 
 import argparse
 import gc
-import json
+import os
+import secrets
 import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from typing import Any
 
 import rclpy
@@ -20,59 +22,65 @@ from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from mr_sim_bridge.ros.arguments import RosArguments
-from mr_sim_bridge.ros.endpoints import advertise, qos, ros_class, subscribe
-from mr_sim_bridge.ros.pump import PumpGroup
-from mr_sim_bridge.ros.rclpy_compat import take
+from mr_sim_bridge.ros.claims import WATCHDOG, claim_process
+from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
+from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, unwrap, wrap
+from mr_sim_bridge.ros.pump import PumpGroup, take_all
+from mr_sim_bridge.ros.stopper import Stopper
+from mr_sim_bridge.supervision import Supervised
+from mr_sim_core import notes
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
+from mr_sim_core.notes import Heartbeat, Watching
+from mr_sim_core.scene.files import shipped
 
-_NOTES, _BYTES, _NOTE_START = "_v1/notes", "std_msgs/msg/UInt8MultiArray", 16
 _ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
-_TYPES = ("geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped")
-_PERIOD, _REPORTS = 0.02, 1.0  # seconds
-_BURST, _LAST_WORD = 25, 5  # zeros after a guard that fell silent, and after one that stopped
+_PERIOD, _ANSWERS, _REPORTS = 0.02, 0.08, 1.0  # seconds
+_BURST, _LAST_WORD = 25, 5  # stops after a guard that fell silent, and after one that ended
+_BACKUP_DELAY = 0.1  # seconds by which the backup acts later
 _OUTLAST = 3.0  # seconds that it waits at exit for the guards to end first
 _WATCHING, _SILENT, _INACTIVE = "watching", "held: the guard is silent", "the guard is not active"
 
 
-class _Ward:
-    """One guard, and a line to its base that is open before it is needed."""
+class _Guard:
+    """What a watchdog knows of one guard."""
 
-    def __init__(self, node: Any, names: Names, key: str) -> None:
-        self._node, self._names = node, names
-        self.entity = key.partition(":")[0]
-        self.condition, self.zeros = _WATCHING, 0
-        self._heard = self._timeout = 0.0
-        self._stamp, self._frame, self._subscribers = 0, "", 0
-        self._line: tuple[str, str] | None = None
-        self._publisher: Any = None
+    def __init__(self, node: Any, sender: str, beat: Heartbeat) -> None:
+        self._node, self.sender, self.beat = node, sender, beat
+        self.entity = beat.key.partition(":")[0]
+        self.condition, self.restarted = _WATCHING, False
+        self.stopper: Stopper | None = None
+        self._heard = 0.0
 
-    def hear(self, stop: dict[str, Any]) -> None:
-        self._timeout, self._stamp = float(stop["timeout"]), int(stop["stamp"])
-        self._heard, self._frame = time.monotonic(), str(stop["frame"])
-        self.condition, self.zeros = (_INACTIVE, _LAST_WORD) if stop["last"] else (_WATCHING, 0)
-        line = self._names.topic(stop["topic"], self.entity), stop["type"]
-        if line != self._line and line[1] in _TYPES:
-            if self._publisher:
-                self._node.destroy_publisher(self._publisher)
-            self._line, self._publisher = line, advertise(self._node, *line)
+    def hear(self, sender: str, beat: Heartbeat) -> None:
+        if sender != self.sender:
+            self.sender, self.restarted = sender, self.beat.driving
+        self.beat, self._heard = beat, time.monotonic()
+        self.condition = _INACTIVE if beat.ended else _WATCHING
+        if self.stopper and not self.stopper.fits(beat):
+            self.stopper.close()
+            self.stopper = None
+        if beat.msgtype and not self.stopper:
+            # While the topic changes its type, DDS refuses a publisher. The next beat tries again.
+            with suppress(RuntimeError):
+                self.stopper = Stopper(self._node, beat)
+        if self.stopper:
+            self.stopper.follow(beat.joint_states)
+            self.stopper.left = 0
+            if beat.ended:
+                self.stopper.begin(_LAST_WORD)
 
-    def tend(self) -> None:
-        """Sends a burst when the guard falls silent, and another to a base that connects later."""
-        silence = time.monotonic() - self._heard
-        subscribers = self._publisher.get_subscription_count() if self._publisher else 0
-        joined, self._subscribers = subscribers > self._subscribers, subscribers
-        fell_silent = self.condition == _WATCHING and silence > self._timeout
-        if fell_silent or (self.condition == _SILENT and joined):
-            self.condition, self.zeros = _SILENT, _BURST
-        if self.zeros and self._line:
-            zero = ros_class(self._line[1])()
-            if hasattr(zero, "header"):
-                stamp = divmod(max(self._stamp, 0) + int(silence * 1e9), 10**9)
-                zero.header.stamp.sec, zero.header.stamp.nanosec = stamp
-                zero.header.frame_id = self._frame
-            self._publisher.publish(zero)
-        self.zeros = max(self.zeros - 1, 0)
+    def tend(self, now: float, delay: float) -> None:
+        """Sends a burst when the guard falls silent, and another to a robot that connects later."""
+        stopper, silence = self.stopper, now - self._heard
+        fell_silent = self.condition == _WATCHING and silence > self.beat.timeout + delay
+        self.condition = _SILENT if fell_silent else self.condition
+        if stopper:
+            joined = stopper.joined()
+            if fell_silent or (joined and self.condition == _SILENT):
+                stopper.begin(_BURST)
+            if stopper.left:
+                stopper.send(self.beat, max(silence, 0))
 
     def status(self, name: str) -> DiagnosticStatus:
         failed = self.condition == _SILENT
@@ -88,47 +96,72 @@ class _Ward:
 
 
 class Watchdog:
-    """It reads every waiting heartbeat before it judges, so its own delays raise no alarm."""
+    """It reads every waiting heartbeat before it judges, so its own delays raise no alarm.
+
+    The world's process runs a ``backup``, for when a guard and the watchdog are lost together.
+    """
+
+    def __init__(self, node: Any, names: Names, *, backup: bool) -> None:
+        self._node, self._backup, self._sender = node, backup, secrets.token_hex(8)
+        self.guards: dict[str, _Guard] = {}
+        topic = names.own(HEARTBEATS)
+        self._heartbeats = subscribe(node, topic, BYTES, qos(BYTES), PumpGroup())
+        self._answers, self._answered = advertise(node, topic, BYTES), 0.0
+
+    @property
+    def needed(self) -> bool:
+        return any(
+            guard.condition == _WATCHING or (guard.stopper and guard.stopper.left)
+            for guard in self.guards.values()
+        )
+
+    def tend(self) -> None:
+        now = time.monotonic()
+        for raw, _ in take_all(self._heartbeats):
+            self._read(raw)
+        for guard in self.guards.values():
+            guard.tend(now, _BACKUP_DELAY * self._backup)
+        if self.guards and now - self._answered >= _ANSWERS:
+            self._answered = now
+            names = {
+                f"{guard.sender}/{key}": guard.restarted
+                for key, guard in self.guards.items()
+                if guard.stopper or not guard.beat.msgtype
+            }
+            answer = Watching(self._backup, list(names), [name for name in names if names[name]])
+            self._answers.publish(wrap(notes.pack(self._sender, answer)))
+
+    def _read(self, raw: bytes) -> None:
+        try:
+            sender, note = notes.unpack(unwrap(raw))
+        except ValueError as error:
+            self._node.get_logger().error(f"A heartbeat cannot be read: {error}.", once=True)
+            return
+        if isinstance(note, Heartbeat):
+            if note.key not in self.guards:
+                self.guards[note.key] = _Guard(self._node, sender, note)
+            self.guards[note.key].hear(sender, note)
+
+
+class _Reports:
+    """Publishes each guard's condition when it changes, and once a second."""
 
     def __init__(self, node: Any, names: Names) -> None:
-        self._node, self._names = node, names
-        self.wards: dict[str, _Ward] = {}
-        self._notes = subscribe(node, names.own(_NOTES), _BYTES, qos(_BYTES), PumpGroup())
+        self._node = node
         self._interactions = advertise(node, names.own("interactions"), _ARRAY)
         self._diagnostics = advertise(node, names.topic("/diagnostics"), _ARRAY)
         self._said: dict[str, str] = {}
         self._reported = 0.0
 
-    @property
-    def needed(self) -> bool:
-        return any(ward.condition == _WATCHING or ward.zeros for ward in self.wards.values())
-
-    def tend(self) -> None:
-        for _ in range(2000):
-            if (taken := take(self._notes)) is None:
-                break
-            if b'"stop"' in taken[0]:
-                self._read(taken[0])
-        for ward in self.wards.values():
-            ward.tend()
-        conditions = {key: ward.condition for key, ward in self.wards.items()}
-        if conditions != self._said or time.monotonic() - self._reported >= _REPORTS:
-            self._report(conditions)
-
-    def _read(self, raw: bytes) -> None:
-        try:
-            _, (kind, key, data) = json.loads(raw[_NOTE_START : raw.rindex(b"]") + 1])
-            if kind == "tell" and "timeout" in data["stop"]:
-                ward = self.wards.get(key) or _Ward(self._node, self._names, key)
-                ward.hear(data["stop"])
-                self.wards[key] = ward
-        except (ValueError, TypeError, KeyError):
-            return  # It is another behaviour's note.
-
-    def _report(self, conditions: dict[str, str]) -> None:
+    def update(self, guards: dict[str, _Guard]) -> None:
+        conditions = {key: guard.condition for key, guard in guards.items()}
+        if not guards or (
+            conditions == self._said and time.monotonic() < self._reported + _REPORTS
+        ):
+            return
         for key, condition in conditions.items():
             if condition == _SILENT != self._said.get(key):
-                self._node.get_logger().error(f"The guard {key} is silent. Stopping its base.")
+                self._node.get_logger().error(f"The guard {key} is silent. Stopping its robot.")
         self._said, self._reported = conditions, time.monotonic()
         own = self._node.get_fully_qualified_name()
         for publisher, name in (
@@ -137,9 +170,15 @@ class Watchdog:
         ):
             array = DiagnosticArray()
             array.header.stamp = self._node.get_clock().now().to_msg()
-            array.status = [ward.status(name.format(ward.entity)) for ward in self.wards.values()]
-            if array.status:
-                publisher.publish(array)
+            array.status = [guard.status(name.format(guard.entity)) for guard in guards.values()]
+            publisher.publish(array)
+
+
+def _avoid_shared_memory() -> None:
+    """Swaps our Fast DDS profile for the one without. A user's own profile stays."""
+    for variable in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
+        if os.environ.get(variable) == str(shipped("config", "fastdds.xml")):
+            os.environ[variable] = str(shipped("config", "fastdds_udp.xml"))
 
 
 def watch(names: Names) -> int:
@@ -147,6 +186,7 @@ def watch(names: Names) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
+    _avoid_shared_memory()
     context = rclpy.Context()
     rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
     namespace, _, name = names.node("watchdog").rpartition("/")
@@ -158,13 +198,16 @@ def watch(names: Names) -> int:
     )
     executor = SingleThreadedExecutor(context=context)
     executor.add_node(node)
-    watchdog, deadline = Watchdog(node, names), None
+    watchdog, reports = Watchdog(node, names, backup=False), _Reports(node, names)
+    supervised, deadline = Supervised.from_environment(), None
     gc.freeze()  # A full collection would delay a stop.
     while deadline is None or (watchdog.needed and time.monotonic() < deadline):
         if stop.is_set() and deadline is None:
             deadline = time.monotonic() + _OUTLAST
         time.sleep(_PERIOD)
         watchdog.tend()
+        reports.update(watchdog.guards)
+        supervised.beat()
         executor.spin_once(timeout_sec=0)
     executor.shutdown()
     node.destroy_node()
@@ -180,7 +223,9 @@ def main() -> int:
     try:
         ros = RosArguments.parse(options.ros_args)
         namespace = f"{ros.namespace.rstrip('/')}/{options.confine or ''}"
-        return watch(Names(namespace, ros.remaps, confined=bool(options.confine)))
+        names = Names(namespace, ros.remaps, confined=bool(options.confine))
+        with claim_process(names, WATCHDOG):
+            return watch(names)
     except InputError as error:
         print(f"mr-sim: {error}", file=sys.stderr)
         return 2

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mr_sim_bridge import diagnostics
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE, Poses, poses_message
 from mr_sim_bridge.ros import status, tf
@@ -12,9 +13,9 @@ from mr_sim_bridge.ros.command_service import CommandService
 from mr_sim_bridge.ros.endpoints import advertise
 from mr_sim_bridge.ros.ghosts import Ghosts
 from mr_sim_bridge.ros.journal import Journal
-from mr_sim_bridge.ros.link import wrap
 from mr_sim_bridge.ros.markers import Markers
 from mr_sim_bridge.ros.node import GraphNode
+from mr_sim_bridge.ros.private_topics import wrap
 from mr_sim_bridge.ros.tree_parameters import TreeParameters
 from mr_sim_core.control.director import Director
 from mr_sim_core.errors import InputError
@@ -47,14 +48,17 @@ class WorldNode(GraphNode):
             self.host.link.recall()
         with self.host.pump.lock:
             reply = self.director.execute(request)
+            if self._journal:
+                self._journal.note_edits()
         self.host.reconcile()
         return reply
 
     def prepare(self) -> None:
         self.runtime.configure_world()
         if self._journal is None:
-            self._journal = Journal(self.get_fully_qualified_name())
-            self._journal.recover(self.director)
+            journal = Journal(self.get_fully_qualified_name(), self.director, self.host.supervised)
+            journal.recover()
+            self._journal = journal
         self._markers = Markers(self, self.runtime.wiring.names.own("markers"))
         self._ghosts = Ghosts(self.own(self._markers.publisher))
         topic, self._poses = self.runtime.wiring.names.own(CARRIER), Poses()
@@ -70,9 +74,9 @@ class WorldNode(GraphNode):
         self.runtime.world = None
 
     def save(self) -> None:
-        if self.configured and self._journal and self._journal.due(self.director):
+        if self.configured and self._journal and self._journal.due():
             with self.host.pump.lock:
-                text = self._journal.take(self.director)
+                text = self._journal.take()
             self._journal.write(text)
 
     def show(self) -> None:
@@ -96,7 +100,13 @@ class WorldNode(GraphNode):
             self._ghosts.show(scene, where, state)
 
     def statuses(self) -> list[status.Status]:
-        return [self.health.world()]
+        found = [self.health.world()]
+        if self._journal and self._journal.problem:
+            name = f"{self.get_fully_qualified_name()}: journal"
+            found.append(
+                diagnostics.status(diagnostics.ERROR, name, self._journal.problem, "world", {})
+            )
+        return found
 
     def standing(self) -> list[Interaction]:
         world = self.director.world

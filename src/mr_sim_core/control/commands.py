@@ -14,6 +14,7 @@ from mr_sim_core.control import editing, reading, snapshots
 from mr_sim_core.control.client import WorldClient
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.interaction import Failed
+from mr_sim_core.plain_data import plain
 from mr_sim_core.pose import Pose
 from mr_sim_core.scene import paths
 from mr_sim_core.scene.tree import Scene
@@ -41,7 +42,7 @@ def execute(director: Director, request: Any) -> Any:
     if name in COMMANDS:
         return COMMANDS[name][0](director, argument)
     try:
-        return snapshots.plain(_plugins()[name].load()(WorldClient(director.execute), argument))
+        return plain(_plugins()[name].load()(WorldClient(director.execute), argument))
     except InputError:
         raise
     except Exception as error:
@@ -86,8 +87,8 @@ def _described() -> dict[str, str]:
 def _get(director: Director, wanted: str | list[str] | None) -> Any:
     """Reads values at one instant. Without a path, it reads the whole tree."""
     if isinstance(wanted, list):
-        return {path: snapshots.plain(reading.read(director, path)) for path in wanted}
-    return snapshots.plain(reading.read(director, wanted or ""))
+        return {path: plain(reading.read(director, path)) for path in wanted}
+    return plain(reading.read(director, wanted or ""))
 
 
 @command(dict[str, Any], "a mapping of paths to values")
@@ -95,7 +96,7 @@ def _set(director: Director, changes: dict[str, Any]) -> None:
     """Writes values, all or none."""
     edit = editing.Edit(director)
     for path, value in changes.items():
-        edit.set(path, snapshots.plain(value))
+        edit.set(path, plain(value))
     edit.commit()
 
 
@@ -104,7 +105,7 @@ def _add(director: Director, items: dict[str, Any]) -> None:
     """Adds entities, prefabs, behaviours, filters or triggers, all or none."""
     edit = editing.Edit(director)
     for path, value in items.items():
-        edit.add(path, snapshots.plain(value))
+        edit.add(path, plain(value))
     edit.commit()
 
 
@@ -151,7 +152,7 @@ def _emit(director: Director, given: str | dict[str, Any]) -> None:
     label, data = (
         (given, None) if isinstance(given, str) else (given.get("label"), given.get("data"))
     )
-    data = snapshots.plain(data)
+    data = plain(data)
     if not (isinstance(label, str) and 0 < len(label) <= 200) or len(json.dumps(data)) > 4096:
         raise InputError("An event has a label of up to 200 characters, and up to 4 kB of data.")
     director.emit(label, data)

@@ -51,7 +51,8 @@ class Director:
 
     def execute(self, request: Any) -> Any:
         """Runs a command. One that is refused raises ``InputError``, and changes nothing."""
-        return commands.execute(self, request)
+        with self.runtime.host.busy():
+            return commands.execute(self, request)
 
     def emit(self, label: str, data: Any = None) -> None:
         self.events.add(self.time, label, data)

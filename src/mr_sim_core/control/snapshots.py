@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import copy
 import math
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.control import reading
 from mr_sim_core.control.portable import portable
 from mr_sim_core.errors import InputError
+from mr_sim_core.plain_data import decode, encode, plain
 from mr_sim_core.pose import Pose, Velocity
 from mr_sim_core.scene import paths
 from mr_sim_core.scene.entity import Entity
@@ -28,10 +28,21 @@ _Word = Annotated[str, Field(pattern=r"^0x[0-9a-f]{1,32}$")]
 _Time = Annotated[int, Field(ge=-1, lt=2**62)]
 
 
+def _readable(data: dict[str, Any]) -> dict[str, Any]:
+    try:
+        decode(data)
+    except (TypeError, LookupError) as error:
+        raise ValueError(f"a tagged value is damaged: {error!r}") from None
+    return data
+
+
+_Encoded = Annotated[dict[str, Any], AfterValidator(_readable)]
+
+
 class Memory(Section):
     """Of one part of a behaviour."""
 
-    state: dict[str, Any] = {}
+    state: _Encoded = {}
     rng: tuple[_Word, _Word, _Word, _Word] | None = None
     due: _Time | None = Field(None, description="When its next tick is, on the snapshot's clock.")
 
@@ -48,7 +59,7 @@ class Snapshot(Section):
     )
     step_parts: dict[str, Memory] = {}
     message_parts: dict[str, Memory] = {}
-    shared: dict[str, Any] = {}
+    shared: _Encoded = {}
     fired: list[int] = Field([], description="The triggers that have fired.")
     due: list[tuple[float, int]] = Field([], description="Those that wait out their delay.")
     inside: list[str] = Field([], description="Who is in which zone.")
@@ -84,7 +95,7 @@ def take(director: Director, *, anywhere: bool = True) -> dict[str, Any]:
         "motions": motions,
         "step_parts": {key: _memory(each.behaviour) for key, each in world.steppers.items()},
         "message_parts": runtime.host.remote_memories() | message_memories(runtime),
-        "shared": world.shared,
+        "shared": encode(world.shared),
         "inside": sorted(director.crossings.inside),
         **director.triggers.state,
     }
@@ -111,7 +122,7 @@ def resume(director: Director, scene: Scene) -> None:
             written = written if entity.dynamic else entity.pose
             edited = _is_written(entity, director.data) and not _same(pose, written)
             world.move(entity, written if edited else pose, velocity)
-    world.shared = copy.deepcopy(saved.shared)
+    world.shared = decode(saved.shared)
     world.elapsed, world.time = saved.elapsed, saved.world_clock + shift
     director.triggers.state = {"fired": list(saved.fired), "due": [list(d) for d in saved.due]}
     director.crossings.inside = set(saved.inside)
@@ -129,29 +140,14 @@ def resume_message_parts(runtime: Runtime, scene: Scene, only: str | None = None
                 stages.due = memory.due + runtime.now - saved.clock
 
 
-def plain(value: Any) -> Any:
-    """A deep copy made of what YAML and JSON can hold."""
-    if isinstance(value, dict):
-        return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if hasattr(value, "__fspath__"):
-        return str(value)
-    raise InputError(f"A {type(value).__name__} is not plain data, so it cannot be saved.")
-
-
 def _memory(behaviour: Behaviour) -> dict[str, Any]:
     about = behaviour.rng.bit_generator.state
     words = (about["state"]["state"], about["state"]["inc"], about["has_uint32"], about["uinteger"])
-    return {"state": behaviour.state, "rng": [hex(word) for word in words]}
+    return {"state": encode(behaviour.state), "rng": [hex(word) for word in words]}
 
 
 def _recall(behaviour: Behaviour, memory: Memory, same_seed: bool) -> None:
-    behaviour.state.update(copy.deepcopy(memory.state))
+    behaviour.state.update(decode(memory.state))
     if memory.rng and same_seed:
         state, step, has, spare = (int(word, 16) for word in memory.rng)
         behaviour.rng.bit_generator.state = {

@@ -12,6 +12,7 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.scene import paths, yaml_text
 from mr_sim_core.scene.expansion import Expansion, is_plain
 from mr_sim_core.scene.fields import SPELLINGS
+from mr_sim_core.scene.files import noting_files
 from mr_sim_core.scene.nodes import Origin, Source, lift
 from mr_sim_core.scene.yaml_text import Place
 
@@ -33,21 +34,24 @@ class Document:
     overrides: tuple[str, ...] = ()  # the ``PATH=VALUE`` changes to what the file says
     origins: dict[Place, Origin] = field(default_factory=dict)  # of values from other files
     unexpanded: tuple[Any, dict[Place, int]] | None = None  # the first data and lines
+    files: frozenset[Path] = frozenset()  # its own, and those that it includes
 
     def __post_init__(self) -> None:
         if is_plain(self.data):
             return
         expansion = Expansion(self.folder)
-        data = expansion.scene(lift(self.data, self._origin(), self.lines, self.origins))
+        with noting_files() as found:
+            data = expansion.scene(lift(self.data, self._origin(), self.lines, self.origins))
         changes = {"data": data, "lines": expansion.lines, "origins": expansion.origins}
         changes["unexpanded"] = self.unexpanded or (self.data, self.lines)
+        changes["files"] = self.files | found
         for name, value in changes.items():
             object.__setattr__(self, name, value)
 
     @classmethod
     def read(cls, file: Path) -> "Document":
         data, lines = yaml_text.parse(yaml_text.read_text(file), str(file))
-        return cls(data, file.resolve().parent, str(file), lines)
+        return cls(data, file.resolve().parent, str(file), lines, files=frozenset([file.resolve()]))
 
     def overridden(self, overrides: Sequence[str]) -> "Document":
         """A copy with ``PATH=VALUE`` changes, where each value is YAML."""
@@ -56,7 +60,7 @@ class Document:
             data, lines = self.unexpanded
             for override in filter(_sets_parameter, every):
                 data = paths.replaced(data, *_change(data, override))
-            base = Document(data, self.folder, self.name, lines)
+            base = Document(data, self.folder, self.name, lines, files=self.files)
             overrides = [override for override in every if not _sets_parameter(override)]
         data, origins = base.data, base.origins
         for override in overrides:

@@ -2,9 +2,24 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from mr_sim_core.errors import InputError
+
+_FOUND: ContextVar[set[Path] | None] = ContextVar("found", default=None)
+
+
+@contextmanager
+def noting_files() -> Iterator[set[Path]]:
+    """A set that gains each file that ``find_file`` finds meanwhile."""
+    found: set[Path] = set()
+    token = _FOUND.set(found)
+    try:
+        yield found
+    finally:
+        _FOUND.reset(token)
 
 
 def find_file(written: str, folder: Path) -> Path:
@@ -16,6 +31,8 @@ def find_file(written: str, folder: Path) -> Path:
         else:
             file = folder / Path(written.removeprefix("file://")).expanduser()
         if file.is_file():
+            if (found := _FOUND.get()) is not None:
+                found.add(file.resolve())
             return file.resolve()
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"'{written[:200]}' is not a usable path: {error}") from None

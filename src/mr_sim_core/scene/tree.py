@@ -5,6 +5,7 @@ import json
 import os
 import zlib
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,7 @@ from mr_sim_core.scene import links
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import GROUND, Attached, Entity
 from mr_sim_core.scene.fields import PoseSpec
+from mr_sim_core.scene.files import noting_files
 from mr_sim_core.scene.rules import check_entity, check_references
 from mr_sim_core.scene.schema import EntitySpec, SceneSpec
 from mr_sim_core.scene.yaml_text import Place
@@ -33,12 +35,13 @@ class Scene:
         if document.data is None:
             raise document.error((), "the scene is empty. Begin it with 'version: 1'")
         self.document = document
-        self.spec = document.validate(SceneSpec, _with_known_specs(document, before))
-        self.world = self.spec.world
         self.entities: list[Entity] = []
         self._known = before._by_path if before else {}
-        for name, spec in self.spec.entities.items():
-            self._add(name, spec, None, ("entities", name))
+        with noting_files() as self._assets:
+            self.spec = document.validate(SceneSpec, _with_known_specs(document, before))
+            self.world = self.spec.world
+            for name, spec in self.spec.entities.items():
+                self._add(name, spec, None, ("entities", name))
         self._known = {}
         tops = [entity for entity in self.entities if entity.parent is None]
         self.entities = [entity for top in tops for entity in top.subtree()]
@@ -82,6 +85,16 @@ class Scene:
         for mesh in meshes.values():
             digest.update(mesh.vertices.astype("<f4").tobytes())
         return digest.hexdigest()[:16]
+
+    def files(self) -> set[Path]:
+        """All that it was read from, with its controllers' and its stand-in's."""
+        sources = (client.controller.rpartition(":")[0] for client in self.spec.clients.values())
+        files = {self.document.folder / source for source in sources if source.endswith(".py")}
+        files |= self.document.files | self._assets
+        with suppress(InputError):  # A run that needs the stand-in says what is wrong with it.
+            if stand_in := self.stand_in():
+                files |= stand_in.document.files | stand_in._assets
+        return files
 
     def with_seed(self, seed: int | None) -> "Scene":
         return self if seed is None else Scene(self.document.overridden([f"world.seed={seed}"]))

@@ -5,8 +5,6 @@ parser's events, which lets a repeated key, deep nesting and an alias bomb be re
 """
 
 import codecs
-import contextlib
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +13,7 @@ from typing import Any
 import yaml
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import check_outputs, write_atomically
 
 MOST_BYTES = 16 * 2**20
 MOST_VALUES = 1_000_000
@@ -98,25 +97,8 @@ def dump(value: Any) -> str:
 
 def save(file: Path, value: Any, *, force: bool = False) -> None:
     """Writes a YAML file whole or not at all."""
-    if file.exists() and not force:
-        raise InputError(f"{file} exists. Choose another name, or add --force.")
+    check_outputs([file], [], force=force)
     write_atomically(file, dump(value), durable=True)
-
-
-def write_atomically(file: Path, text: str, *, durable: bool) -> None:
-    partial = file.with_name(f".{file.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("w", encoding="utf-8") as stream:
-            stream.write(text)
-            if durable:
-                stream.flush()
-                os.fsync(stream.fileno())
-        partial.replace(file)
-    except OSError as error:
-        raise InputError(f"{file} cannot be written: {error.strerror}.") from None
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
 
 
 def _line(event: Any) -> int:

@@ -79,6 +79,12 @@ class ArmParameters(StreamParameters):
         description="As the controller's. By default a real array passes such a trajectory on, "
         "and a virtual one refuses it.",
     )
+    watchdog: float = Field(
+        0.5,
+        ge=0.15,
+        le=10,
+        description="Seconds of its silence after which the watchdog stops a real arm.",
+    )
     rate: Rate = Field(50, description="A virtual array's states per second.")
     delay: Duration = Field(0.0, description="Seconds before a virtual array obeys a command.")
 

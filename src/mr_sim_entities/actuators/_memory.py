@@ -4,9 +4,8 @@ from dataclasses import dataclass, field
 
 from mr_sim_core.interaction import FULL, Outcome
 from mr_sim_core.messages import Message, Twist, TwistStamped, header, twist_message
-from mr_sim_core.pose import Velocity
+from mr_sim_core.pose import Pose, Velocity
 from mr_sim_entities.actuators._base import Sent
-from mr_sim_entities.actuators._hold import Hold
 from mr_sim_entities.actuators._twin import Obedience, Twin
 
 BURST = 10  # zeros
@@ -14,10 +13,9 @@ BURST = 10  # zeros
 
 @dataclass
 class Memory:
-    """All that a guard remembers. A restored snapshot must never revive a command or undo a hold,
-    so this is no part of the behaviour's ``state``."""
+    """All that a guard remembers. A restored snapshot must never revive a command, so this is no
+    part of the behaviour's ``state``."""
 
-    hold: Hold = field(default_factory=Hold)
     sent: Sent = field(default_factory=Sent)
     twin: Twin = field(default_factory=Twin)
     obedience: Obedience = field(default_factory=Obedience)
@@ -28,6 +26,7 @@ class Memory:
     spent: float = 0.0  # seconds of work on commands since the last check between them
     outcome: Outcome = FULL  # of the last one that was ruled on
     held: bool = False
+    ghost: Pose | None = None  # as the world was last told
     zeros: int = 0  # that are left of a burst
     kind: type | None = None  # the type of the client's messages
     frame: str = ""

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.interaction import Failed, Outcome
+from mr_sim_core.hold import Hold, StopCommand
+from mr_sim_core.interaction import Outcome
 from mr_sim_core.messages import SECOND, JointState, JointTrajectory, Message, header
 from mr_sim_core.ports import UNCHANGED
 from mr_sim_entities._handling import Handling
@@ -46,10 +47,8 @@ class Memory:
     paced: dict[str, float] = field(default_factory=dict)  # the last setpoints of slowed joints
     checked: float = 0.0
     outcome: Outcome | None = None
-    world: tuple[int | None, int] | None = None  # its epoch and the base's jumps, once it has run
-    held_since: float | None = None
+    held: bool = False
     held_at: dict[str, float] = field(default_factory=dict)
-    latched: str = ""
 
 
 class RealArm:
@@ -57,13 +56,15 @@ class RealArm:
 
     def __init__(self, arm: Arm, behaviour: Behaviour) -> None:
         self._arm, self._behaviour, self._world = arm, behaviour, behaviour.world
-        self._params, self._robot = behaviour.params, behaviour.entity.robot
+        self._params = params = behaviour.params
         self.memory: Memory = behaviour.latest.setdefault("memory", Memory())
         self._twin = ArmTwin(arm.linkage, behaviour)
-        self._requires = self._params.requires
-        if self._requires is None:
+        requires = params.requires
+        if requires is None:
             sensors = [sensor.entity for sensor in force_sensors(behaviour.entity)]
-            self._requires = [entity.path for entity in (self._robot, *sensors) if entity]
+            requires = [entity.path for entity in (behaviour.entity.robot, *sensors) if entity]
+        timeouts = {"long_hold": params.long_hold, "timeout": params.watchdog}
+        self._hold = Hold(self._world, requires, **timeouts, stale=self._stale_joint)
 
     def measure(self, state: JointState) -> None:
         memory, steady = self.memory, self._world.steady
@@ -136,18 +137,22 @@ class RealArm:
         """Stops the arm where it was last measured."""
         memory = self.memory
         memory.plans, memory.paced = [], {}
-        if memory.held_since is None:
+        if not memory.held:
             memory.held_at = dict(memory.positions)
         self._send_hold()
         self._twin.rejoin()
         self._twin.show(memory.positions)
 
     def release(self) -> str:
-        if trouble := self._trouble():
-            raise Failed("the arm cannot be released", trouble)
-        self.memory.latched, self.memory.held_since, self.memory.outcome = "", None, None
-        self.memory.world = self._continuity()
-        return "The arm takes commands again."
+        self._holding()
+        return self._hold.release()
+
+    def stop_command(self) -> StopCommand | None:
+        """For the joints that have been commanded. The watchdog fills in their positions."""
+        if not (names := list(self.memory.commanded)):
+            return None
+        stop = self._message(Plan(names, [0.0, 0.0], [[0.0] * len(names)] * 2), _STOPPING)
+        return StopCommand("command_output", stop, joint_states="input")
 
     def _plan(self, command: Command, positions: Mapping[str, float], bias: float = 0.0) -> Plan:
         """What the controller would make of a command now."""
@@ -225,45 +230,25 @@ class RealArm:
 
     def _holding(self) -> bool:
         """Begins, keeps or ends a hold."""
-        memory, steady, trouble = self.memory, self._world.steady, self._trouble()
-        if memory.world is not None and not memory.latched:
-            epoch, jumps = self._continuity()
-            if epoch != memory.world[0]:
-                memory.latched = "the world restarted"
-            elif jumps > memory.world[1]:
-                memory.latched = "the robot's pose jumped"
-            elif steady - (memory.held_since or steady) > self._params.long_hold:
-                memory.latched = "it was held for long"
-        if not (trouble or memory.latched):
-            if memory.held_since is not None:
-                memory.outcome = None
-            memory.held_since, memory.world = None, self._continuity()
-            return False
-        if memory.held_since is None or memory.world is None:
-            if memory.world is not None:
-                self.halt()
-            memory.held_since, memory.held_at = steady, dict(memory.positions)
-        reason = trouble or f"{memory.latched}; call its release service"
-        memory.outcome = Outcome("failed", f"holding the arm: {reason}")
-        return True
+        memory, held = self.memory, self._hold.check()
+        if held and not memory.held:
+            self.halt()
+        if held and not memory.commanded:
+            memory.held_at = dict(memory.positions)
+        if held or memory.held:
+            memory.outcome = Outcome("failed", held.reason) if held else None
+        memory.held = held is not None
+        return memory.held
 
-    def _trouble(self) -> str:
-        try:
-            self._world.require()
-        except Failed as failure:
-            return failure.reason
+    def _stale_joint(self) -> str:
         oldest = self._world.steady - self._world.scene.world.stale_after
-        for name in self._arm.names:
-            if self.memory.heard.get(name, -math.inf) < oldest:
-                return f"the position of '{name}' is stale"
-        return self._world.stale(self._requires)
-
-    def _continuity(self) -> tuple[int | None, int]:
-        return self._world.epoch, self._world.jumps(self._robot.path) if self._robot else 0
+        stale = (n for n in self._arm.names if self.memory.heard.get(n, -math.inf) < oldest)
+        return next((f"the position of '{name}' is stale" for name in stale), "")
 
     def _send_hold(self) -> None:
         """The arm may have left an old position, and must not be made to leap back to it."""
         memory, names = self.memory, list(self.memory.commanded)
+        memory.held_at = memory.positions | memory.held_at
         if not names or any(name not in memory.held_at for name in names):
             return
         age = self._world.steady - min(memory.heard[name] for name in names)
@@ -284,19 +269,22 @@ class RealArm:
         return sum(abs(at - positions[name]) * sweeps[name] for name, at in goal.items())
 
     def _send(self, plan: Plan, soonest: float = PERIOD) -> None:
+        memory, time = self.memory, self._world.now / SECOND + PERIOD
+        if isinstance(memory.command, JointState):
+            for name in plan.names:
+                memory.paced.pop(name, None)
+            memory.paced |= plan.at(time) if time < plan.times[-1] else {}
+        self._behaviour.publish("command_output", self._message(plan, soonest))
+
+    def _message(self, plan: Plan, soonest: float) -> JointTrajectory | JointState:
+        """Of the type that the client sends, and in the driver's own angles."""
         memory, now = self.memory, self._world.now
         reported = plan.moved({name: -turns for name, turns in memory.turns.items()})
         if isinstance(memory.command, JointTrajectory):
-            trajectory = joint_trajectory(reported, soonest, self._arm.continuous)
-            self._behaviour.publish("command_output", trajectory)
-            return
-        time = now / SECOND + PERIOD
-        setpoint = plan.at(time)
-        message = joint_state(header(now, ""), plan.names, list(reported.at(time).values()))
-        if list(memory.command.name) == plan.names:  # An effort may be a gripper's force.
-            still = np.zeros(len(memory.command.velocity))
-            message = replace(message, velocity=still, effort=memory.command.effort)
-        for name in plan.names:
-            memory.paced.pop(name, None)
-        memory.paced |= setpoint if time < plan.times[-1] else {}
-        self._behaviour.publish("command_output", message)
+            return joint_trajectory(reported, soonest, self._arm.continuous)
+        setpoint = reported.at(now / SECOND + PERIOD)
+        message = joint_state(header(now, ""), plan.names, list(setpoint.values()))
+        if list(memory.command.name) != plan.names:
+            return message
+        still = np.zeros(len(memory.command.velocity))  # An effort may be a gripper's force.
+        return replace(message, velocity=still, effort=memory.command.effort)

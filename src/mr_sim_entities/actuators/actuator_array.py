@@ -8,6 +8,7 @@ import numpy as np
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle
+from mr_sim_core.hold import StopCommand
 from mr_sim_core.interaction import Contact, Failed, Outcome
 from mr_sim_core.messages import JointState, JointTrajectory, Message, header
 from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
@@ -123,6 +124,9 @@ class ActuatorArray(Behaviour):
             self._real.halt()
         else:
             self.tell(Command([], [], []))
+
+    def stop_command(self) -> StopCommand | None:
+        return self._real.stop_command() if self._real else None
 
     def release(self) -> str:
         """Lets a real arm take commands again after a hold that does not end by itself."""

@@ -6,6 +6,7 @@ from typing import Any
 from mr_sim_core.behaviour import Behaviour
 from mr_sim_core.errors import InputError
 from mr_sim_core.handle import WorldHandle
+from mr_sim_core.hold import Hold, StopCommand
 from mr_sim_core.interaction import FULL, Contact, Failed, Outcome
 from mr_sim_core.messages import (
     Message,
@@ -14,7 +15,6 @@ from mr_sim_core.messages import (
     TwistStamped,
     header,
     pose_message,
-    type_name,
     velocity_of,
 )
 from mr_sim_core.physics.supports import heights, platforms
@@ -31,7 +31,7 @@ from mr_sim_entities.actuators._twin import DISOBEYED
 
 _ABSURD = 1e3  # m/s or rad/s
 _BUSY = 0.01  # seconds of work on commands between two ticks, at most
-_BEAT = 0.05  # seconds
+_WATCH_PERIOD = 0.05  # seconds
 
 
 class DriveGuard(Behaviour):
@@ -58,10 +58,10 @@ class DriveGuard(Behaviour):
         return 50.0
 
     def watch_period(self) -> float:
-        return _BEAT
+        return _WATCH_PERIOD
 
     def validate(self, scene: Scene) -> None:
-        if sum(attached.kind is type(self) for attached in self.entity.behaviours) > 1:
+        if sum(issubclass(attached.kind, DriveGuard) for attached in self.entity.behaviours) > 1:
             raise InputError("a base has one guard. Merge its clients' commands before it")
         if self.entity.real and not self.entity.followed:
             mend = "Put the guard on the entity that has the robot's 'position'"
@@ -83,7 +83,9 @@ class DriveGuard(Behaviour):
         return found + [f"'{path}' {slow}" for path in too_fine(scene)[:5]]
 
     def setup(self) -> None:
-        self._required = self.params.required(self.world.scene, self.entity)
+        params = self.params
+        required = params.required(self.world.scene, self.entity)
+        self._hold = Hold(self.world, required, long_hold=params.long_hold, timeout=params.watchdog)
         self._governor = Governor(self.world, self.entity, self.params)
         self.world.prepare(contacts=True)
 
@@ -93,43 +95,41 @@ class DriveGuard(Behaviour):
             self.latest["memory"] = Memory()
         return self.latest["memory"]
 
-    def start(self) -> None:
-        self._memory.hold.begin()
-
     def stop(self) -> None:
         memory = self._memory
         memory.command, memory.twin.pose = None, None
         for _ in range(BURST if self._kind() else 0):
             self._send(AT_REST, 0.0)
             time.sleep(0.01)  # A base that keeps one message must get more than one chance.
-        self._beat(self.world.epoch if memory.hold.latch else 0, last=True)
+        self._show_ghost()
+
+    def stop_command(self) -> StopCommand | None:
+        kind, now = self._kind(), self.world.now
+        zero = command_message(kind, AT_REST, 0.0, now, self._memory.frame)
+        return StopCommand("output", zero) if kind else None
 
     def release(self) -> str:
-        hold = self._memory.hold
-        self._vigil()
-        if cause := hold.cause(self.world, self._required):
-            raise Failed(f"The robot is still {cause}.")
-        latch, hold.latch = hold.latch, ""
-        return f"Released, after {latch}." if latch else "The robot was not held."
+        self._check_hold()
+        return self._hold.release()
 
     def watch(self) -> None:
         memory = self._memory
         try:
-            self._vigil()
+            self._check_hold()
         except Exception:
             self._halt()
             raise
         if memory.zeros:
             memory.zeros -= 1
             self._send(AT_REST, 0.0)
-        self._beat(self.world.epoch if memory.hold.engaged else None)
+        self._show_ghost()
 
     def process(self, stimulus: Stimulus) -> tuple[Message, Fix] | None:
         memory, message = self._memory, stimulus.message
         if message is not None:
             memory.kind = type(message)
             memory.frame = message.header.frame_id if memory.kind is TwistStamped else ""
-        if held := self._vigil():
+        if held := self._check_hold():
             raise held
         if message is not None:
             command = velocity_of(message)
@@ -167,20 +167,18 @@ class DriveGuard(Behaviour):
             self._halt()
 
     def hear(self, data: Any, world: WorldHandle) -> None:
-        if data["driving"] is not None:
-            self.latest["driving"] = data["driving"]
-        world.share({"driving": self.latest.get("driving"), "ghost": data["ghost"]})
+        world.share({"ghost": data})
 
     def on_contact(self, contact: Contact, world: WorldHandle) -> Outcome | None:
         self._touches = self._touches or Touches()
         return self._touches.outcome(contact, world, self.params.respond == "stop")
 
-    def _vigil(self) -> Failed | None:
+    def _check_hold(self) -> Failed | None:
         """The checks that go by the steady clock. Returns why the robot is held, if it is."""
         memory, params, world = self._memory, self.params, self.world
-        held = memory.hold.check(world, self._required, params.long_hold, params.watchdog)
+        held = self._hold.check()
         silent = memory.command is not None and world.steady - memory.heard > params.timeout
-        driven = memory.kind or memory.hold.latch
+        driven = memory.kind or self._hold.latched
         was_held, memory.held = memory.held, bool(held and driven)
         if silent or (memory.held and not was_held):
             self._halt()
@@ -225,18 +223,8 @@ class DriveGuard(Behaviour):
         memory.scale = scale
         memory.sent.add(now, scaled(self._governor.motion(command), scale))
 
-    def _beat(self, driving: int | None, last: bool = False) -> None:
-        """Tells the watchdog how to stop the base, and the world what a successor must know.
-
-        ``driving`` is the epoch in which it has let go, 0 once it has ended well, or None.
-        """
-        memory, kind = self._memory, self._kind()
-        stop = {
-            "topic": self.params.output,
-            "type": kind and type_name(kind),
-            "stamp": self.world.now,
-            "frame": memory.frame,
-            "timeout": self.params.watchdog,
-            "last": last,
-        }
-        self.tell({"driving": driving, "ghost": memory.twin.pose, "stop": stop})
+    def _show_ghost(self) -> None:
+        memory = self._memory
+        if memory.ghost or memory.twin.pose:
+            memory.ghost = memory.twin.pose
+            self.tell(memory.ghost)

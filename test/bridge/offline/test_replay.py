@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import mr_sim
 from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.codec import decode, encode
-from support.build import T0, laser_scene, odom, read_bag, scan, tf, twist, write_bag
+from support.build import T0, laser_scene, odom, read_bag, save, scan, tf, twist, write_bag
 
 
 def journey(steps=50, lag=0.0):
@@ -146,3 +146,38 @@ def test_damaged_bytes_decode_or_raise_value_error(message, data):
     except ValueError as error:
         answer = str(error)
     assert message.__msgtype__ in answer
+
+
+def added_by_a_trigger(topic):
+    other = {"shape": {"box": [1, 1, 1]}, "behaviours": [{"type": "position", "input": topic}]}
+    return laser_scene() | {"triggers": [{"when": {"time": 1}, "do": [{"add": {"other": other}}]}]}
+
+
+def passing_bag(folder):
+    times = [5 + n / 10 for n in range(50)]
+    records = [("/odom", t, odom(t)) for t in times] + [("/scan", t, scan(t)) for t in times]
+    return write_bag(folder / "in", records + [("/other", t, odom(t, 3.0)) for t in times])
+
+
+def test_an_entity_that_a_trigger_adds_is_placed_from_its_own_topic(tmp_path):
+    records = mr_sim.augment(added_by_a_trigger("other"), passing_bag(tmp_path))
+    assert [record.message.ranges[0] for record in records] == [5.0] * 10 + [2.5] * 40
+
+
+def test_an_added_input_that_the_bag_lacks_fails_the_replay(tmp_path):
+    summary = mr_sim.replay(added_by_a_trigger("otter"), passing_bag(tmp_path), tmp_path / "out")
+    assert summary.problems == ["after an edit, the bag has no /otter. Did you mean '/other'?"]
+
+
+def test_keys_that_a_host_does_not_use_are_named(tmp_path):
+    driver = save(tmp_path, {"expect": [{"touch": "nothing"}], "entities": {}}, "driver.yaml")
+    unused = {"stand_in": str(driver), "world": {"start": "service"}}
+    clients = {"clients": {"a": {"controller": "no.py:Body"}}}
+    summary = mr_sim.replay(laser_scene() | unused | clients, passing_bag(tmp_path), tmp_path / "o")
+    assert summary.notes == [
+        "these keys have no effect in this replay: stand_in, clients, world.start"
+    ]
+    assert mr_sim.simulate(unused, 0.1).notes == [
+        "these keys have no effect in this sim: world.start",
+        f"these keys have no effect in the stand-in {driver}: expect",
+    ]

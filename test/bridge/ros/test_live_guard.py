@@ -35,8 +35,8 @@ def test_a_base_stops_at_a_wall_and_whenever_its_guard_ends_or_hangs(ros):
     scene = save(ros.folder, guard_scene({"deceleration": 1.5, "long_hold": 60}))
     with LiveBase(ros, "geometry_msgs/msg/TwistStamped") as robot:
         robot.base.x, graph = 1.2, ros.run(scene)
-        robot.speed = 0.5  # Until the base appears, the guard and the watchdog guess at Twist.
-        ros.until(lambda: len(ros.node.get_publishers_info_by_topic("/cmd_vel")) == 2)
+        robot.speed = 0.5  # Until the base appears, the guard and both watchdogs guess at Twist.
+        ros.until(lambda: len(ros.node.get_publishers_info_by_topic("/cmd_vel")) == 3)
         robot.connect()
         robot.until_moving(0.5)
         ros.until(lambda: robot.base.at_rest and robot.farthest > 1.95)
@@ -48,17 +48,17 @@ def test_a_base_stops_at_a_wall_and_whenever_its_guard_ends_or_hangs(ros):
         assert ros.transition("/mr/robot", "activate")
         robot.until_moving(-0.5)
 
-        os.kill(robot.pid("robot"), signal.SIGSTOP)
+        os.kill(ros.pid("robot"), signal.SIGSTOP)
         try:
             robot.until_at_rest()
             assert abs(stamp_of(robot.commands[-1]) / 1e9 - time.time()) < 1
             robot.until_said("the guard is silent")
         finally:
-            os.kill(robot.pid("robot"), signal.SIGCONT)
+            os.kill(ros.pid("robot"), signal.SIGCONT)
         robot.until_said("the guard was stalled")
         robot.until_moving(-0.5)
 
-        os.kill(robot.pid("robot"), signal.SIGKILL)
+        os.kill(ros.pid("robot"), signal.SIGKILL)
         robot.until_at_rest()
         stopped = len(robot.commands)
         robot.until_said("held until released: the guard was restarted")
@@ -73,11 +73,7 @@ def test_a_base_stops_at_a_wall_and_whenever_its_guard_ends_or_hangs(ros):
 
 @pytest.mark.slow
 def test_each_fault_holds_the_robot_is_named_and_is_recovered_from(ros):
-    (ros.folder / "fragile.py").write_text(FRAGILE)
-    (info := ros.folder / "fragile-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: fragile\nVersion: 1\n")
-    (info / "entry_points.txt").write_text("[mr_sim.behaviours]\nfragile = fragile:Fragile\n")
-    ros.environment["PYTHONPATH"] = f"{ros.folder}:{ros.environment.get('PYTHONPATH', '')}"
+    ros.install(FRAGILE, fragile="Fragile")
     laser = {"type": "laser", "input": "scan", "output": "mr/scan"}
     parts = {
         "laser": {"process": "sensors", "pose": {}, "behaviours": [laser]},
@@ -88,7 +84,7 @@ def test_each_fault_holds_the_robot_is_named_and_is_recovered_from(ros):
         graph = ros.run(save(ros.folder, scene), "--ros-args", "-p", "use_sim_time:=true")
         robot.connect()
         robot.until_moving(-0.1)
-        guard = robot.pid("robot")
+        guard = ros.pid("robot")
 
         def held(cause):
             robot.until_at_rest()
@@ -104,11 +100,12 @@ def test_each_fault_holds_the_robot_is_named_and_is_recovered_from(ros):
         robot.sound = True
         robot.until_moving(-0.1)
 
-        os.kill(robot.pid("sensors"), signal.SIGKILL)
+        os.kill(ros.pid("sensors"), signal.SIGKILL)
         held("is stale")
-        robot.until_moving(-0.1)
+        held("held until released: the process of 'robot.")
+        robot.until_moving(-0.1, release=True)
 
-        os.kill(robot.pid("main"), signal.SIGKILL)
+        os.kill(ros.pid("main"), signal.SIGKILL)
         held("the world is silent")
         held("held until released: the world was restarted")
         robot.until_moving(-0.1, release=True)
@@ -134,11 +131,52 @@ def test_each_fault_holds_the_robot_is_named_and_is_recovered_from(ros):
             )
         )
 
-        assert robot.pid("robot") == guard
+        assert ros.pid("robot") == guard
         robot.until_moving(-0.1, release=True)
         graph.terminate()
         assert graph.wait(30) == 0
         robot.until_at_rest()
+
+
+def test_a_subclass_of_the_guard_holds_until_its_watchdog_runs_and_is_then_covered(ros):
+    code = (
+        "from mr_sim_entities.actuators.drive_guard import DriveGuard\nclass Mine(DriveGuard): ..."
+    )
+    ros.install(code, mine="Mine")
+    scene = save(ros.folder, guard_scene({"type": "mine"}))
+    with LiveBase(ros) as robot:
+        robot.connect()
+        robot.speed, guard = -0.2, ros.run(scene, "--process", "robot")
+        ros.run(scene, "--process", "main")
+        robot.until_said("held: the watchdog is silent")
+        assert {numbers(command) for command in robot.commands} == {(0, 0, 0)}
+        ros.run(scene, "--process", "watchdog")
+        robot.until_moving(-0.2)
+
+        for words in ((), ("--process", "robot"), ("--process", "watchdog")):
+            assert ros.run(scene, *words).wait(60) == 2
+        assert f"the process robot of /mr/world, as pid {guard.pid} (" in ros.log()
+
+        guard.kill()
+        robot.until_at_rest()
+        ros.run(scene, "--process", "robot")  # No supervisor tells it that it is a successor.
+        robot.until_said("held until released: the guard was restarted")
+        assert robot.base.at_rest
+
+
+def test_a_second_graph_for_one_base_names_the_first_and_publishes_nothing(ros):
+    scene = save(ros.folder, guard_scene({"output": "/cmd_vel"}))
+    with LiveBase(ros) as robot:
+        robot.connect()
+        first = ros.run(scene)
+        robot.until_moving(-0.2)
+        before, started = len(robot.commands), ros.log().count("has pid")
+        for words in ((), ("--process", "main"), ("--ros-args", "-r", "__ns:=/other")):
+            assert ros.run(scene, *words).wait(60) == 2
+        assert ros.log().count(f"as pid {first.pid} (") == 3
+        assert "a guard that publishes /cmd_vel" in ros.log()
+        assert ros.log().count("has pid") == started
+        assert {numbers(command) for command in robot.commands[before:]} == {(-0.2, 0, 0)}
 
 
 def test_the_watchdog_loads_nothing_heavy():

@@ -93,6 +93,7 @@ def test_two_robots_share_a_far_world_through_loss_and_a_partition(hosts, ros, t
     log.touch()
     ros.spawn(*desk, *command, "run", scene, "--process", "main")
     ros.spawn(*field, *command, "run", scene, "--process", "robots")
+    watchdog = ros.spawn(*field, *command, "run", scene, "--process", "watchdog")
     ros.spawn(*field, sys.executable, DRIVERS, log)
 
     def until(**expected):
@@ -101,6 +102,7 @@ def test_two_robots_share_a_far_world_through_loss_and_a_partition(hosts, ros, t
         )
 
     until(r1=5, r2=3, speed=0.2)
+    assert "/dev/shm/fast" not in Path(f"/proc/{watchdog.pid}/maps").read_text()
     drop(field, 10)
     edit = ros.spawn(*field, *command, "world", "set", "wall.shape.box.0", "3", "--timeout", "60")
     assert edit.wait(90) == 0, ros.log()
@@ -110,3 +112,7 @@ def test_two_robots_share_a_far_world_through_loss_and_a_partition(hosts, ros, t
     assert "the world is silent" in ros.log()
     drop(field, 0)
     until(r1=4, r2=2, speed=0.2)
+
+    twin = ros.spawn(*desk, *command, "run", scene, "--process", "robots")
+    assert twin.wait(90) == 2
+    assert "The process robots of this graph already runs on" in ros.log()

@@ -203,6 +203,23 @@ def test_a_hold_never_makes_the_arm_leap_back_to_an_old_position(rig):
     assert rig.goal() == {"x": 0.6}
 
 
+def test_a_stall_stops_the_arm_and_time_going_back_waits_for_release(rig):
+    rig.send("/mr/command", trajectory((9, {"x": 0.9})))
+    rig.move(0.2, x=0.02)
+    rig.runtime.now += 450_000_000  # Nothing runs meanwhile, and nothing is stale yet.
+    rig.send("/states", joints(rig.now, **rig.at))
+    rig.runtime.now += 100_000_000
+    rig.move(0.04)
+    assert rig.goal() == {"x": pytest.approx(0.02)}
+    assert rig.reasons()[-1] == "held: the guard was stalled"
+    rig.move(2)
+    rig.bus.advance(2_000_000_000)
+    rig.move(2)
+    rig.send("/mr/command", trajectory((9, {"x": 0.9})))
+    assert rig.goal() == {"x": pytest.approx(0.02)}
+    assert rig.reasons()[-1] == "held until released: time went back"
+
+
 def test_after_a_long_hold_it_waits_for_release(rig):
     rig.move(0.5, x=0.2)
     rig.run_to(rig.now + 3)
@@ -211,7 +228,7 @@ def test_after_a_long_hold_it_waits_for_release(rig):
     rig.move(0.1)
     rig.send("/mr/command", joints(rig.now, x=0.5))
     assert rig.goal() == {"x": 0.2}
-    assert "release service" in rig.reasons()[-1]
+    assert rig.reasons()[-1].startswith("held until released: a long hold")
     release(rig)
     rig.send("/mr/command", joints(rig.now, x=0.5))
     assert rig.goal() == {"x": 0.5}
@@ -330,7 +347,9 @@ def test_a_wrong_key_is_named(tmp_path, keys, text):
 
 
 def test_live_a_command_is_held_back_and_the_arm_is_stopped_on_exit(ros, tmp_path):
-    graph = ros.run(save(tmp_path, {"entities": {"arm": gantry(tmp_path), "wall": WALL}}))
+    graph = ros.run(
+        save(tmp_path, {"entities": {"arm": gantry(tmp_path, long_hold=600), "wall": WALL}})
+    )
     kind = "trajectory_msgs/msg/JointTrajectory"
     sent, client = ros.collect("/command", kind), ros.publisher("/mr/command", kind)
     driver = ros.publisher("/states", "sensor_msgs/msg/JointState")

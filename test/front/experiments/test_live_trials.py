@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 
 import pytest
@@ -15,10 +14,6 @@ from support.build import read_bag, save
 from support.experiments import corridor, junit_cases, post
 
 LASER = {"pose": {"xyz": [0, 3, 0]}, "behaviours": [{"type": "laser", "output": "scan"}]}
-
-
-def pid(ros, name):
-    return int(ros.until(lambda: re.findall(rf"process {name} has pid (\d+)", ros.log()))[-1])
 
 
 def recorded(folder, topic):
@@ -52,7 +47,7 @@ def test_a_killed_recorder_keeps_what_it_wrote_and_the_graph_goes_on(ros, tmp_pa
     out = tmp_path / "out"
     run = ros.run(save(tmp_path, corridor({"max_speed": 1}, eye=LASER)), "--record", out)
     count = ros.until(lambda: recorded(out, "/scan"), period=0.1)
-    os.kill(pid(ros, "recorder"), signal.SIGKILL)
+    os.kill(ros.pid("recorder"), signal.SIGKILL)
     scans = ros.collect("/scan", "sensor_msgs/msg/LaserScan")
     ros.until(lambda: len(scans) > 2)
     run.send_signal(signal.SIGINT)
@@ -80,11 +75,48 @@ def test_a_restarted_world_keeps_a_failure_and_cannot_vouch_for_the_rest(ros, tm
     scans, file = ros.collect("/scan", "sensor_msgs/msg/LaserScan"), tmp_path / "junit.xml"
     run = ros.run(save(tmp_path, scene), "--junit", file)
     ros.until(lambda: len(scans) > 12)
-    os.kill(pid(ros, "apart"), signal.SIGKILL)
+    os.kill(ros.pid("apart"), signal.SIGKILL)
     ros.until(lambda: ros.log().count("Active: /mr/world") == 2)
     run.send_signal(signal.SIGINT)
     assert run.wait(120) == 1
     assert list(junit_cases(file).values()) == ["passed", "failure", "error"], ros.log()
+
+
+BROKEN = """
+from mr_sim.plugin import Behaviour
+
+class Ticks(Behaviour):
+    def rate(self):
+        return 20
+
+    def process(self, stimulus):
+        return 1 / 0
+
+class Steps(Behaviour):
+    def step(self, world):
+        raise KeyError
+"""
+
+
+def test_a_behaviour_that_raises_in_any_process_fails_the_run(ros, tmp_path):
+    ros.install(BROKEN, ticks="Ticks", steps="Steps")
+    far, near = ({"behaviours": [{"type": kind}]} for kind in ("ticks", "steps"))
+    scene = corridor(far=far | {"process": "apart"}, near=near) | {"room": {"robots": []}}
+    assert ros.run(save(tmp_path, scene), "--duration", 0.5).wait(120) == 1
+    for who in ("far ticks", "near steps"):
+        assert f"FAILED: {who}: the behaviour raised an exception" in ros.log()
+    assert ros.log().count("these keys have no effect in this run: room.") == 1
+
+
+def test_scenario_time_waits_for_every_process(ros, tmp_path):
+    scene = save(tmp_path, corridor(eye=LASER | {"process": "late"}))
+    health = ros.collect("/diagnostics", "diagnostic_msgs/msg/DiagnosticArray")
+    ros.run(scene, "--process", "main")
+    ros.until(lambda: "waiting for these processes to be active: late" in str(health))
+    with mr_sim.connect(timeout=60) as world:
+        assert not world.get("world.started")
+        ros.run(scene, "--process", "late")
+        ros.until(lambda: world.get("world.started"))
 
 
 @pytest.mark.parametrize(
@@ -93,7 +125,7 @@ def test_a_restarted_world_keeps_a_failure_and_cannot_vouch_for_the_rest(ros, tm
         (["--duration", "0"], "above 0"),
         (["--duration", "nan"], "above 0"),
         (["--duration", "1", "--process", "main"], "whole run"),
-        (["--record", "."], "no part of a bag"),
+        (["--record", "."], "one of the inputs"),
         (["--junit", "scene.yaml"], "exists"),
     ],
 )

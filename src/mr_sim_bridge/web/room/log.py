@@ -12,6 +12,7 @@ from typing import NamedTuple, TextIO
 
 from mr_sim_bridge.web.room.avatar import heading
 from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import check_outputs, replacing
 from mr_sim_core.pose import Pose
 
 log = logging.getLogger("mr_sim")
@@ -89,22 +90,18 @@ class Log:
 
 def export(source: Path, target: Path, *, force: bool = False) -> dict[str, str]:
     """Writes a log in Unity's axes and degrees. Returns the id that each of the log's has there."""
-    if target.exists() and (not force or target.resolve() == source.resolve()):
-        raise InputError(f"{target} exists. Choose another name, or add --force.")
+    check_outputs([target], [source], force=force)
     players: dict[str, str] = {}
-    partial = target.with_name(f".{target.name}.partial")
     try:
-        with source.open(encoding="utf-8-sig", newline="") as given, partial.open("w") as made:
+        with (
+            source.open(encoding="utf-8-sig", newline="") as given,
+            replacing(target, make_folder=False) as made,
+        ):
             made.writelines(f"{line}\n" for line in _unity_lines(source, given, players))
-        partial.replace(target)
     except OSError as error:
-        name = target if error.filename == str(partial) else error.filename
-        raise InputError(f"{name}: {error.strerror}.") from None
+        raise InputError(f"{source}: {error.strerror}.") from None
     except (UnicodeError, csv.Error):
         raise InputError(f"{source} is not a room's log: it is not CSV text.") from None
-    finally:
-        with contextlib.suppress(OSError):
-            partial.unlink()
     return players
 
 

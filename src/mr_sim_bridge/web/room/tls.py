@@ -6,11 +6,11 @@ import ipaddress
 import os
 import socket
 import ssl
-import tempfile
 import time
 from pathlib import Path
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import replacing
 
 _DAYS = 365
 
@@ -34,12 +34,11 @@ def self_signed(host: str) -> Path:
     file = cache / "mr_sim" / f"room-{host.replace(':', '_')}.pem"
     try:
         if not file.exists() or time.time() - file.stat().st_mtime > (_DAYS - 30) * 86400:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as private:
-                private.write(_issue({host, "localhost", "127.0.0.1", socket.gethostname()}))
-            Path(private.name).replace(file)
-    except OSError as error:
-        raise InputError(f"Cannot keep {file}: {error.strerror}. Give --certificate.") from None
+            with replacing(file) as stream:
+                os.fchmod(stream.fileno(), 0o600)
+                stream.buffer.write(_issue({host, "localhost", "127.0.0.1", socket.gethostname()}))
+    except (OSError, InputError) as error:
+        raise InputError(f"The certificate cannot be kept: {error} Give --certificate.") from None
     return file
 
 

@@ -1,7 +1,6 @@
 """A running ROS 2 graph. The console keeps a mirror, as any process of the graph does."""
 
 import contextlib
-import json
 import struct
 import threading
 import time
@@ -14,12 +13,14 @@ from mr_sim_bridge.ros import tf
 from mr_sim_bridge.ros.command_client import CommandClient
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.feed import Feed
-from mr_sim_bridge.ros.link import BYTES, DIGEST, PRIVATE, unwrap
+from mr_sim_bridge.ros.link import DIGEST
+from mr_sim_bridge.ros.private_topics import BYTES, NOTES, STATE, unwrap
 from mr_sim_bridge.ros.pump import Pump, Taken
 from mr_sim_bridge.ros.visitor import Visitor
 from mr_sim_bridge.web.console.moment import Moment, Source, Vital
 from mr_sim_bridge.web.console.sources.follower import Follower
 from mr_sim_bridge.web.console.sources.reports import ARRAY, entries_in, vitals_in
+from mr_sim_core import notes
 from mr_sim_core.control import snapshots
 from mr_sim_core.errors import InputError
 from mr_sim_core.host import Host
@@ -61,8 +62,8 @@ class LiveSource(Source):
         self._visitor = Visitor("console", arguments=tf.remaps(self._runtime.wiring))
         self._node, self._caller = self._visitor.node, Visitor("console_calls")
         self._pump = Pump(self._visitor.context, self._read_clock, lambda: SECOND // 10)
-        for name, take in (("state", self._take_state), ("notes", self._take_note)):
-            topic, group = names.own(f"{PRIVATE}/{name}"), self._pump.group
+        for name, take in ((STATE, self._take_state), (NOTES, self._take_note)):
+            topic, group = names.own(name), self._pump.group
             self._pump.add(subscribe(self._node, topic, BYTES, qos(BYTES), group), 0, take)
         if tf.AVAILABLE:
             self._listener = tf.Listener(self._node, self._pump, self._frames)
@@ -143,6 +144,7 @@ class LiveSource(Source):
             scene = self._load(data)
             with self._pump.lock:
                 self._runtime.bind(scene, self._names, self._runtime.mirror)
+                self._runtime.mirror.apply_tolerances()
                 self._digest, self._problem = digest, ""
         except InputError as error:
             self._problem = f"The world's scene cannot be loaded on this machine: {error}"
@@ -182,7 +184,7 @@ class LiveSource(Source):
 
     def _take_note(self, taken: Taken) -> None:
         with contextlib.suppress(ValueError, TypeError, LookupError, struct.error, InputError):
-            self._runtime.hear(json.loads(unwrap(taken[0]))[1])
+            self._runtime.hear(notes.unpack(unwrap(taken[0]))[1])
 
     def _frames(self, message: TFMessage, static: bool) -> None:
         self._runtime.add_frames(message, static, self._runtime.now, time.monotonic_ns())

@@ -1,0 +1,21 @@
+"""The topics that join the processes of a graph. They carry bytes, in a standard message."""
+
+import struct
+
+# The underscore hides them from ROS's listings.
+NOTES, HEARTBEATS, SCENE, STATE = (
+    f"_v1/{name}" for name in ("notes", "heartbeats", "scene", "state")
+)
+BYTES = "std_msgs/msg/UInt8MultiArray"
+_HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length
+
+
+def wrap(payload: bytes) -> bytes:
+    return _HEAD.pack(b"\0\1\0\0", 0, 0, len(payload)) + payload
+
+
+def unwrap(raw: bytes) -> bytes:
+    """Raises ValueError if the message is cut short."""
+    if len(raw) < _HEAD.size:
+        raise ValueError("the message is cut short")
+    return raw[_HEAD.size : _HEAD.size + _HEAD.unpack_from(raw)[3]]
