@@ -66,8 +66,11 @@ PYTHON_310 ?= python3.10
 		--python .venv-py310/bin/python -c pins-py310.txt --editable '.[test]'
 	touch $@
 
+# `make test-py310 IGNORED=` adds the long numerical tests.
+IGNORED ?= test/entities/trackers test/entities/vision test/entities/test_drive_guard.py
 test-py310: .venv-py310/installed
-	.venv-py310/bin/python -m pytest --numprocesses 2 --dist worksteal -m 'not (browser or live or slow)'
+	.venv-py310/bin/python -m pytest --numprocesses 2 --dist worksteal \
+		-m 'not (browser or live or slow)' $(addprefix --ignore=,$(IGNORED))
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

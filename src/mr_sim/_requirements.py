@@ -30,6 +30,8 @@ def advice(error: ImportError) -> str | None:
         distribution = os.environ.get("ROS_DISTRO", "DISTRO")
         return f"{cause}. Install the ROS package ros-{distribution}-{package.replace('_', '-')}."
     if lacking := unmet():
+        if not _is_met("numpy>=2") and _is_met("numpy"):
+            lacking.append("numpy<2")  # Else pip may upgrade it, and break ROS's compiled modules.
         command = shlex.join([sys.executable, "-m", "pip", "install", *lacking])
         return f"{cause}. Activate the environment that has mr_sim's dependencies, or run {command}"
     return None

@@ -3,7 +3,7 @@ import socket
 import threading
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import mr_sim
@@ -95,6 +95,7 @@ lines = st.builds(
 )
 
 
+@example([b"add ball.pose.xyz.1 null", b"add ball.pose.a {}"])
 @given(st.lists(lines.map(str.encode) | st.binary(max_size=20), min_size=8, max_size=12))
 def test_any_line_gets_one_line_back_and_a_refusal_changes_nothing(requests):
     world = mr_sim.Simulation({"entities": {"ball": BALL}})

@@ -87,7 +87,3 @@ def _run(job: Job, scene: Scene, scratch: Path) -> "mr_sim.Summary":
         )
     finally:
         shutil.rmtree(scratch / "bag", ignore_errors=True)
-
-
-if __name__ == "__main__":
-    main()

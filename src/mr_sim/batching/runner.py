@@ -18,6 +18,11 @@ from pathlib import Path
 from mr_sim.batching.job import Job, Outcome
 
 _MOST_LOGGED = 2**20  # bytes, from the end of what a run printed
+# The working folder must not hide a module. Python 3.10 has no option -P for that.
+_CHILD = (
+    "import sys; sys.path[:] = filter(None, sys.path); "
+    "from mr_sim.batching.child import main; main()"
+)
 _RUNS_PER_PROCESS = 200  # bounds what a controller can leak
 
 
@@ -30,15 +35,14 @@ class Runner:
         self._child, theirs = Pipe()
         with theirs, self._log.open("ab") as log:
             self._process = subprocess.Popen(
-                [sys.executable, "-Pum", "mr_sim.batching.child", str(theirs.fileno()),
-                 self._scratch],
+                [sys.executable, "-uc", _CHILD, str(theirs.fileno()), self._scratch],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 pass_fds=[theirs.fileno()],
                 env={"OPENBLAS_NUM_THREADS": "1", **os.environ},
                 start_new_session=True,  # Ctrl-C is for the batch, and is no run's crash.
-            )  # fmt: skip
+            )
 
     @property
     def usable(self) -> bool:

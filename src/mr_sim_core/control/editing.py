@@ -61,7 +61,7 @@ class Edit:
             value = [*(_at(self.data, place) or []), value]
         else:
             holder = (*paths.locate(self.data, above), "children") if above else ("entities",)
-            if holder[0] != "entities":
+            if holder[0] != "entities" or set(holder[2::2]) - {"children"} or len(holder) % 2 == 0:
                 raise InputError(f"'{above}' is not an entity, so nothing can be added to it.")
             place = (*holder, name)
             if name in (_at(self.data, holder) or {}):

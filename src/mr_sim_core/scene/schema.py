@@ -121,7 +121,7 @@ class EntitySpec(Section):
     )
     process: Name | None = Field(None, description="The process for its node and its children's.")
     behaviours: list[dict[str, Any]] = Field([], description="Each has a `type`, and its keys.")
-    children: dict[Name, "EntitySpec"] = Field({}, description="Entities, by name.")
+    children: "dict[Name, EntitySpec]" = Field({}, description="Entities, by name.")
 
 
 class ClientSpec(Section):
