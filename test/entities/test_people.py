@@ -202,6 +202,11 @@ def test_a_crowd_without_room_or_a_start_is_explained():
         ("\ufeffTime, X, Y, note\r\n10,0,0,a\r\n12,0,4,b\r\n\r\n", {}),
         ("sep=,\nA walk\nt,x,y\ns,m,m\n10,0,0\n12,0,4\n", {}),
         ("t;x;y\n12,0;0;4,0\n10;0;0\n10;0;0\n", {}),
+        ("t,x,y,z,yaw,east\n10,0,0,,,9\n12,0,4,,,9\n", {}),
+        ("t,x,y,yaw\n10,0,0,7.8539816\n12,0,4,7.8539816,7\n", {}),
+        ("t,x,y\n1700000010000,0,0\n1700000012000,0,4\n", {}),
+        ("t,x,y\n1700000010000,0,0\n1700000012000,0,4\n", {"time_scale": 0.001}),
+        ("a b c d\n0 x 10 0 7\n0 y 12 4 7\n", {"columns": ["x", "_", "t", "y"]}),
         ("# TUM\n10 0 0 0 0 0 1 1\n12 0 4 0 0 0 1 1\n", {}),
         (
             "0\t7.0\t0\t0\n0\t8.0\t5\t5\n50\t7.0\t0\t4\n",
@@ -215,6 +220,43 @@ def test_a_track_is_read_in_each_layout_and_interpolated(tmp_path, text, keys):
     places = watch(rig, ["p"], 4)[:, 0]
     assert places[[4, 14, 39]] == pytest.approx(np.array([(0, 0), (0, 1), (0, 4)]))
     assert rig.pose("p").rpy[2] == pytest.approx(math.pi / 2)
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("0,0,0\n\n1,nan,0\n", "1 of the 2 poses"),
+        ("0,0,0\n#REF!,1,0\n", "1 of the 2 poses"),
+        ("0,0,0\n1,0", "cut short"),
+        ("t,x,y,z\n0,0,0,\n1,1,0,\n", "column 'z' .* is empty"),
+        ("t,x,y\n0,1,5,2,5\n", "cells past the last column"),
+        ("t,x,y,yaw\n0,0,0,90\n", "read as radians"),
+    ],
+)
+def test_what_a_track_leaves_out_or_assumes_is_said(tmp_path, text, said):
+    (tmp_path / "t.csv").write_text(text)
+    walker = person({"type": "track", "file": str(tmp_path / "t.csv")})
+    assert re.search(said, mr_sim.check({"entities": {"p": walker}}))
+
+
+def test_a_track_and_a_comparison_agree_on_a_euroc_file_without_a_header(tmp_path):
+    turn = f"{math.cos(0.25)},0,0,{math.sin(0.25)}"  # w comes first
+    rows = (f"140363658{t}000000000,{3 * t},0,1,{turn}" + ",0" * 9 for t in (0, 1, 2))
+    (tmp_path / "t.csv").write_text("\n".join(rows))
+    rig = rig_of(p=person({"type": "track", "file": str(tmp_path / "t.csv")}))
+    rig.run_to(1.5)
+    assert (*rig.pose("p").xyz, *rig.pose("p").rpy) == pytest.approx((4.5, 0, 1, 0, 0, 0.5))
+    run = mr_sim.compare(tmp_path / "t.csv")["sets"][0]["runs"][0]
+    assert (run["format"], run["duration"], run["mean_speed"]) == ("EuRoC", 2, 3)
+
+
+@pytest.mark.parametrize(("column", "roll"), [("note", 0.3), ("roll", 0)])
+def test_a_track_that_gives_only_a_yaw_keeps_the_entitys_tilt(tmp_path, column, roll):
+    (tmp_path / "t.csv").write_text(f"t,x,y,yaw,{column}\n0,0,0,1,0\n")
+    track = {"type": "track", "file": str(tmp_path / "t.csv")}
+    rig = rig_of(p={"pose": {"rpy": [0.3, 0, 0]}, "behaviours": [track]})
+    rig.run_to(0.1)
+    assert rig.pose("p").rpy == pytest.approx((roll, 0, 1))
 
 
 def test_several_tracks_take_turns_on_the_children_and_are_absent_between(tmp_path):
@@ -259,11 +301,13 @@ def test_a_real_gpx_track_ends_where_geodesy_says(data):
 @pytest.mark.parametrize(
     ("text", "said"),
     [
-        ("", "no points"),
-        ("a,b,c\n1,2,3", "needs the columns t, x and y"),
-        ("0,0,0\n\n1,nan,0", "line 3: x should be a number"),
-        ("0,0,0\n#REF!,1,0", "line 2: t should be a number"),
-        ("0,0,0\n1,0", "line 2 has 2 values"),
+        ("", "is empty"),
+        ("a,b,c\n1,2,3", "names no x and y"),
+        ("x,y\n1,2", "needs a time"),
+        ("0,0,0\n\n1,O,0", "line 3: 'O' under 'x' is not a number"),
+        ("0,0,0\n1,0\n2,0,0", "line 2: it has 2 cells"),
+        ("0,0,0\n1,3e7,0", "position beyond"),
+        ("1403636580500000000,1,2,3,1,0,0,0\n", "EuRoC .* or TUM"),
         ("t,id,x,y\n0,1,0,0\n0,2,0,0", "has 2 tracks. Pick one"),
     ],
 )

@@ -8,7 +8,7 @@ from typing import Any, Literal, TextIO
 
 from mr_sim.analysis import export as exports
 from mr_sim.analysis.comparison import Comparison, Settings
-from mr_sim.analysis.geodesy import Origin
+from mr_sim.analysis.placing import Origin
 from mr_sim.analysis.sources import PathLike, Runs, find_sets, read_sets
 from mr_sim_core.errors import InputError
 from mr_sim_core.outputs import check_outputs, replacing

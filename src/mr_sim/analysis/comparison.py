@@ -9,12 +9,13 @@ import numpy as np
 
 from mr_sim import __version__
 from mr_sim.analysis import placing
-from mr_sim.analysis.geodesy import Origin
 from mr_sim.analysis.measures import motion, pairing, people, shape
 from mr_sim.analysis.measures.pose_error import pose_errors
 from mr_sim.analysis.measures.statistics import average, summary
-from mr_sim.analysis.trajectory import Floats, Run, RunSet
+from mr_sim.analysis.placing import Origin
+from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
+from mr_sim_core.tables.trajectory import Floats
 
 VERSION = 1  # of the JSON
 MEASURES = ("rmsd", "closest", "frechet", "ape", "rpe")
@@ -70,6 +71,9 @@ class Comparison:
         timeless = next((run for run in self.runs if run.path.times is None), None)
         if given.pair == "time" and timeless:
             raise InputError(f"{timeless.source} has no times, so --pair time cannot be used.")
+        coarse = next((run for run in self.runs if run.path.coarse), None)
+        if given.pair == "time" and coarse:
+            self.notes.append(f"{coarse.name} has several poses to a stamp, so its RMSD is rough.")
         flat = next((run for run in self.runs if not run.path.has_height), None)
         if flat and not given.planar and any(path.has_height for path in paths):
             self.notes.append(f"{flat.name} has no heights, so all are compared in the plane.")
@@ -175,6 +179,8 @@ class Comparison:
             why = f"rest on only {matched:,} of {fewest:,} poses, whose stamps match {within}"
         elif any(run.path.times is None for run in runs):
             why = "need times, or equally many poses"
+        elif coarse := next((run for run in runs if run.path.coarse), None):
+            why = f"need finer stamps: {coarse.name} has several poses to each"
         elif pairing.common_span([run.path for run in runs]):
             why = f"need stamps that match {within}"
         else:

@@ -11,9 +11,11 @@ from typing import TextIO
 
 import numpy as np
 
-from mr_sim.analysis.geodesy import Origin, to_geodetic
-from mr_sim.analysis.trajectory import Floats, Run, Trajectory
+from mr_sim.analysis.placing import Origin
+from mr_sim.analysis.runs import Run
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.geodesy import TangentPlane
+from mr_sim_core.tables.trajectory import Floats, Trajectory
 
 EACH = "{run}"  # in a file's name: one file for each run
 _BATCH = 1 << 15
@@ -134,6 +136,7 @@ def _geometry(path: Trajectory, origin: Origin) -> Iterator[str]:
     else:
         yield "<LineString>\n<tessellate>1</tessellate>\n<coordinates>\n"
         layout, end = "%.10f,%.10f,%.5f\n", "</coordinates>\n</LineString>\n"
+    plane = TangentPlane(*origin)
     for part in _batches(path):
-        yield _lines(layout, to_geodetic(part.xyz, origin) * (1, 1, path.has_height))
+        yield _lines(layout, plane.geodetic_rows(part.xyz) * (1, 1, path.has_height))
     yield end

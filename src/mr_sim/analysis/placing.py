@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mr_sim.analysis.geodesy import Origin, to_local
 from mr_sim.analysis.measures.pairing import POINTS, by_share
 from mr_sim.analysis.measures.pose_error import fit, match
-from mr_sim.analysis.trajectory import Floats, Run, Trajectory
+from mr_sim.analysis.runs import Run
+from mr_sim_core.geometry.geodesy import TangentPlane
+from mr_sim_core.tables.trajectory import Floats, Trajectory
+
+
+class Origin(NamedTuple):
+    latitude: float
+    longitude: float
+    altitude: float = 0.0
 
 
 def scene_origin(scene: Any) -> Origin | None:
@@ -40,8 +47,10 @@ def add_bystanders(run: Run, scene: Any) -> None:
 
 
 def localise(run: Run, origin: Origin) -> None:
-    run.path = to_local(run.path, origin)
-    run.people = {name: to_local(path, origin) for name, path in run.people.items()}
+    if run.path.geodetic:
+        plane = TangentPlane(*origin)
+        run.path = run.path.localised(plane)
+        run.people = {name: path.localised(plane) for name, path in run.people.items()}
 
 
 def align(run: Run, reference: Run, max_dt: float, *, scale: bool, planar: bool) -> dict[str, Any]:

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from mr_sim.analysis.readers import read_run
-from mr_sim.analysis.readers.tracks import label
-from mr_sim.analysis.trajectory import Run, RunSet
+from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
+from mr_sim_core.tables.trajectory import label
 
 PathLike = str | os.PathLike[str]
 Runs = PathLike | Mapping[str, PathLike | Sequence[PathLike]]

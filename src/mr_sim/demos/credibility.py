@@ -18,7 +18,7 @@ from mr_sim.analysis.api import as_json
 from mr_sim.analysis.comparison import Comparison, Settings
 from mr_sim.analysis.measures.pairing import rmsd
 from mr_sim.analysis.report.page import page
-from mr_sim.analysis.trajectory import Run, RunSet, Trajectory
+from mr_sim.analysis.runs import Run, RunSet
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Verdict
 from mr_sim_bridge.offline.bus import Sent
@@ -26,6 +26,7 @@ from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_core.messages import SECOND, pose_of
 from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import Scene, load_scene
+from mr_sim_core.tables.trajectory import Trajectory
 
 FILES = ("credibility.png", "credibility.html", "credibility.json")
 RUNS = 5

@@ -14,9 +14,10 @@ from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.fields import File
 from mr_sim_core.scene.schema import Geo
 from mr_sim_core.scene.tree import Scene
+from mr_sim_core.tables.cells import id_text
+from mr_sim_core.tables.trajectory import Playback
 from mr_sim_entities.movers._limbs import Limbs, walkers
-from mr_sim_entities.movers._track_files import Table, id_text, read_tracks
-from mr_sim_entities.movers._track_paths import Path
+from mr_sim_entities.movers._track_paths import Played, Tracks, read_tracks
 
 _BELOW = -1e4  # metres; where those wait whose track has not begun, or is over
 
@@ -25,7 +26,7 @@ class _Part(NamedTuple):
     """One entity, and the tracks that it plays, one after another."""
 
     entity: Entity
-    paths: list[Path]
+    paths: list[Played]
     limbs: Limbs
 
 
@@ -62,7 +63,8 @@ class Track(Behaviour):
     def warnings(self, scene: Scene) -> list[str]:
         played = sum(len(part.paths) for part in self._cast(scene.world.geo))
         lost = len(self._tracks()) - played
-        return [f"{lost} tracks are not played, for want of a free child"] if lost else []
+        unplayed = [f"{lost} tracks are not played, for want of a free child"] if lost else []
+        return [*unplayed, *(note.rstrip(".") for note in self._read()[1])]
 
     def begin(self, world: WorldHandle) -> None:
         self._parts, self._several = self._cast(world.scene.world.geo), len(self._tracks()) > 1
@@ -88,8 +90,12 @@ class Track(Behaviour):
             gait = gaits.setdefault(entity.path, [0.0, 0.0])
             limbs.walk(world, gait, math.hypot(*velocity.linear[:2]), seconds)
 
-    def _tracks(self) -> dict[str, Table]:
-        tracks = read_tracks(self.params.file, self.params.columns)
+    def _read(self) -> tuple[Tracks, list[str]]:
+        params = self.params
+        return read_tracks(params.file, Playback(params.columns, params.time_scale != 1))
+
+    def _tracks(self) -> Tracks:
+        tracks, _ = self._read()
         if self.params.id is None:
             return tracks
         if (wanted := id_text(self.params.id)) not in tracks:
@@ -107,10 +113,9 @@ class Track(Behaviour):
         params, tracks = self.params, self._tracks()
         players = self._players() if len(tracks) > 1 else [self.entity]
         parts = [_Part(player, [], Limbs(player)) for player in players]
-        first = next(iter(read_tracks(params.file, params.columns).values()))["t"][0]
-        for table in tracks.values():
-            times = (table["t"] - first) * params.time_scale
+        for stamps, path in tracks.values():
+            times = stamps * params.time_scale
             free = (p for p in parts if not p.paths or p.paths[-1].times[-1] + 0.1 < times[0])
             if part := next(free, None):
-                part.paths.append(Path(table, times, part.entity.pose, params.turn, geo))
+                part.paths.append(Played(times, path, part.entity.pose, params.turn, geo))
         return parts

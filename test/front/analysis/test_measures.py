@@ -10,9 +10,9 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from mr_sim import compare
-from mr_sim.analysis import rotations
 from mr_sim.analysis.measures import motion, pose_error, shape
-from mr_sim.analysis.trajectory import Trajectory
+from mr_sim_core.geometry import rotations
+from mr_sim_core.tables.trajectory import Trajectory
 from support.runs import write_csv
 
 
@@ -105,6 +105,19 @@ def test_speed_counts_only_when_points_are_paired_by_time(csv):
     assert by_path["ape"] is None
     assert "share a clock" in by_path["notes"][0]
     assert compare(fast, slow, pair="time")["rmsd"]["x"] == approx(2 / 3**0.5)
+
+
+def test_stamps_cut_to_whole_seconds_give_the_right_error_or_the_reason(csv):
+    def line(name, y, stamp):
+        return csv(name, "t,x,y", *((1.7e9 + stamp(n / 10), 0.3 * n, y) for n in range(100)))
+
+    cut = line("cut", 0, math.floor)
+    both = compare(cut, line("also_cut", 0.1, math.floor))
+    assert (both["ape"]["rmse"], both["rmsd"]["distance"]) == approx((0.1, 0.1))
+    assert both["sets"][0]["runs"][0]["mean_speed"] == approx(3)
+    one = compare(cut, line("fine", 0.1, float))
+    assert (one["ape"], one["rmsd"]["distance"]) == (None, approx(0.1))
+    assert "need finer stamps: cut has several poses" in one["notes"][-1]
 
 
 def test_pruning_drops_the_closest_points_beyond_two_sigma():

@@ -4,7 +4,7 @@ import numpy as np
 from pytest import approx  # noqa: PT013
 
 from mr_sim.analysis.measures import people
-from mr_sim.analysis.trajectory import Trajectory
+from mr_sim_core.tables.trajectory import Trajectory
 
 
 def walk(start, velocity, times=range(11)):

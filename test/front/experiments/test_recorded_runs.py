@@ -42,10 +42,9 @@ def test_a_run_is_reproduced_from_its_own_folder(tmp_path):
 def test_compare_finds_the_robot_and_the_people(tmp_path):
     scene = corridor(anna=post(2, 0.9, **{"class": "person"}))
     mr_sim.simulate(scene, 4, tmp_path / "run", humble=True)
-    from mr_sim.analysis.readers.bag import read_bag as read_run
-
-    run = read_run(tmp_path / "run", None, False)
-    assert (run.track, list(run.people), run.notes) == ("cart", ["anna"], [])
+    result = mr_sim.compare(tmp_path / "run")
+    (run,) = result["sets"][0]["runs"]
+    assert (run["track"], list(run["people"]["each"]), result["notes"]) == ("cart", ["anna"], [])
 
 
 def test_force_replaces_a_recorded_run_but_not_a_bag_with_the_users_own_scene(tmp_path):

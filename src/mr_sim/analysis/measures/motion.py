@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim.analysis.trajectory import Floats, Trajectory, norms, travelled
+from mr_sim_core.tables.trajectory import Floats, Rows, Trajectory, norms, travelled
 
 LEAST_STEP = 0.2  # metres: a shorter one counts as standing
 WINDOW = 0.25  # seconds: velocities over less than this would be mostly noise
@@ -17,20 +17,21 @@ def describe(path: Trajectory) -> dict[str, Any]:
     figures |= dict.fromkeys(("duration", "mean_speed", "speed", "acceleration"))
     if path.times is None:
         return {**figures, "irregularity": irregularity(np.diff(path.xyz[:, :2], axis=0))}
-    coarse = thinned(path.times, WINDOW)
-    steps, spans = np.diff(path.xyz[coarse], axis=0), np.diff(path.times[coarse])
+    rows = thinned(path.times, WINDOW)
+    steps, spans = np.diff(path.xyz[rows], axis=0), np.diff(path.times[rows])
+    timed = rows if path.coarse else slice(None)  # Only a stamp's first pose was at that time.
     velocities, between = steps / spans[:, None], (spans[1:] + spans[:-1]) / 2
     speeds = norms(velocities)
     return figures | {
         "duration": float(path.times[-1] - path.times[0]),
-        "mean_speed": mean_speed(path.times, path.xyz),
+        "mean_speed": mean_speed(path.times[timed], path.xyz[timed]),
         "speed": _over_time(speeds, spans),
         "acceleration": _over_time(norms(np.diff(velocities, axis=0)) / between, between),
         "irregularity": irregularity(steps[speeds >= _WALKING, :2]),
     }
 
 
-def thinned(times: Floats, period: float) -> Any:
+def thinned(times: Floats, period: float) -> Rows | slice:
     """The rows of the first pose, and of each next one that comes about ``period`` later."""
     if (np.diff(times) >= 0.9 * period).all():
         return slice(None)

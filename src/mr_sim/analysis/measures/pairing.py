@@ -1,22 +1,15 @@
 """Pairs up the points of runs, and gives the deviations and mean paths that follow from that."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
-from mr_sim.analysis.trajectory import Floats, Trajectory, interpolate, norms, travelled
+from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate, norms, travelled
 
 Pairing = Literal["time", "path"]
 POINTS = 1000
 _CALENDAR = 1e8  # seconds: later stamps are dates, earlier ones count from a start of their own
-
-
-class Paired(NamedTuple):
-    """``points[r, k]`` is where run r is at ``along[k]``: seconds, or a share of its length."""
-
-    along: Floats
-    points: Floats
 
 
 def common_span(paths: Sequence[Trajectory]) -> tuple[float, float] | None:
@@ -31,7 +24,8 @@ def common_span(paths: Sequence[Trajectory]) -> tuple[float, float] | None:
 def natural_pairing(paths: Sequence[Trajectory]) -> Pairing:
     """Recordings of one motion go by time, and separate trials by the share of their length."""
     span = common_span(paths)
-    return "time" if span and span[0] > _CALENDAR and len(paths) > 1 else "path"
+    dated = span and span[0] > _CALENDAR and not any(path.coarse for path in paths)
+    return "time" if dated and len(paths) > 1 else "path"
 
 
 def by_share(xyz: Floats, shares: Floats) -> Floats:
@@ -39,11 +33,14 @@ def by_share(xyz: Floats, shares: Floats) -> Floats:
     return interpolate(shares * distances[-1], distances, xyz)
 
 
-def pair_up(paths: Sequence[Trajectory], pairing: Pairing) -> Paired:
-    """By time, runs that share no stretch of it each count from their own start."""
+def pair_up(paths: Sequence[Trajectory], pairing: Pairing) -> tuple[Floats, Floats]:
+    """Seconds or shares of the length, and where each path is at each of those.
+
+    By time, runs that share no stretch of it each count from their own start.
+    """
     shares = (np.arange(POINTS) + 0.5) / POINTS  # Midpoints, so that a mean is the integral's.
     if pairing == "path":
-        return Paired(shares, np.array([by_share(path.xyz, shares) for path in paths]))
+        return shares, np.array([by_share(path.xyz, shares) for path in paths])
     clocks = [path.times for path in paths if path.times is not None]
     span = common_span(paths)
     along = shares * (span[1] - span[0] if span else min(t[-1] - t[0] for t in clocks))
@@ -51,7 +48,7 @@ def pair_up(paths: Sequence[Trajectory], pairing: Pairing) -> Paired:
         interpolate(along + (span[0] if span else times[0]), times, path.xyz)
         for path, times in zip(paths, clocks, strict=True)
     ]
-    return Paired(along, np.array(points))
+    return along, np.array(points)
 
 
 def rmsd(reference: Floats, run: Floats) -> dict[str, float]:

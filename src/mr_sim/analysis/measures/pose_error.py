@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mr_sim.analysis import rotations
 from mr_sim.analysis.measures.statistics import summary
-from mr_sim.analysis.trajectory import Floats, Rows, Trajectory, norms
+from mr_sim_core.geometry.rotations import as_pose, from_matrices
+from mr_sim_core.tables.trajectory import Floats, Rows, Trajectory, norms
 
 _BATCH = 1 << 14  # poses at a time, so that the arithmetic stays in the cache
 
@@ -21,8 +21,8 @@ class Similarity(NamedTuple):
         xyz, turned = path.xyz @ (self.scale * self.rotation).T + self.translation, None
         if path.quaternions is not None:
             # Multiplying by one quaternion is linear, so it is one matrix for all.
-            turn = rotations.from_matrices(self.rotation[None])[0]
-            turned = path.quaternions @ rotations.multiply(turn, np.eye(4))
+            turn = as_pose(from_matrices(self.rotation[None])) @ as_pose(np.eye(4))
+            turned = path.quaternions @ np.column_stack(turn[3:])
         return replace(path, xyz=xyz, quaternions=turned)
 
 
@@ -46,10 +46,15 @@ def match(reference: Trajectory, run: Trajectory, max_dt: float) -> tuple[Rows, 
     """Rows that belong together: each pose of the shorter, and the nearest in time of the other.
 
     Where times are lacking, as in KITTI files, paths of equal length are matched row by row.
+    So are paths with the same stamps. Coarse stamps tell nothing else about which poses match.
     """
     if reference.times is None or run.times is None:
         rows = np.arange(len(run) if len(run) == len(reference) else 0)
         return rows, rows
+    if np.array_equal(reference.times, run.times):
+        return np.arange(len(run)), np.arange(len(run))
+    if reference.coarse or run.coarse:
+        return np.arange(0), np.arange(0)
     if len(run) > len(reference):
         return _nearest(reference.times, run.times, max_dt)
     return _nearest(run.times, reference.times, max_dt)[::-1]
@@ -66,28 +71,26 @@ def _nearest(few: Floats, many: Floats, max_dt: float) -> tuple[Rows, Rows]:
 def pose_errors(reference: Trajectory, run: Trajectory, max_dt: float) -> dict[str, Any]:
     """APE, and RPE from each matched pose to the next. Either is None without enough matches."""
     ours, theirs = match(reference, run, max_dt)
-    turned = reference.quaternions is not None and run.quaternions is not None
     parts: list[list[Floats]] = [[], [], [], []]
     for start in range(0, len(ours), _BATCH):
         rows = slice(start, start + _BATCH + 1)  # One more, for the step into the next batch.
-        errors = _errors(reference.take(ours[rows]), run.take(theirs[rows]), turned)
+        errors = _errors(reference.take(ours[rows]), run.take(theirs[rows]))
         for part, values in zip(parts, errors, strict=False):
             part.append(values[:_BATCH])
     ape, rpe, ape_angle, rpe_angle = (np.concatenate([np.zeros(0), *part]) for part in parts)
     return {"ape": _figures(ape, ape_angle), "rpe": _figures(rpe, rpe_angle)}
 
 
-def _errors(a: Trajectory, b: Trajectory, turned: bool) -> list[Floats]:
+def _errors(a: Trajectory, b: Trajectory) -> list[Floats]:
     ape, steps = norms(b.xyz - a.xyz), [np.diff(a.xyz, axis=0), np.diff(b.xyz, axis=0)]
-    if not turned:
+    if a.quaternions is None or b.quaternions is None:
         return [ape, norms(steps[1] - steps[0])]
-    assert a.quaternions is not None
-    assert b.quaternions is not None
     # With E the turn from a to b in the world, b's step as a would see it is E⁻¹ times that step.
-    back = rotations.multiply(a.quaternions, rotations.inverse(b.quaternions))
-    rpe = norms(rotations.rotate(back[:-1], steps[1]) - steps[0])
-    change = rotations.multiply(rotations.inverse(back[:-1]), back[1:])
-    return [ape, rpe, rotations.angles(back), rotations.angles(change)]
+    back = np.array((as_pose(a.quaternions) @ as_pose(b.quaternions).inverse())[3:]).T
+    before = as_pose(back[:-1])
+    rpe = norms(np.column_stack(before.rotate([*steps[1].T])) - steps[0])
+    change = np.column_stack((before.inverse() @ as_pose(back[1:]))[3:])
+    return [ape, rpe, *(2 * np.arctan2(norms(q[:, :3]), np.abs(q[:, 3])) for q in (back, change))]
 
 
 def _figures(lengths: Floats, angles: Floats) -> dict[str, Any] | None:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from mr_sim.analysis.measures.statistics import summary
-from mr_sim.analysis.trajectory import Floats, interpolate, norms, spaced, travelled
+from mr_sim_core.tables.trajectory import Floats, interpolate, norms, spaced, travelled
 
 MOST_QUERIES = 20_000  # points of a reference whose closest points are found
 MOST_VERTICES = 1000  # of a path, for the Fréchet distance

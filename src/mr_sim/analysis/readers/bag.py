@@ -5,11 +5,12 @@ from pathlib import Path
 from typing import Any
 
 from mr_sim.analysis.readers import messages
+from mr_sim.analysis.readers.choice import choose
 from mr_sim.analysis.readers.frames import Frames
-from mr_sim.analysis.readers.tracks import choose, label
-from mr_sim.analysis.trajectory import Run, Trajectory, tidied
+from mr_sim.analysis.runs import Run
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_core.errors import InputError
+from mr_sim_core.tables.trajectory import Trajectory, label, tidied
 
 _BASES = ("base_link", "base_footprint")
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from mr_sim.analysis import rotations
-from mr_sim.analysis.trajectory import Floats, Trajectory, interpolate
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.geometry.rotations import as_pose
+from mr_sim_core.pose import Pose
+from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate
 
 
 @dataclass
@@ -38,9 +39,8 @@ class Frames:
         times = clocks[0][(clocks[0] >= first) & (clocks[0] <= last)]
         if not len(times):
             raise InputError(f"{what}: the links from '{frame}' are never all known at one time.")
-        (xyz, q), (origin, turn) = self._climb(up, times), self._climb(down, times)
-        back = rotations.inverse(turn)
-        return Trajectory(rotations.rotate(back, xyz - origin), times, rotations.multiply(back, q))
+        poses = np.column_stack(self._climb(down, times).inverse() @ self._climb(up, times))
+        return Trajectory(poses[:, :3], times, poses[:, 3:])
 
     def _chain(self, frame: str) -> list[str]:
         chain = [frame]
@@ -52,14 +52,17 @@ class Frames:
         clocks = (self.poses[link].times for link in links)
         return [times for times in clocks if times is not None and len(times) > 1]
 
-    def _climb(self, links: list[str], times: Floats) -> tuple[Floats, Floats]:
-        xyz, q = np.zeros((len(times), 3)), np.tile([0.0, 0.0, 0.0, 1.0], (len(times), 1))
+    def _climb(self, links: list[str], times: Floats) -> Pose:
+        from scipy.spatial.transform import Rotation, Slerp
+
+        pose = Pose()
         for link in map(self.poses.__getitem__, links):
             assert link.quaternions is not None
-            if link.times is None:
-                offset, turn = link.xyz[-1], link.quaternions[-1]
+            knots, rows = np.unique([] if link.times is None else link.times, return_index=True)
+            if len(knots) < 2:
+                xyz, turns = link.xyz[-1], Rotation.from_quat(link.quaternions[[-1] * len(times)])
             else:
-                offset = interpolate(times, link.times, link.xyz)
-                turn = rotations.blend(times, link.times, link.quaternions)
-            xyz, q = offset + rotations.rotate(turn, xyz), rotations.multiply(turn, q)
-        return xyz, q
+                xyz = interpolate(times, knots, link.xyz[rows])
+                turns = Slerp(knots, Rotation.from_quat(link.quaternions[rows]))(times)
+            pose = as_pose(turns.as_quat(), xyz) @ pose
+        return pose

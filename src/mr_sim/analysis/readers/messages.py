@@ -10,9 +10,11 @@ from typing import Any
 import numpy as np
 
 from mr_sim.analysis.readers.frames import Frames
-from mr_sim.analysis.trajectory import Event, Trajectory, check_count, norms
+from mr_sim.analysis.runs import Event
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import decode
+from mr_sim_core.geometry.geodesy import has_fix
+from mr_sim_core.tables.trajectory import Trajectory, check_count, norms
 
 ODOMETRY, FIX, PLAN = "nav_msgs/msg/Odometry", "sensor_msgs/msg/NavSatFix", "nav_msgs/msg/Path"
 TF = "tf2_msgs/msg/TFMessage"
@@ -33,10 +35,7 @@ def _transform(message: Any) -> tuple[float, ...]:
 
 
 def _fix(fix: Any) -> tuple[float, ...]:
-    """Some drivers keep the status of a fix while they send zeros for lack of one."""
-    valid = fix.status.status != -1 and (fix.latitude or fix.longitude)
-    latitude = fix.latitude if valid else math.nan
-    return fix.longitude, latitude, fix.altitude, *_UNTURNED
+    return fix.longitude, fix.latitude if has_fix(fix) else math.nan, fix.altitude, *_UNTURNED
 
 
 POSE_TYPES: dict[str, Callable[[Any], tuple[float, ...]]] = {

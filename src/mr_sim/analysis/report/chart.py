@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from mr_sim.analysis.report.markup import Markup, tag
-from mr_sim.analysis.trajectory import Floats
+from mr_sim_core.tables.trajectory import Floats
 
 WIDTH = 1000
 Span = tuple[float, float]

@@ -8,7 +8,8 @@ from mr_sim.analysis.report.chart import Chart
 from mr_sim.analysis.report.markup import Markup, join, legend
 from mr_sim.analysis.report.plans import ground, leftwards, set_keys
 from mr_sim.analysis.report.style import colour
-from mr_sim.analysis.trajectory import Event, Floats, Run, norms
+from mr_sim.analysis.runs import Event, Run
+from mr_sim_core.tables.trajectory import Floats, norms
 
 MOST_LANES = 40
 _MOST_COLUMNS = 900  # of a curve or a lane: about one for each pixel

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mr_sim.analysis.placing import standing
-from mr_sim.analysis.trajectory import Floats
 from mr_sim_core.errors import InputError
+from mr_sim_core.tables.trajectory import Floats
 
 _MOST_TRIANGLES = 40_000  # in one page; further meshes are drawn as their hulls
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)

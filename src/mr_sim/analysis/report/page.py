@@ -10,7 +10,7 @@ from mr_sim.analysis.report import curves, plans
 from mr_sim.analysis.report.footprints import bodies
 from mr_sim.analysis.report.markup import Markup, join, table, tag
 from mr_sim.analysis.report.style import CSS, colour
-from mr_sim.analysis.trajectory import Run
+from mr_sim.analysis.runs import Run
 
 Section = tuple[str, str, list[Markup]]  # its title, a line under that, and its content
 

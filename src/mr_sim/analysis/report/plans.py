@@ -9,7 +9,7 @@ from mr_sim.analysis.report.chart import Chart
 from mr_sim.analysis.report.footprints import Body
 from mr_sim.analysis.report.markup import Markup, join, legend
 from mr_sim.analysis.report.style import colour
-from mr_sim.analysis.trajectory import Floats, Trajectory, norms, spaced
+from mr_sim_core.tables.trajectory import Floats, Trajectory, norms, spaced
 
 _MOST_POINTS = 150_000  # of all the paths in one picture
 _MOST_NAMES = 30

@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from mr_sim.analysis.readers import cells
-from mr_sim.analysis.readers.columns import TEXT, Column, find_columns, with_units
 from mr_sim_core.errors import InputError
+from mr_sim_core.tables import cells
+from mr_sim_core.tables.columns import TEXT, Column, find_columns, with_units
+from mr_sim_core.tables.trajectory import Playback
 
 COMMENTS = ("#", "%", "//")
 _DELIMITERS = ("\t", ";", ",", "|", None)  # None is any run of spaces
@@ -33,6 +34,7 @@ class Layout:
     columns: dict[str, Column]
     format: str
     decimal: str = "."
+    playback: Playback | None = None
 
     def is_comment(self, row: list[str]) -> bool:
         """An id in the first column may begin as a comment does."""
@@ -50,7 +52,7 @@ def _is_comment(row: list[str]) -> bool:
     return row[0].lstrip().startswith(COMMENTS) and not cells.is_missing(row[0])
 
 
-def find_layout(file: Path) -> Layout:
+def find_layout(file: Path, playback: Playback | None) -> Layout:
     if file.stat().st_size > _LARGEST:
         raise InputError(f"{file} is larger than the limit of {_LARGEST >> 30} GB for text.")
     with file.open("rb") as stream:
@@ -63,7 +65,14 @@ def find_layout(file: Path) -> Layout:
     if "\0" in text.rstrip("\0") or "\0" in text[:16] or not lines:
         why = "it holds NUL bytes" if lines else "its first line is too long"
         raise InputError(f"{file} is not a trajectory: {why}. Give {_FORMATS}.")
-    layout = _by_header(file, lines, encoding) or _by_width(file, lines, encoding)
+    if playback and playback.columns:
+        layout = _as_given(file, lines, encoding, playback.columns)
+    else:
+        played = playback is not None
+        layout = _by_header(file, lines, encoding, played) or _by_width(
+            file, lines, encoding, played
+        )
+    layout.playback = playback
     _skip_preamble(layout, lines)
     numeric = [column.number for role, column in layout.columns.items() if role not in TEXT]
     rows = [row for row in split(lines[layout.skip :], layout.delimiter) if row]
@@ -104,7 +113,21 @@ def _is_data(row: list[str], least: int = 2) -> bool:
     return len(row) > 1 and not _is_comment(row) and sum(map(cells.is_number, row)) >= least
 
 
-def _by_header(file: Path, lines: list[str], encoding: str) -> Layout | None:
+def _as_given(file: Path, lines: list[str], encoding: str, names: tuple[str, ...]) -> Layout:
+    try:
+        columns = find_columns(names, prefer_plain=True)
+    except ValueError as error:
+        raise InputError(f"{file}: {error}.") from None
+    if columns is None:
+        raise InputError(f"{file}: 'columns' must name x and y, or latitude and longitude.")
+    for skip, line in enumerate(lines):
+        for delimiter in (";", "\t", "|", ",", None):
+            if _is_data(row := _cells(line, delimiter)) and len(row) >= len(names):
+                return Layout(encoding, delimiter, skip, len(row), columns, "CSV")
+    raise InputError(f"{file} has no row of {len(names)} values, as 'columns' names.")
+
+
+def _by_header(file: Path, lines: list[str], encoding: str, played: bool) -> Layout | None:
     for number, line in enumerate(lines[:_MOST_TITLE_ROWS], 1):
         commented = line.lstrip().startswith(COMMENTS)
         for delimiter in _DELIMITERS:
@@ -113,7 +136,7 @@ def _by_header(file: Path, lines: list[str], encoding: str) -> Layout | None:
                 names = re.sub(r"\s+(?=[\[(])", "", names)  # A unit stays with its name.
             header = _cells(names, delimiter)
             try:
-                columns = find_columns(header)
+                columns = find_columns(header, played)
             except ValueError as error:
                 raise InputError(f"{file}, line {number}: {error}.") from None
             if columns is None:
@@ -141,9 +164,9 @@ def _name(columns: dict[str, Column]) -> str:
     return "EuRoC" if x.startswith("p_rs_r") else "TUM" if x == "tx" else "CSV"
 
 
-def _by_width(file: Path, lines: list[str], encoding: str) -> Layout:
+def _by_width(file: Path, lines: list[str], encoding: str, played: bool) -> Layout:
     """Without a header, the number of columns tells the format."""
-    bare = []
+    bare, known = [], _BARE | ({3: ("CSV", "time x y")} if played else {})
     for skip, line in enumerate(lines[:_MOST_TITLE_ROWS]):
         for delimiter in ("\t", ";", "|", None, ","):
             row = _cells(line, delimiter)
@@ -152,9 +175,9 @@ def _by_width(file: Path, lines: list[str], encoding: str) -> Layout:
                 continue
             if any(cell.strip().endswith(",") or " " in cell.strip() for cell in row):
                 continue
-            if len(row) in _BARE:
+            if len(row) in known:
                 _refuse_doubts(file, lines, skip, row, delimiter)
-                name, roles = _BARE[len(row)]
+                name, roles = known[len(row)]
                 columns = {role: Column(n, role) for n, role in enumerate(roles.split())}
                 start = _first_row(lines, delimiter, len(row))
                 return Layout(encoding, delimiter, start, len(row), columns, name)

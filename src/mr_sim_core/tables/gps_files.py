@@ -11,18 +11,17 @@ from xml.parsers import expat
 
 import numpy as np
 
-from mr_sim.analysis.readers.cells import moment
-from mr_sim.analysis.readers.tracks import Tracks
-from mr_sim.analysis.trajectory import Trajectory
 from mr_sim_core.errors import InputError
+from mr_sim_core.tables.cells import moment
+from mr_sim_core.tables.trajectory import Playback, Trajectories, Trajectory
 
 _LARGEST_KML = 2 << 30  # bytes, once it is unpacked
 _GPX_POINTS = ("trkpt", "rtept", "wpt")
 _LINES = ("trk", "rte", "Placemark")
 
 
-def read_gps(file: Path) -> Tracks:
-    reader = _Reader(file)
+def read_gps(file: Path, playback: Playback | None) -> Trajectories:
+    reader = _Reader(file, playback is not None)
     if not zipfile.is_zipfile(file):
         with file.open("rb") as stream:
             return reader.read(stream)
@@ -53,10 +52,10 @@ class _Line:
             raise ValueError(f"'{','.join(numbers)[:60]}' is not longitude,latitude,altitude")
         self.fixes.extend([*map(float, numbers), math.nan][:3])
 
-    def trajectory(self, notes: list[str], file: Path) -> Trajectory:
+    def trajectory(self, notes: list[str], file: Path, level: bool) -> Trajectory:
         fixes = np.array(self.fixes).reshape(-1, 3)
         known = np.flatnonzero(np.isfinite(fixes[:, 2]))
-        has_height = bool(fixes[known, 2].any())  # Tools write zeros for "on the ground".
+        has_height = bool(fixes[known, 2].any()) and not level  # Zeros mean "on the ground".
         fixes[:, 2] = np.interp(np.arange(len(self)), known, fixes[known, 2]) if has_height else 0
         timed = len(self.times) == len(self)
         if self.times and not timed:
@@ -67,15 +66,16 @@ class _Line:
 class _Reader:
     """Streams the XML, so that a long track takes little memory."""
 
-    def __init__(self, file: Path) -> None:
-        self._file, self._format = file, ""
+    def __init__(self, file: Path, played: bool) -> None:
+        self._file, self._played, self._format = file, played, ""
+        self._tracks: list[_Line] = []  # those of a GPX file, however short
         self._open: list[str] = []
         self._text: list[str] = []
         self._lines: list[_Line] = []
         self._points = _Line()  # waypoints, and placemarks of one point
         self._line = self._points
 
-    def read(self, stream: IO[bytes]) -> Tracks:
+    def read(self, stream: IO[bytes]) -> Trajectories:
         parser = expat.ParserCreate()
         parser.buffer_text = True
         parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
@@ -90,13 +90,15 @@ class _Reader:
         lines = self._lines or ([self._points] if len(self._points) else [])
         if not lines:
             raise InputError(f"{self._file} holds no track, route, line or point.")
-        tracks = Tracks(self._file, self._format, {})
-        names = [line.name for line in lines]
-        for number, line in enumerate(lines, 1):
+        numbered = self._played and any(self._tracks)
+        found, names = Trajectories(self._format, {}, []), [line.name for line in lines]
+        for number, line in enumerate(self._tracks if numbered else lines, 1):
             named = len(lines) == 1 or (line.name and names.count(line.name) == 1)
             name = line.name if named else f"{line.name} {number}".strip()
-            tracks.paths[name] = line.trajectory(tracks.notes, self._file)
-        return tracks
+            if len(line):
+                path = line.trajectory(found.notes, self._file, level=self._played)
+                found.paths[str(number) if self._played else name] = path
+        return found
 
     def _start(self, tag: str, attributes: dict[str, str]) -> None:
         tag = tag.rpartition(":")[2]
@@ -108,6 +110,7 @@ class _Reader:
         self._text.clear()
         if tag in _LINES:
             self._line = _Line()
+            self._tracks += [self._line] * (tag == "trk")
         elif tag in _GPX_POINTS:
             if not {"lat", "lon"} <= attributes.keys():
                 raise ValueError(f"a <{tag}> lacks its lat or lon")

@@ -1,13 +1,15 @@
-"""A path through space, and a run: a path with whatever else its file held."""
+"""A path through space, and the paths of one file."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.geodesy import TangentPlane
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
@@ -28,11 +30,12 @@ class Trajectory:
     quaternions: Floats | None = None  # (N, 4), x y z w
     has_height: bool = True
     geodetic: bool = False
+    yaw_only: bool = False  # whether the file gave no roll or pitch
 
     def __len__(self) -> int:
         return len(self.xyz)
 
-    def take(self, rows: Any) -> "Trajectory":
+    def take(self, rows: Rows | slice) -> "Trajectory":
         return replace(
             self,
             xyz=self.xyz[rows],
@@ -43,37 +46,46 @@ class Trajectory:
     def flattened(self) -> "Trajectory":
         return replace(self, xyz=self.xyz * (1.0, 1.0, 0.0))
 
+    def localised(self, plane: TangentPlane) -> "Trajectory":
+        """In metres. A geodetic track without altitudes is put at the plane's."""
+        if not self.geodetic:
+            return self
+        fixes = (
+            self.xyz if self.has_height else np.add(self.flattened().xyz, (0, 0, plane.altitude))
+        )
+        return replace(self, xyz=plane.local_rows(fixes), geodetic=False)
 
-class Event(NamedTuple):
-    """An interaction's outcome changed. ``time`` is in seconds from the run's first pose."""
-
-    time: float
-    entity: str
-    behaviour: str
-    outcome: str
-    others: str
-    reason: str
+    @cached_property
+    def coarse(self) -> bool:
+        """Whether it moves while its stamps stand, as when they are cut to whole seconds."""
+        if self.times is None:
+            return False
+        rows = np.flatnonzero(np.diff(self.times) == 0)
+        return len(rows) > len(self) / 5 and bool((self.xyz[rows] != self.xyz[rows + 1]).any())
 
 
-@dataclass(eq=False)
-class Run:
-    """``track`` says which of the file's paths this is, where it has names for them."""
+class Trajectories(NamedTuple):
+    """A file without names for its paths has one, named ''. ``notes`` say what was left out."""
 
-    path: Trajectory
     format: str
-    track: str = ""
-    name: str = ""
-    source: str = ""
-    people: dict[str, Trajectory] = field(default_factory=dict)
-    events: list[Event] = field(default_factory=list)
-    scene: Any = None  # the Scene that was recorded with it
-    recording: dict[str, Any] = field(default_factory=dict)  # its run.json
-    notes: list[str] = field(default_factory=list)
+    paths: dict[str, Trajectory]
+    notes: list[str]
+    people: tuple[str, ...] = ()
 
 
-class RunSet(NamedTuple):
-    name: str
-    runs: list[Run]
+class Playback(NamedTuple):
+    """Says that a file is to be played, which settles some of what it may leave open.
+
+    Three bare columns are t, x and y. A yaw is in radians however large it grows. Altitudes are
+    left out, and the tracks of a GPX file go by their numbers.
+    """
+
+    columns: tuple[str, ...] | None = None  # in place of a header
+    raw_times: bool = False  # whether the caller scales the time column itself
+
+
+def label(file: Path, track: str) -> str:
+    return f"{file}:{track}" if track else str(file)
 
 
 def interpolate(at: Floats, knots: Floats, values: Floats) -> Floats:
@@ -100,11 +112,11 @@ def check_count(count: int, file: Path) -> None:
         raise InputError(f"{file} has more poses than the limit of {MOST_POSES:,}.")
 
 
-def tidied(path: Trajectory, what: str, notes: list[str]) -> Trajectory:
+def tidied(path: Trajectory, what: str, notes: list[str], latest: float = _FARTHEST) -> Trajectory:
     """Without the poses that lack a position or a time, in order, and with unit quaternions."""
     usable = (np.abs(path.xyz) < _FARTHEST).all(axis=1)
     if path.times is not None:
-        usable &= np.abs(path.times) < _FARTHEST
+        usable &= np.abs(path.times) < latest
     if not usable.any():
         raise InputError(f"{what} has no pose with a valid position and time.")
     if not usable.all():
@@ -112,14 +124,14 @@ def tidied(path: Trajectory, what: str, notes: list[str]) -> Trajectory:
             f"Left out {len(path) - usable.sum():,} of the {len(path):,} poses of {what}, "
             "which have no valid position or time."
         )
-        path = path.take(usable)
+        path = path.take(np.flatnonzero(usable))
     if path.times is not None and (np.diff(path.times) < 0).any():
         notes.append(f"The poses of {what} were not in order of time, and have been sorted.")
         path = path.take(np.argsort(path.times, kind="stable"))
     if path.times is not None and (twice := np.sum(np.diff(path.times) == 0)) > len(path) / 5:
         notes.append(
             f"{twice:,} poses of {what} have the stamp of the one before. If it holds several "
-            "paths, give it a column 'id'."
+            "paths, give it a column 'id'. If its stamps were rounded, save them with more digits."
         )
     if path.geodetic and (np.abs(path.xyz[:, :2]) > (360, 90)).any():
         raise InputError(
@@ -130,7 +142,7 @@ def tidied(path: Trajectory, what: str, notes: list[str]) -> Trajectory:
         return path
     lengths = norms(path.quaternions)
     if not (np.abs(lengths - 1) < 0.1).all():
-        if (lengths > 0).any():
+        if lengths.any():
             notes.append(f"Left out the orientations of {what}: not all are unit quaternions.")
         return replace(path, quaternions=None)
     return replace(path, quaternions=path.quaternions / lengths[:, None])

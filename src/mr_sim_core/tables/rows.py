@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mr_sim.analysis.readers import cells
-from mr_sim.analysis.readers.columns import TEXT, find_columns
-from mr_sim.analysis.readers.layout import Layout, split
-from mr_sim.analysis.trajectory import MOST_POSES, Floats, check_count
 from mr_sim_core.errors import InputError
+from mr_sim_core.tables import cells
+from mr_sim_core.tables.columns import TEXT, find_columns
+from mr_sim_core.tables.layout import Layout, split
+from mr_sim_core.tables.trajectory import MOST_POSES, Floats, check_count
 
 _WIDEST_AT_ONCE = 20  # columns: of a wider table, only those that are needed are kept
 _POSITION = ("x", "y", "z", "latitude", "longitude")
@@ -79,6 +79,11 @@ def _read_untidy(file: Path, layout: Layout, notes: list[str]) -> Table:
             raise InputError(f"{file}, after line {line}: {error}. Is a quote open?") from None
     if problem:
         notes.append(f"Left out the last line of {file}, which is cut short.")
+    if rows.wider:
+        notes.append(
+            f"Left out the cells past the last column in {rows.wider:,} rows of {file}. "
+            "Decimal commas need another delimiter."
+        )
     if skipped:
         notes.append(
             f"Left out {len(skipped):,} of {file}'s lines as text, from line {skipped[0]}."
@@ -91,15 +96,17 @@ class _Rows:
         self._layout = layout
         self._words: dict[str, dict[str, int]] = {r: {} for r in TEXT if r in layout.columns}
         self._least = max(column.number for column in layout.columns.values()) + 1
-        self.values = array("d")
+        self.values, self.wider = array("d"), 0
 
     def add(self, row: list[str]) -> None:
         layout = self._layout
         if len(row) < self._least:
             raise ValueError(f"it has {len(row)} cells where {layout.width} are expected")
         if len(row) > layout.width and "".join(row[layout.width :]).strip()[:1] not in ("", "#"):
-            hint = ". Are decimals written with commas?" if layout.delimiter == "," else ""
-            raise ValueError(f"it has {len(row)} cells where {layout.width} are expected{hint}")
+            if layout.playback is None:
+                hint = ". Are decimals written with commas?" if layout.delimiter == "," else ""
+                raise ValueError(f"it has {len(row)} cells where {layout.width} are expected{hint}")
+            self.wider += 1
         values = {}
         for role, column in layout.columns.items():
             if role not in self._words:
@@ -111,13 +118,16 @@ class _Rows:
                     raise ValueError(f"{cell!r} under '{column.name}' {error}") from None
         for role, known in self._words.items():
             word = unicodedata.normalize("NFC", row[layout.columns[role].number].strip())
+            word = cells.id_text(word) if layout.playback else word
             values[role] = known.setdefault(word, len(known))
         self.values.extend(values.values())
 
     def is_remark(self, row: list[str]) -> bool:
         """Whether a row is no pose at all: units, a footer, totals, or the header once more."""
         columns = self._layout.columns
-        if (again := find_columns(row)) and again.keys() >= columns.keys():
+        if (
+            again := find_columns(row, self._layout.playback is not None)
+        ) and again.keys() >= columns.keys():
             return all(again[role].number == column.number for role, column in columns.items())
         if row[0].strip(" :").lower() in ("total", "totals", "sum", "mean", "average"):
             return True

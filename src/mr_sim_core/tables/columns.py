@@ -47,6 +47,8 @@ _MESSAGE_PATH = re.compile(
     r"|header[./_]stamp(?:[./_]\w+)?)"
 )
 TEXT = ("id", "kind")
+PLAIN = {"t", "time", "timestamp", "stamp", "id", "x", "y", "z", "tx", "ty", "tz", "yaw", "theta"}
+PLAIN |= {"qx", "qy", "qz", "qw", "lat", "lon", "latitude", "longitude"}
 
 
 class Column(NamedTuple):
@@ -59,8 +61,11 @@ class Column(NamedTuple):
         return _UNITS[role][self.unit] if self.unit and role in _UNITS else 1.0
 
 
-def find_columns(cells: Sequence[str]) -> dict[str, Column] | None:
-    """The columns by role, if the cells are a header. Raises ValueError for an ambiguous one."""
+def find_columns(cells: Sequence[str], prefer_plain: bool = False) -> dict[str, Column] | None:
+    """The columns by role, if the cells are a header. Raises ValueError for an ambiguous one.
+
+    With ``prefer_plain``, the last of several with a plain name, such as x, wins over east.
+    """
     found: dict[str, list[Column]] = {}
     for number, cell in enumerate(cells):
         role, unit = _meaning(cell) if len(cell) < 200 else (None, "")
@@ -69,6 +74,10 @@ def find_columns(cells: Sequence[str]) -> dict[str, Column] | None:
     pairs = ({"x", "y"}, {"latitude", "longitude"}, {"x", "z", "unity_yaw"})
     if not any(pair <= found.keys() for pair in pairs):
         return None
+    if "latitude" not in found:
+        found.pop("altitude", None)
+    for role, columns in found.items() if prefer_plain else ():
+        found[role] = [each for each in columns if each.name.lower() in PLAIN][-1:] or columns
     if "stamp" in found:  # A message's own stamp comes before the time at which it was received.
         found["time"] = found.pop("stamp")
     if {"sec", "nanosec"} <= found.keys():

@@ -2,47 +2,54 @@
 
 import math
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from mr_sim.analysis import rotations
-from mr_sim.analysis.readers.layout import Layout, find_layout
-from mr_sim.analysis.readers.table import Table, read_table
-from mr_sim.analysis.readers.tracks import Tracks
-from mr_sim.analysis.trajectory import Floats, Trajectory
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry import rotations
+from mr_sim_core.tables.columns import PLAIN
+from mr_sim_core.tables.layout import Layout, find_layout
+from mr_sim_core.tables.rows import Table, read_table
+from mr_sim_core.tables.trajectory import Floats, Playback, Trajectories, Trajectory
 
 MOST_TRACKS = 10_000
 _PEOPLE = ("person", "human", "pedestrian")
 _PHOTON_WRAP = 2**32 / 1000  # seconds, after which the clock of a Unity room starts again
 _ABSURD = 1e30
 _DAY = 86_400.0
-_QUATERNION = ("qx", "qy", "qz", "qw")
 
 
-def read_text(file: Path) -> Tracks:
+def read_csv(file: Path, playback: Playback | None) -> Trajectories:
     notes: list[str] = []
-    layout = find_layout(file)
+    layout = find_layout(file, playback)
     table = read_table(file, layout, notes)
+    raw, values = playback is not None and playback.raw_times, {}
     for role, column in layout.columns.items():
-        table.values[role][np.abs(table.values[role]) > _ABSURD] = np.nan
-        if column.factor(role) != 1:
-            table.values[role] *= column.factor(role)
-    values = {role: column for role, column in table.values.items() if not np.isnan(column).all()}
-    times = _times(values, layout)
+        numbers = table.values[role]
+        numbers[np.abs(numbers) > _ABSURD] = np.nan
+        if column.factor(role) != 1 and not (raw and role == "time"):
+            numbers *= column.factor(role)
+        if np.isnan(numbers).all():
+            notes.append(f"Left out the column '{column.name}' of {file}, which is empty.")
+        else:
+            values[role] = numbers
+    times = values["time"] if raw and "time" in values else _times(values, layout)
     if "unity_yaw" in layout.columns and {"x", "z"} <= values.keys():
         path = _from_unity(values, times)
     elif {"x", "y"} <= values.keys():
-        xyz = _stack(values, "x", "y", "z")
-        path = Trajectory(xyz, times, _orientations(file, values, layout, notes), "z" in values)
+        path = Trajectory(_stack(values, "x", "y", "z"), times, has_height="z" in values)
+        path = _turned(path, file, values, layout, notes)
     elif {"latitude", "longitude"} <= values.keys():
-        fixes = _stack(values, "longitude", "latitude", "altitude")
-        path = Trajectory(fixes, times, has_height="altitude" in values, geodetic=True)
+        up = "z" if playback else "altitude"
+        fixes = _stack(values, "longitude", "latitude", up)
+        path = Trajectory(fixes, times, has_height=up in values, geodetic=True)
+        path = _turned(path, file, values, layout, notes) if playback else path
     else:
         raise InputError(f"{file} has no row with a whole position.")
-    if "id" not in table.words or _numbers_rows(table):
-        return Tracks(file, layout.format, {"": path}, notes=notes)
+    if "id" not in table.words or (_numbers_rows(table) and not playback):
+        return Trajectories(layout.format, {"": path}, notes)
     return _by_id(file, layout, table, path, notes)
 
 
@@ -73,14 +80,16 @@ def _from_unity(values: dict[str, Floats], times: Floats | None) -> Trajectory:
     xyz = _stack(values, "z", "x", "y") * (1.0, -1.0, 1.0)
     quaternions = None
     if "unity_yaw" in values:
-        level = np.zeros(len(xyz))
-        quaternions = rotations.from_rpy(level, level, -np.radians(values["unity_yaw"]))
-    return Trajectory(xyz, times, quaternions, "y" in values)
+        quaternions = rotations.from_rpy(
+            np.outer(np.radians(values["unity_yaw"]), (0.0, 0.0, -1.0))
+        )
+    return Trajectory(xyz, times, quaternions, "y" in values, yaw_only=True)
 
 
-def _orientations(
-    file: Path, values: dict[str, Floats], layout: Layout, notes: list[str]
-) -> Floats | None:
+def _turned(
+    path: Trajectory, file: Path, values: dict[str, Floats], layout: Layout, notes: list[str]
+) -> Trajectory:
+    """With the orientations that the table gives."""
     if layout.format == "KITTI":
         matrices = _stack(values, *(f"r{n}" for n in range(9))).reshape(-1, 3, 3)
         error = np.abs(matrices @ matrices.transpose(0, 2, 1) - np.eye(3)).max()
@@ -89,23 +98,26 @@ def _orientations(
                 f"{file} has 12 columns like a KITTI file, but they hold no rotation matrices. "
                 "Add a header that names them, such as time,x,y,z."
             )
-        return rotations.from_matrices(matrices)
+        return replace(path, quaternions=rotations.from_matrices(matrices))
     if "qw" in values:
-        return _stack(values, *_QUATERNION)
+        return replace(path, quaternions=_stack(values, "qx", "qy", "qz", "qw"))
     if "yaw" not in values:
-        return None
+        return path
     yaw = layout.columns["yaw"]
-    if (
-        not yaw.unit
-        and layout.format == "CSV"
-        and np.nanmax(np.abs(values["yaw"])) > math.tau + 0.01
-    ):
+    plain = layout.playback is not None and yaw.name.lower() in PLAIN
+    if path.geodetic and not yaw.name.lower().startswith(("yaw", "theta")):
+        notes.append(f"Left out '{yaw.name}' of {file}, as it may be a compass bearing, not a yaw.")
+        return path
+    if not yaw.unit and layout.format == "CSV" and np.nanmax(abs(values["yaw"])) > math.tau + 0.01:
         notes.append(
-            f"Left out '{yaw.name}' of {file}: it passes 2 pi, so it may be in degrees or in "
-            f"radians. Name it '{yaw.name} (deg)' or '{yaw.name} (rad)'."
+            f"'{yaw.name}' of {file} passes 2 pi, so it may be in degrees or in radians. It is "
+            f"{'read as radians' if plain else 'left out'}. "
+            f"Name it '{yaw.name} (deg)' or '{yaw.name} (rad)'."
         )
-        return None
-    return rotations.from_rpy(*_stack(values, "roll", "pitch", "yaw").T)
+        if not plain:
+            return path
+    turns = rotations.from_rpy(_stack(values, "roll", "pitch", "yaw"))
+    return replace(path, quaternions=turns, yaw_only=not values.keys() & {"roll", "pitch"})
 
 
 def _numbers_rows(table: Table) -> bool:
@@ -113,7 +125,9 @@ def _numbers_rows(table: Table) -> bool:
     return "kind" not in table.words and 1 < len(table.words["id"]) == len(table.values["id"])
 
 
-def _by_id(file: Path, layout: Layout, table: Table, path: Trajectory, notes: list[str]) -> Tracks:
+def _by_id(
+    file: Path, layout: Layout, table: Table, path: Trajectory, notes: list[str]
+) -> Trajectories:
     names, ids = table.words["id"], table.values["id"]
     if len(names) > MOST_TRACKS:
         raise InputError(f"{file} has more ids than the limit of {MOST_TRACKS:,}.")
@@ -135,4 +149,4 @@ def _by_id(file: Path, layout: Layout, table: Table, path: Trajectory, notes: li
             kind = table.words["kind"][int(table.values["kind"][rows[0]])]
         if kind.lower() in _PEOPLE:
             people.append(name)
-    return Tracks(file, layout.format, paths, people, notes)
+    return Trajectories(layout.format, paths, notes, tuple(people))

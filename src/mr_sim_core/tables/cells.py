@@ -31,6 +31,12 @@ def is_number(cell: str) -> bool:
     return bool(_NUMBER.fullmatch(cell.strip().translate(_SPELLING)))
 
 
+def id_text(given: object) -> str:
+    """Some data sets write the id 7 as 7.0."""
+    whole, _, fraction = str(given).strip().partition(".")
+    return whole if whole.isdigit() and not fraction.strip("0") else str(given).strip()
+
+
 def decimal_mark(cells: Iterable[str], delimiter: str | None) -> str:
     """The mark that most cells prove. Raises ValueError where they could be read two ways."""
     proofs, doubts = {".": 0, ",": 0}, {}

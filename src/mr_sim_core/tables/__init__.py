@@ -1,0 +1,1 @@
+"""Reads trajectories from CSV, TUM, KITTI, EuRoC, GPX and KML files."""
