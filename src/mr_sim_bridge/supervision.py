@@ -7,6 +7,7 @@ successor learns from it that it is one, and which edits were never saved.
 import mmap
 import os
 import struct
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -25,7 +26,11 @@ class Supervised:
 
     @classmethod
     def create(cls) -> "Supervised":
-        descriptor = os.memfd_create("mr_sim_supervised")
+        # conda's Python has no os.memfd_create.
+        with tempfile.TemporaryFile(
+            dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+        ) as file:
+            descriptor = os.dup(file.fileno())
         os.ftruncate(descriptor, mmap.PAGESIZE)
         return cls(descriptor)
 
