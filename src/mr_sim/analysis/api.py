@@ -1,6 +1,7 @@
 """Comparison, from Python."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -46,7 +47,11 @@ def compare(
             raise InputError(f"The report {file} must end in .html or .json.")
     for file in exported:
         exports.check_format(file)
-    loaded = _scene(scene)
+    loaded = None
+    if scene is not None:
+        from mr_sim_core.scene.tree import load_scene
+
+        loaded = load_scene(scene)
     inputs += loaded.files() if loaded else ()
     check_outputs([*reports, *exported], inputs, force=force)
     comparison = Comparison(read_sets(sets, track, loaded), settings, loaded)
@@ -67,20 +72,13 @@ def as_json(figures: Mapping[str, Any]) -> str:
 
 
 def _files(given: PathLike | Sequence[PathLike]) -> list[Path]:
-    single = isinstance(given, str) or not isinstance(given, Sequence)
-    return [Path(file) for file in ([given] if single else given)]  # type: ignore[arg-type, union-attr]
-
-
-def _scene(scene: Any) -> Any:
-    if scene is None:
-        return None
-    from mr_sim_core.scene.tree import load_scene
-
-    return load_scene(scene)
+    return [Path(file) for file in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def _report(comparison: Comparison, file: Path, stream: TextIO) -> None:
-    from mr_sim.analysis.report.page import page
+    if file.suffix.lower() == ".json":
+        stream.write(as_json(comparison.figures))
+    else:
+        from mr_sim.analysis.report.page import page
 
-    json_wanted = file.suffix.lower() == ".json"
-    stream.write(as_json(comparison.figures) if json_wanted else page(comparison))
+        stream.write(page(comparison))

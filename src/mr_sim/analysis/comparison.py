@@ -1,9 +1,11 @@
 """Compares every set of runs with the first."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,6 +18,9 @@ from mr_sim.analysis.placing import Origin
 from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
 from mr_sim_core.tables.trajectory import Floats
+
+if TYPE_CHECKING:
+    from mr_sim_core.scene.tree import Scene
 
 VERSION = 1  # of the JSON
 MEASURES = ("rmsd", "closest", "frechet", "ape", "rpe")
@@ -46,7 +51,9 @@ class Settings:
 class Comparison:
     """It moves the runs into one frame. ``figures`` is what the JSON holds."""
 
-    def __init__(self, sets: Sequence[RunSet], settings: Settings, scene: Any = None) -> None:
+    def __init__(
+        self, sets: Sequence[RunSet], settings: Settings, scene: Scene | None = None
+    ) -> None:
         self.sets = list(sets)
         self.runs = [run for each in sets for run in each.runs]
         self.scene = scene or next((run.scene for run in self.runs if run.scene), None)
@@ -92,7 +99,7 @@ class Comparison:
             origin=origin or placing.first_fix(self.runs),
         )
 
-    def _place(self, scene: Any) -> dict[Run, dict[str, Any]]:
+    def _place(self, scene: Scene | None) -> dict[Run, dict[str, Any]]:
         """A recorded scene is in its own run's frame, and a given one in the reference's."""
         s, first, moves = self.settings, self.runs[0], {}
         for run in self.runs:

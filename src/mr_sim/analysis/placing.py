@@ -1,8 +1,10 @@
 """Brings the runs of a comparison into one frame."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -12,6 +14,10 @@ from mr_sim.analysis.runs import Run
 from mr_sim_core.geometry.geodesy import TangentPlane
 from mr_sim_core.tables.trajectory import Floats, Trajectory
 
+if TYPE_CHECKING:
+    from mr_sim_core.scene.entity import Entity
+    from mr_sim_core.scene.tree import Scene
+
 
 class Origin(NamedTuple):
     latitude: float
@@ -19,8 +25,8 @@ class Origin(NamedTuple):
     altitude: float = 0.0
 
 
-def scene_origin(scene: Any) -> Origin | None:
-    geo = scene and scene.world.geo
+def scene_origin(scene: Scene | None) -> Origin | None:
+    geo = scene.world.geo if scene else None
     return Origin(geo.latitude, geo.longitude, geo.altitude) if geo else None
 
 
@@ -29,14 +35,14 @@ def first_fix(runs: Sequence[Run]) -> Origin | None:
     return Origin(fix[1], fix[0], fix[2]) if fix else None
 
 
-def standing(scene: Any) -> Iterator[tuple[Any, Floats]]:
+def standing(scene: Scene) -> Iterator[tuple[Entity, Floats]]:
     """Each entity that no behaviour moves, and its pose in the world as a matrix."""
     for entity in scene.entities[:-1]:
         if not any(a.kind.writes_pose for above in entity.lineage for a in above.behaviours):
             yield entity, reduce(np.matmul, [above.pose.matrix for above in entity.lineage[::-1]])
 
 
-def add_bystanders(run: Run, scene: Any) -> None:
+def add_bystanders(run: Run, scene: Scene | None) -> None:
     """A person who stands still is in no recording of poses, so the scene gives their place."""
     if scene is None or run.path.times is None:
         return

@@ -1,17 +1,22 @@
 """Turns arguments such as ``run.bag:/odom`` and ``real=logs/*.csv`` into named sets of runs."""
 
+from __future__ import annotations
+
 import glob
 import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from mr_sim.analysis.readers import read_run
 from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
 from mr_sim_core.tables.trajectory import label
+
+if TYPE_CHECKING:
+    from mr_sim_core.scene.tree import Scene
 
 PathLike = str | os.PathLike[str]
 Runs = PathLike | Mapping[str, PathLike | Sequence[PathLike]]
@@ -51,7 +56,7 @@ def find_sets(arguments: Sequence[Runs]) -> list[tuple[str | None, list[Source]]
 
 
 def read_sets(
-    sets: Sequence[tuple[str | None, list[Source]]], track: str | None, scene: Any
+    sets: Sequence[tuple[str | None, list[Source]]], track: str | None, scene: Scene | None
 ) -> list[RunSet]:
     """``track`` serves the sources that name none."""
     read = [[_read(source, track, scene) for source in sources] for _, sources in sets]
@@ -59,7 +64,7 @@ def read_sets(
     return [RunSet(name or runs[0].name, runs) for (name, _), runs in zip(sets, read, strict=True)]
 
 
-def _read(source: Source, track: str | None, scene: Any) -> Run:
+def _read(source: Source, track: str | None, scene: Scene | None) -> Run:
     run = read_run(source.file, source.track or track, optional=not source.track, scene=scene)
     run.source = str(source.file)
     return run

@@ -1,9 +1,10 @@
 """A comparison's figures as tables, for the terminal and the report alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mr_sim.analysis.measures.people import ZONES
+from mr_sim.analysis.runs import Event
 
 Figures = Mapping[str, Any]
 NOTHING = "-"
@@ -123,6 +124,24 @@ def motions(figures: Figures) -> Table:
         for name, moved in [(run["track"] or run["name"], run), *run["people"]["each"].items()]
     ]
     return Table(["Run", "Who", *_MOTION], rows, 2)
+
+
+def events(some: Sequence[Event]) -> Table:
+    head = ["Entity", "Behaviour", "Outcome", "With", "Reason", "Time (s)"]
+    return Table(head, [[*event[1:], f"{event.time:.2f}"] for event in some], 5)
+
+
+def setting(figures: Figures) -> str:
+    """What was compared, and how."""
+    s, poses = figures["settings"], [run["poses"] for _, run in all_runs(figures)]
+    text = f"{len(poses):,} run{'s' * (len(poses) > 1)}, {sum(poses):,} poses"
+    if len(poses) > 1:
+        aligned = "aligned and scaled" if s["scale"] else "aligned" if s["align"] else "not aligned"
+        text += f", {aligned}, paired by {'time' if s['pair'] == 'time' else 'path length'}"
+    text += ", in the plane." if s["planar"] else "."
+    if s["origin"]:
+        text += " x is east and y north of {latitude:.6f}, {longitude:.6f}.".format(**s["origin"])
+    return text
 
 
 def as_text(figures: Figures) -> str:

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -12,7 +13,9 @@ from mr_sim.analysis.readers import read_run
 from mr_sim.analysis.report.footprints import bodies
 from mr_sim.cli import main
 from mr_sim_core.scene.tree import load_scene
-from support.runs import write_csv, write_recording
+from support.runs import interaction, write_bag, write_csv, write_recording
+
+POSE = "geometry_msgs/msg/PoseStamped"
 
 
 class Page(HTMLParser):
@@ -101,13 +104,21 @@ def test_exports_hold_the_aligned_runs():
 
 
 def test_the_report_is_self_contained_and_keeps_text_as_text():
-    name = '<script>alert("x")</script>'
+    name = '<script>alert("x")</script> $\\no$'
     compare({"real": "real_*.csv"}, {name: "sim_*.csv"}, output=["a.html", "a.json"])
     page = Page("a.html")
     assert f"{name} against real" in page.texts
     assert not {"script", "link", "img", "iframe"} & {tag for tag, _ in page.tags}
-    assert page.values("href") == [f"#{anchor}" for anchor in page.values("id")]
-    assert page.values("id") == ["paths", "mean-paths", "error-along-the-way", "measures", "runs"]
+    assert page.texts.count(name) > 4  # in legends, tooltips and tables
+    assert all(link[1:] in page.values("id") for link in page.values("href"))
+    assert page.values("href", "a") == [f"#{anchor}" for anchor in page.values("id", "section")]
+    assert page.values("id", "section") == [
+        "paths",
+        "mean-paths",
+        "error-along-the-way",
+        "measures",
+        "runs",
+    ]
     assert "0.5000" in page.texts
     assert json.loads(Path("a.json").read_text())["rmsd"]["y"] == pytest.approx(0.5)
 
@@ -115,15 +126,23 @@ def test_the_report_is_self_contained_and_keeps_text_as_text():
 def test_the_report_of_a_recorded_run_shows_its_scene_people_and_interactions(tmp_path):
     compare(write_recording(tmp_path / "run"), output="a.html")
     page = Page("a.html")
-    drawn = page.values("class", "path")
-    assert sorted(each for each in drawn if each.startswith("body")) == [
-        f"body {kind}" for kind in ("real", "virtual", "zone")
-    ]
-    assert "line person" in drawn
+    assert {"bench", "barrel", "dock", "walker starts"} <= set(page.texts)
+    styles = " ".join(page.values("style", "path") + page.values("style", "use"))
+    assert all(f"fill: {each}" in styles for each in ("var(--real)", "var(--virtual)", "#2f9e6a"))
+    assert re.search(r"stroke-dasharray[^#]{,80}stroke: var\(--soft\)", styles)
     assert "3.00 to 4.00 s: partial, only reported, barrel" in page.texts
     assert "6.00 to 8.00 s: failed, no pose <yet>" in page.texts
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_name_in_a_chart_is_drawn_as_it_is_written():
+    name = "$\\no$ <&> \u6a21"
+    messages = [interaction(1, name, "failed", "bell \a"), ("/at", POSE, 1, {})]
+    compare(write_bag(Path("bag"), messages), output="a.html")
+    assert Page("a.html").texts.count(f"robot {name}") == 2  # the lane's label, and its tooltip
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(
     "rows", [[(0, 1, 2)], [(0, 1, 2), (0, 1, 2)], [(0, 5e5, 6e6), (1, 5e5, 6e6)]]
 )

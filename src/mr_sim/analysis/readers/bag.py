@@ -1,8 +1,10 @@
 """A run from a bag: a topic, a tf frame, or an entity of a recorded run."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mr_sim.analysis.readers import messages
 from mr_sim.analysis.readers.choice import choose
@@ -12,10 +14,14 @@ from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_core.errors import InputError
 from mr_sim_core.tables.trajectory import Trajectory, label, tidied
 
+if TYPE_CHECKING:
+    from mr_sim_core.scene.entity import Entity
+    from mr_sim_core.scene.tree import Scene
+
 _BASES = ("base_link", "base_footprint")
 
 
-def read_bag(file: Path, wanted: str | None, optional: bool, scene: Any = None) -> Run:
+def read_bag(file: Path, wanted: str | None, optional: bool, scene: Scene | None = None) -> Run:
     """``scene`` says which entities are people, in place of the one recorded with the bag."""
     folder = file.parent if file.name == "metadata.yaml" else file
     with BagReader(file) as bag:
@@ -43,7 +49,7 @@ def read_bag(file: Path, wanted: str | None, optional: bool, scene: Any = None) 
 class _Paths:
     """Everything in a bag that has a path."""
 
-    def __init__(self, bag: BagReader, scene: Any) -> None:
+    def __init__(self, bag: BagReader, scene: Scene | None) -> None:
         self._bag = bag
         self._channels = [channel for channel in bag.channels if channel.count]
         kinds = (*messages.POSE_TYPES, messages.PLAN)
@@ -99,12 +105,12 @@ class _Paths:
         return next(filter(None, ranks), [])
 
 
-def _is_robot(entity: Any) -> bool:
+def _is_robot(entity: Entity) -> bool:
     steered = any(attached.params.type in ("position", "drive") for attached in entity.behaviours)
     return steered and entity.spec.label != "person"
 
 
-def _recorded_scene(file: Path, notes: list[str]) -> Any:
+def _recorded_scene(file: Path, notes: list[str]) -> Scene | None:
     if not file.is_file():
         return None
     from mr_sim_core.scene.tree import load_scene

@@ -1,137 +1,81 @@
-"""A pair of axes in SVG. Colours and line styles come from the page's classes."""
+"""matplotlib's axes as SVG in a page: with tooltips, and in colours that follow its theme."""
 
-import math
-from collections.abc import Iterable
+import io
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree import ElementTree
 
-import numpy as np
+from markupsafe import Markup
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from mr_sim.analysis.report.markup import Markup, tag
-from mr_sim_core.tables.trajectory import Floats
-
-WIDTH = 1000
-Span = tuple[float, float]
-_PITCH = 80.0  # pixels between ticks, roughly
-_LEFT, _RIGHT, _TOP, _BOTTOM = 64, 12, 10, 44
-
-
-class Chart:
-    """Without a label for y there are no ticks on it either."""
-
-    def __init__(
-        self, x: Span, y: Span, labels: tuple[str, str], height: float = 260, left: int = _LEFT
-    ) -> None:
-        self._x, self._y, self._labels, self._left = _opened(x), _opened(y), labels, left
-        self._size = np.array([WIDTH - left - _RIGHT, height])
-        self._row_pitch = _PITCH * 0.6
-        self._marks: list[Markup] = []
-        self._beside: list[Markup] = []
-
-    @classmethod
-    def plan(cls, low: Floats, high: Floats, labels: tuple[str, str]) -> "Chart":
-        """A view from above that holds a box, with a metre as long on one axis as on the other."""
-        width, extent = WIDTH - _LEFT - _RIGHT, (high - low) + max((high - low).max() * 0.08, 0.02)
-        height = float(np.clip(width * extent[1] / extent[0], 240, 600))
-        half = max(extent[0] / width, extent[1] / height) * np.array([width, height]) / 2
-        (west, south), (east, north) = (low + high) / 2 - half, (low + high) / 2 + half
-        chart = cls((west, east), (south, north), labels, height)
-        chart._row_pitch = _PITCH  # The grid's cells are squares.
-        return chart
-
-    def pixels(self, points: object) -> Floats:
-        (left, right), (bottom, top) = self._x, self._y
-        return (np.asarray(points, float) - (left, top)) / (right - left, bottom - top) * self._size
-
-    def line(self, points: Floats, classes: str, title: str = "") -> None:
-        self._path(self._trace(points), f"line {classes}", title)
-
-    def areas(self, rings: Iterable[Floats], classes: str, title: str = "") -> None:
-        self._path("".join(f"{self._trace(ring)}Z" for ring in rings), classes, title)
-
-    def band(self, x: Floats, low: Floats, high: Floats, classes: str) -> None:
-        ring = np.vstack([np.column_stack([x, low]), np.column_stack([x, high])[::-1]])
-        self.areas([ring], f"band {classes}")
-
-    def dot(self, point: Floats, classes: str, title: str = "") -> None:
-        x, y = self.pixels(point)
-        self._marks.append(tag("circle", tag("title", title), cx=x, cy=y, r=4, class_=classes))
-
-    def bar(self, x: Span, row: float, classes: str, title: str) -> None:
-        """A horizontal bar, wide enough to see however short it is."""
-        (left, top), (right, bottom) = self.pixels([(x[0], row + 0.32), (x[1], row - 0.32)])
-        size = {"width": max(right - left, 2.0), "height": bottom - top}
-        self._marks.append(tag("rect", tag("title", title), x=left, y=top, **size, class_=classes))
-
-    def text(self, point: object, text: str, classes: str = "name", lift: float = 0) -> None:
-        x, y = self.pixels(point)
-        self._marks.append(tag("text", text, x=x, y=y + 4 - lift, class_=classes))
-
-    def name_row(self, row: float, text: str) -> None:
-        most = self._left // 7 - 1
-        short = text if len(text) <= most else f"{text[: most - 1]}…"
-        y = self.pixels((0, row))[1] + _TOP + 4
-        self._beside.append(
-            tag("text", short, tag("title", text), x=self._left - 10, y=y, class_="end row")
-        )
-
-    def svg(self, description: str) -> Markup:
-        width, height = self._size
-        # An inner svg clips what lies outside it.
-        inner = tag("svg", *self._marks, x=self._left, y=_TOP, width=width, height=height)
-        box = f"0 0 {WIDTH} {height + _TOP + _BOTTOM:.0f}"
-        whole = tag(
-            "svg",
-            *self._axes(),
-            inner,
-            *self._beside,
-            viewBox=box,
-            role="img",
-            aria_label=description,
-        )
-        return tag("div", whole, class_="scroll chart")
-
-    def _trace(self, points: Floats) -> str:
-        pixels = self.pixels(points).clip(-1e6, 1e6).round(1)
-        moved = np.concatenate([[True], (pixels[1:] != pixels[:-1]).any(axis=1)])
-        return "M" + " ".join(f"{x:g},{y:g}" for x, y in pixels[moved].tolist())
-
-    def _path(self, trace: str, classes: str, title: str) -> None:
-        self._marks.append(
-            tag("path", tag("title", title) if title else "", d=trace, class_=classes)
-        )
-
-    def _axes(self) -> list[Markup]:
-        (width, height), left, marks = self._size, self._left, []
-        bottom, grid = _TOP + height, ""
-        for value, text in _ticks(self._x, width / _PITCH):
-            x = left + self.pixels((value, 0))[0]
-            grid += f"M{x:.1f},{_TOP}V{bottom:.1f}"
-            marks.append(tag("text", text, x=x, y=bottom + 17, class_="middle"))
-        marks.append(
-            tag("text", self._labels[0], x=left + width / 2, y=bottom + 38, class_="middle")
-        )
-        if self._labels[1]:
-            for value, text in _ticks(self._y, height / self._row_pitch):
-                y = _TOP + self.pixels((0, value))[1]
-                grid += f"M{left},{y:.1f}h{width:.0f}"
-                marks.append(tag("text", text, x=left - 7, y=y + 4, class_="end"))
-            turn = f"translate(12 {_TOP + height / 2:.0f}) rotate(-90)"
-            marks.append(tag("text", self._labels[1], transform=turn, class_="middle"))
-        frame = tag("rect", x=left, y=_TOP, width=width, height=height, class_="frame")
-        return [tag("path", d=grid, class_="grid"), frame, *marks]
+INK, SOFT, RULE, CARD = "#1c2430", "#5b6675", "#e3e7ec", "#ffffff"
+REAL, VIRTUAL = "#c9d1db", "#d9cff5"
+ORANGE, BLUE, GREEN, VERMILION, RED = "#e69f00", "#0a84c9", "#009e73", "#d55e00", "#d1403a"
+_SERIES = (ORANGE, BLUE, GREEN, "#cc79a7", VERMILION, "#56b4e9", "#8a7f2c")  # Okabe and Ito's
+_THEMED = {INK: "ink", SOFT: "soft", RULE: "rule", CARD: "card", REAL: "real", VIRTUAL: "virtual"}
+_SIZE, _LEFT, _RIGHT, _TOP, _BOTTOM = 1000, 72, 14, 10, 44  # pixels
+WIDTH = _SIZE - _LEFT - _RIGHT
+STYLE = {
+    **dict.fromkeys(("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), SOFT),
+    **dict.fromkeys(("axes.edgecolor", "grid.color"), RULE),
+    **dict.fromkeys(("axes.grid", "axes.axisbelow"), True),
+    **dict.fromkeys(("xtick.major.size", "ytick.major.size", "axes.xmargin"), 0),
+    **{"font.size": 12, "lines.linewidth": 2, "axes.formatter.limits": (-6, 12)},
+    "axes.formatter.useoffset": False,
+    "svg.fonttype": "none",
+    "text.parse_math": False,  # A name may hold dollar signs.
+}
 
 
-def _opened(span: Span) -> Span:
-    """Never empty."""
-    low, high = map(float, span)
-    return (low, high) if high - low > 1e-6 else (low, low + 1e-3)
+class Key(NamedTuple):
+    """An entry of a legend. ``shape`` is a class in the style sheet."""
+
+    label: str
+    colour: str
+    shape: str = "key"
 
 
-def _ticks(span: Span, count: float) -> list[tuple[float, str]]:
-    """About ``count`` round values."""
-    low, high = span
-    rough = (high - low) / count
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = power * next(round_ for round_ in (1, 2, 5, 10) if round_ * power >= 0.75 * rough)
-    places = max(-math.floor(math.log10(step) + 1e-9), 0)
-    numbers = range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)
-    return [(n * step, f"{n * step:.{places}f}".replace("-", "\u2212")) for n in numbers]
+class Chart(NamedTuple):
+    svg: Markup
+    keys: Sequence[Key]
+
+
+def colour(number: int) -> str:
+    """Of a series. The first, the reference's, is never used again."""
+    return _SERIES[(number - 1) % len(_SERIES)] if number else INK
+
+
+def themed(css: str) -> str:
+    return re.sub(r"#\w{6}", lambda c: f"var(--{_THEMED[c[0]]})" if c[0] in _THEMED else c[0], css)
+
+
+def new_axes(x: str, y: str, height: float = 240, left: int = _LEFT) -> Axes:
+    """Its display units are the page's pixels. An artist's ``url`` becomes its tooltip."""
+    tall = height + _TOP + _BOTTOM
+    box = left / _SIZE, _BOTTOM / tall, 1 - (left + _RIGHT) / _SIZE, height / tall
+    return Figure((_SIZE / 72, tall / 72), dpi=72).add_axes(box, xlabel=x, ylabel=y)
+
+
+def finish(axes: Axes, description: str, keys: Sequence[Key] = ()) -> Chart:
+    text = io.StringIO()
+    with rc_context({"svg.hashsalt": description}):  # Ids differ between charts, not between runs.
+        axes.figure.savefig(text, format="svg", transparent=True)  # type: ignore[union-attr]
+    # Names may hold characters that XML cannot.
+    svg = ElementTree.fromstring("".join(c if c.isprintable() else " " for c in text.getvalue()))
+    svg[:] = [part for part in svg if part.find("{*}style") is None and part.find("{*}RDF") is None]
+    svg.attrib = {"viewBox": svg.attrib["viewBox"], "role": "img", "aria-label": description}
+    for node in list(svg.iter()):
+        node.tag = node.tag.rpartition("}")[2]
+        node.attrib = {name.rpartition("}")[2]: value for name, value in node.items()}
+        if "style" in node.attrib:
+            node.set("style", themed(node.attrib["style"]))
+        if node.tag == "g":
+            node.attrib.pop("id", None)
+        elif node.tag == "a":
+            ElementTree.SubElement(node, "title").text = node.attrib["href"]
+            is_line = "fill: none" in node[0].get("style", "")
+            node.tag, node.attrib = "g", {"class": "line"} if is_line else {}
+    return Chart(Markup(ElementTree.tostring(svg, encoding="unicode")), keys)

@@ -1,13 +1,19 @@
 """A scene's bodies, seen from above."""
 
+from __future__ import annotations
+
 import itertools
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from mr_sim.analysis.placing import standing
 from mr_sim_core.errors import InputError
 from mr_sim_core.tables.trajectory import Floats
+
+if TYPE_CHECKING:
+    from mr_sim_core.scene.tree import Scene
+    from mr_sim_core.solids import Solid
 
 _MOST_TRIANGLES = 40_000  # in one page; further meshes are drawn as their hulls
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
@@ -21,7 +27,7 @@ class Body(NamedTuple):
     rings: list[Floats]  # all anticlockwise, so that they fill as their union
 
 
-def bodies(scene: Any) -> list[Body]:
+def bodies(scene: Scene) -> list[Body]:
     """What no behaviour moves, where the scene puts it. A stand-in's bodies count as real."""
     try:
         stand_in = scene.stand_in()
@@ -37,19 +43,21 @@ def bodies(scene: Any) -> list[Body]:
             whole = owners[-1] if entity.solids else entity
             for solid in (*entity.solids, *entity.region):
                 placed = pose @ solid.pose.matrix
-                made = _rings(solid, placed, budget)
+                made = outlines(solid, placed, budget)
                 budget -= len(made) * (solid.mesh is not None)
                 flat = kind != "zone" and _is_surface(solid, placed)
                 found.setdefault((whole.path, "surface" if flat else kind), []).extend(made)
     return [Body(*key, rings) for key, rings in found.items() if rings]
 
 
-def _is_surface(solid: Any, pose: Floats) -> bool:
+def _is_surface(solid: Solid, pose: Floats) -> bool:
     x, y, z = np.abs(pose[:3, :3]) @ solid.half
     return solid.mesh is None and min(x, y) > max(0.5, 15 * z)
 
 
-def _rings(solid: Any, pose: Floats, budget: int) -> list[Floats]:
+def outlines(solid: Solid, pose: Floats, budget: int = 0) -> list[Floats]:
+    """Of a solid at the matrix ``pose``. A mesh of more triangles than ``budget`` is its hull."""
+
     def project(points: Floats) -> Floats:
         return points @ pose[:2, :3].T + pose[:2, 3]
 
