@@ -10,9 +10,9 @@ from pybullet_utils.bullet_client import BulletClient
 from rosbags.typesys.stores.ros2_jazzy import sensor_msgs__msg__Image as Image
 
 from harness import Result, race
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.rays import Geometry
-from mr_sim_core.solids import Mesh, Solid
 from mr_sim_core.vision.images import draw
 from mr_sim_core.vision.lens import Lens
 from mr_sim_core.vision.render import Renderer

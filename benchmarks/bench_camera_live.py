@@ -15,7 +15,7 @@ from harness import STAMP, Result, stamped
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 from mr_sim_bridge.codec import encode
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 from support.build import save, scan
 from support.live import Ros
 from support.pictures import image, info

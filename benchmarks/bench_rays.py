@@ -7,9 +7,9 @@ import trimesh
 
 import ray_peers
 from harness import Result, race
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.rays import Geometry
-from mr_sim_core.solids import Mesh, Solid
 
 FIRST, STEP, BEAMS = -0.75 * np.pi, np.radians(0.25), 1081
 SENSOR = Pose.from_rpy((0.1, -0.2, 0.25), (0, 0, 0.4))

@@ -8,12 +8,12 @@ import numpy as np
 from harness import DATA, Result, race
 from mr_sim_bridge.bags import BagReader
 from mr_sim_bridge.codec import decode
-from mr_sim_core.pose import IDENTITY
-from mr_sim_core.registration.boards import Board
-from mr_sim_core.registration.fiducials import family
-from mr_sim_core.registration.plane import PlaneFinder
-from mr_sim_core.registration.reference import load_reference
+from mr_sim_core.geometry.pose import IDENTITY
 from mr_sim_core.vision.lens import Lens
+from mr_sim_entities.trackers.registration.boards import Board
+from mr_sim_entities.trackers.registration.fiducials import family
+from mr_sim_entities.trackers.registration.plane import PlaneFinder
+from mr_sim_entities.trackers.registration.reference import load_reference
 
 
 def run() -> Iterator[Result]:

@@ -23,7 +23,7 @@ from websockets.asyncio.client import connect
 from websockets.asyncio.server import broadcast, serve
 
 from harness import Result
-from mr_sim.live.environment import has_ros, isolated
+from mr_sim.processes.environment import has_ros, isolated
 from mr_sim.room.guest import Guest
 from mr_sim_bridge.web.room import vendor
 from mr_sim_core.scene.files import shipped

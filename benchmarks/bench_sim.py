@@ -13,7 +13,7 @@ from PIL import Image
 
 import mr_sim
 from harness import DATA, Result
-from mr_sim_core.imports.nav2 import read_map
+from mr_sim_core.scene.formats.nav2 import read_map
 from mr_sim_core.scene.tree import load_scene
 
 WILLOW = DATA / "maps" / "willow-2010-02-18-0.10.yaml"

@@ -7,8 +7,8 @@ Their scenes are built beforehand and stand still, while ours reads every body's
 import numpy as np
 import trimesh
 
-from mr_sim_core.pose import Pose
-from mr_sim_core.solids import Solid
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.solids import Solid
 
 REACH = 30.0
 

@@ -32,7 +32,7 @@ if not find_spec("mr_sim"):  # pip put it in an environment that the ros2 comman
         site.addsitedir(str(folder))
 
 from mr_sim import InputError, launch_actions
-from mr_sim.live.interpreter import ask, interpreter
+from mr_sim.processes.interpreter import ask, interpreter
 
 
 def graph(context):
@@ -46,7 +46,7 @@ def graph(context):
     )
     nav2 = Path(get_package_share_directory("nav2_bringup"), "launch")
     question = scene, namespace, given, str(nav2 / "navigation_launch.py")
-    answer = ask(interpreter(), "mr_sim.live.nav2", *question)
+    answer = ask(interpreter(), "mr_sim.processes.nav2", *question)
     parameters, remaps, notes = json.loads(answer.splitlines()[-1])
     with tempfile.NamedTemporaryFile("w", prefix="mr_sim_", suffix=".yaml", delete=False) as file:
         file.write(parameters)

@@ -16,28 +16,28 @@ if TYPE_CHECKING:
     from mr_sim._offline import replay as replay
     from mr_sim._offline import simulate as simulate
     from mr_sim.analysis.api import compare as compare
-    from mr_sim.live.launching import launch_actions as launch_actions
+    from mr_sim.processes.launching import launch_actions as launch_actions
     from mr_sim_bridge.summary import Stream as Stream
     from mr_sim_bridge.summary import Summary as Summary
-    from mr_sim_core.control.client import WorldClient as WorldClient
-    from mr_sim_core.control.events import Event as Event
+    from mr_sim_core.client import Event as Event
+    from mr_sim_core.client import WorldClient as WorldClient
     from mr_sim_core.errors import InputError as InputError
     from mr_sim_core.expect.verdict import Verdict as Verdict
 
 _HOMES = {
-    "Event": "mr_sim_core.control.events",
+    "Event": "mr_sim_core.client",
     "InputError": "mr_sim_core.errors",
     "Record": "mr_sim._offline",
     "Simulation": "mr_sim._offline",
     "Stream": "mr_sim_bridge.summary",
     "Summary": "mr_sim_bridge.summary",
     "Verdict": "mr_sim_core.expect.verdict",
-    "WorldClient": "mr_sim_core.control.client",
+    "WorldClient": "mr_sim_core.client",
     "augment": "mr_sim._offline",
     "check": "mr_sim._check",
     "compare": "mr_sim.analysis.api",
     "connect": "mr_sim._connect",
-    "launch_actions": "mr_sim.live.launching",
+    "launch_actions": "mr_sim.processes.launching",
     "replay": "mr_sim._offline",
     "simulate": "mr_sim._offline",
 }

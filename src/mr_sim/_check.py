@@ -5,15 +5,15 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from mr_sim_bridge.ros.graph import processes, watchdog
-from mr_sim_core.control import snapshots
-from mr_sim_core.control.triggers import Triggers
+from mr_sim_core.commands import snapshots
+from mr_sim_core.commands.triggers import Triggers
 from mr_sim_core.expect.spec import expectations
-from mr_sim_core.imports.notes import left_out
 from mr_sim_core.names import Names
-from mr_sim_core.physics.supports import virtual_supports
+from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.entity import Entity
+from mr_sim_core.scene.left_out import left_out
 from mr_sim_core.scene.tree import Scene, load_scene
-from mr_sim_core.wiring import Wiring
+from mr_sim_core.world.physics.supports import virtual_supports
 
 _TWIST = "geometry_msgs/msg/Twist"
 

@@ -2,8 +2,8 @@
 
 import os
 
-from mr_sim.live.environment import dds_profile, require_ros
-from mr_sim_core.control.client import WorldClient
+from mr_sim.processes.environment import dds_profile, require_ros
+from mr_sim_core.client import WorldClient
 from mr_sim_core.names import Names
 
 
@@ -14,7 +14,7 @@ def connect(namespace: str = "", *, timeout: float = 10.0) -> WorldClient:
     """
     require_ros()
     os.environ.update(dds_profile(os.environ))
-    from mr_sim_bridge.ros.command_client import CommandClient
+    from mr_sim_bridge.ros.tools.command_client import CommandClient
 
     client = CommandClient(Names(namespace), timeout)
     return WorldClient(client.send, client.close)

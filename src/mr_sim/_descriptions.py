@@ -7,7 +7,7 @@ from functools import partial
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
-from mr_sim_core.urdf.text import reading_topics
+from mr_sim_core.scene.formats.urdf.text import reading_topics
 
 _STRING = "std_msgs/msg/String"
 PATIENCE = 10.0  # seconds
@@ -41,20 +41,20 @@ def _recorded(bag: str | os.PathLike[str], names: Names, name: str) -> str:
 
 
 def _await(topic: str) -> str:
-    from mr_sim.live.environment import has_ros
+    from mr_sim.processes.environment import has_ros
 
     if not has_ros():
         raise InputError(f"{topic} cannot be read without ROS 2. Give the urdf a 'file' too")
     from mr_sim_bridge.ros.endpoints import qos, ros_class
-    from mr_sim_bridge.ros.visitor import Visitor
+    from mr_sim_bridge.ros.tools.tool_node import ToolNode
 
     heard: list[str] = []
-    with Visitor("description") as visitor:
+    with ToolNode("description") as tool:
         kind, profile = ros_class(_STRING), qos(_STRING, latched=True)
-        visitor.node.create_subscription(kind, topic, lambda m: heard.append(m.data), profile)
+        tool.node.create_subscription(kind, topic, lambda m: heard.append(m.data), profile)
         deadline = time.monotonic() + PATIENCE
         while not heard and time.monotonic() < deadline:
-            visitor.executor.spin_once(timeout_sec=0.1)
+            tool.executor.spin_once(timeout_sec=0.1)
     if not heard:
         raise InputError(
             f"nothing published {topic} within {PATIENCE:g} s. Start robot_state_publisher, "

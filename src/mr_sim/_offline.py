@@ -15,12 +15,12 @@ from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.bags.staging import bag_folder
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.offline.bus import Sent
-from mr_sim_bridge.offline.chronicle import Chronicle
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay
+from mr_sim_bridge.offline.world_recorder import WorldRecorder
 from mr_sim_bridge.summary import Summary
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.messages import SECOND
@@ -126,19 +126,19 @@ def simulate(
             on_message(Record(sent.topic, sent.time, sent.copy()))
 
     run = _lockstep(loaded, sink, heard=bool(output or on_message))
-    times, chronicle = run.run(duration), None
+    times, world_recorder = run.run(duration), None
     with ExitStack() as stack:
         if output is not None:
             writer = stack.enter_context(BagWriter(output, force=force, humble=humble))
             for name, text in run_files(loaded, Names(), "sim").items():
                 writer.attach(name, text)
-            recorder, chronicle = Recorder(writer), Chronicle(writer, run)
-            times = chronicle.follow(times)
+            recorder, world_recorder = Recorder(writer), WorldRecorder(writer, run)
+            times = world_recorder.follow(times)
         run_through(times, run.now, run.now + duration * SECOND, progress)
         saved = None if snapshot is None else run.execute("snapshot")
         summary = run.finish()
-        if chronicle:
-            chronicle.write(run.now)
+        if world_recorder:
+            world_recorder.write(run.now)
     if snapshot is not None:
         yaml_text.save(Path(snapshot), saved, force=force)
     return summary

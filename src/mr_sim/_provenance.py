@@ -10,11 +10,11 @@ from pathlib import Path
 
 from mr_sim import __version__
 from mr_sim_bridge.bags.staging import RUN, RUN_FORMAT, SCENE
-from mr_sim_core.control.portable import portable
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.plain_data import plain
 from mr_sim_core.scene import yaml_text
+from mr_sim_core.scene.portable import portable
 from mr_sim_core.scene.tree import Scene
 
 VERSION = 1

@@ -1,10 +1,10 @@
 """The message on ``mr/poses``: where everything that moves is, in the world."""
 
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import TFMessage, tf_message
-from mr_sim_core.pose import Pose
 from mr_sim_core.scene.entity import Entity
-from mr_sim_core.world import World
+from mr_sim_core.world.world import World
 
 # Not every ROS installation has tf2_msgs, so live the message reaches the recorder as bytes.
 CARRIER, CARRIER_TYPE = "_v1/poses", "std_msgs/msg/UInt8MultiArray"

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.expect.verdict import Verdict
 from mr_sim_core.interaction import Interaction
-from mr_sim_core.interaction_map import ENDED
 from mr_sim_core.messages import SECOND
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.world.interaction_map import ENDED
 
 
 @dataclass(frozen=True)
@@ -150,8 +150,8 @@ def summarise_offline(
 ) -> Summary:
     """For a host that has the whole graph in one runtime."""
     assert runtime.world
-    assert runtime.director
-    problems = [*problems, *runtime.director.problems]
+    assert runtime.scenario
+    problems = [*problems, *runtime.scenario.problems]
     if duration and not runtime.world.started:
         problems.append("scenario time never started, since a real robot was never placed")
     judges = [observer for observer in runtime.observers if isinstance(observer, Judge)]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from mr_sim_core.pose import Vector
+from mr_sim_core.geometry.pose import Vector
 
 
 class Outcome(NamedTuple):

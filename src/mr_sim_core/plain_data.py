@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.pose import Pose, Velocity
+from mr_sim_core.geometry.pose import Pose, Velocity
 
 _SCALARS = (bool, int, float, str, type(None))
 _READERS: dict[str, Callable[[Any], object]] = {

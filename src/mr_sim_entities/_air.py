@@ -5,9 +5,7 @@ import zlib
 
 import numpy as np
 
-from mr_sim_core.pose import Vector
-from mr_sim_core.scene.entity import Attached
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Attached, Scene, Vector
 from mr_sim_entities._ambient import Locate, of_type, reaching
 
 _WAVES = 12

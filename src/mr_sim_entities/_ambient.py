@@ -3,12 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from mr_sim_core.interaction import Failed
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.entity import Attached
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.view import WorldView
-from mr_sim_core.zones import contains
+from mr_sim_core.api import Attached, Failed, Pose, Scene, Vector, WorldView, contains
 
 Locate = Callable[[str], Pose]
 """Gives the world pose of an entity, by its path."""

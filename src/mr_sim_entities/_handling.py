@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.entity import Entity
+from mr_sim_core.api import Entity, Pose, Vector
 
 
 class Carried(NamedTuple):

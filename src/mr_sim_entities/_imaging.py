@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import CompressedImage, Image
+from mr_sim_core.api import Failed, InputError
+from mr_sim_core.api.messages import CompressedImage, Image
 
 IMAGES = Image, CompressedImage
 

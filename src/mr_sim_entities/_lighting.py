@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.pose import Vector
-from mr_sim_core.view import WorldView
+from mr_sim_core.api import Vector, WorldView
 from mr_sim_entities._ambient import at_stamp, of_type, reaching
 
 

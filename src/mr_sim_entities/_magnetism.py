@@ -5,8 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.entity import Attached
+from mr_sim_core.api import Attached, Pose, Vector
 from mr_sim_entities._ambient import Locate, reaching
 
 EARTH = (0.0, 2.2e-5, -4.2e-5)  # typical of middle northern latitudes, without declination

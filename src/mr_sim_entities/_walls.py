@@ -5,9 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from mr_sim_core.pose import Vector
-from mr_sim_core.scene.entity import GROUND, Entity
-from mr_sim_core.view import WorldView
+from mr_sim_core.api import GROUND, Entity, Vector, WorldView
 
 _STRIDE = 0.3  # metres; surfaces this close together are one wall
 _LIFT = 0.001  # so that a line along the floor meets what stands on it

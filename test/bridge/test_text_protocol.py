@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import mr_sim
 from mr_sim_bridge.text.protocol import Conversation
 from mr_sim_bridge.text.server import TextServer
-from mr_sim_core.control.commands import COMMANDS
+from mr_sim_core.commands.dispatch import COMMANDS
 
 BALL = {"shape": {"sphere": {"radius": 0.5}}, "pose": {"xyz": [3, 0, 0]}}
 TOKEN = "sixteen-letters-x"

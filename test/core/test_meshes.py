@@ -3,9 +3,9 @@ import pytest
 import trimesh
 from PIL import Image
 
-from mr_sim_core import meshes
 from mr_sim_core.errors import InputError
-from mr_sim_core.meshes import load_mesh
+from mr_sim_core.scene.formats import meshes
+from mr_sim_core.scene.formats.meshes import load_mesh
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 

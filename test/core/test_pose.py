@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation, Slerp
 
-from mr_sim_core.pose import Pose, Velocity
+from mr_sim_core.geometry.pose import Pose, Velocity
 
 triples = st.tuples(*[st.floats(-3, 3)] * 3)
 poses = st.builds(Pose.from_rpy, triples, triples)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mr_sim_core.state import WorldState
+from mr_sim_core.world.state import WorldState
 from support.build import laser_scene, odom, scan
 from support.rig import Rig
 

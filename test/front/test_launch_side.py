@@ -11,12 +11,12 @@ from xml.etree import ElementTree
 import pytest
 
 import mr_sim
-from mr_sim.live.environment import dds_profile, isolated
+from mr_sim.processes.environment import dds_profile, isolated
 from support.build import laser_scene, save
 from support.docs import ROOT
 
 SOURCE = Path(mr_sim.__file__).parents[1]
-FIND = "from mr_sim.live.interpreter import interpreter; print(interpreter())"
+FIND = "from mr_sim.processes.interpreter import interpreter; print(interpreter())"
 
 
 @pytest.fixture
@@ -100,7 +100,7 @@ def test_the_manifest_names_rviz_and_what_ubuntu_has_of_our_dependencies():
 
 def test_only_a_first_start_says_that_it_is_compiling(tmp_path):
     code = (
-        "from mr_sim_core.rays.jit import FLOAT, kernel\n"
+        "from mr_sim_core.geometry.jit import FLOAT, kernel\n"
         "double = kernel(FLOAT)(lambda x: 2 * x)\n"
         "import mr_sim.cli, mr_sim.cli.schema\n"
         "mr_sim.cli.schema.run = lambda options: print(double(2.0))\n"

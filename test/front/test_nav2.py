@@ -7,8 +7,8 @@ import yaml
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
+from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.tree import load_scene
-from mr_sim_core.wiring import Wiring
 from support.build import guarded_laser_scene, save
 from support.driver import SCAN, Driver
 
@@ -29,7 +29,7 @@ collision_monitor:
 
 
 def planned(text=PARAMETERS, has_monitor=True, namespace="", base="cmd_vel"):
-    from mr_sim.live.nav2 import plan
+    from mr_sim.processes.nav2 import plan
 
     wiring = Wiring(load_scene(guarded_laser_scene(base)), Names(namespace))
     found = plan(wiring, yaml.safe_load(text), has_monitor)

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import mr_sim
-from mr_sim_core import plugins
-from mr_sim_core.control import commands
+from mr_sim_core.commands import dispatch as commands
+from mr_sim_core.scene import plugins
 from support.build import laser_scene, odom, save, scan
 from support.docs import examples
 from support.rig import Rig

@@ -30,10 +30,10 @@ def churn(ros, world, cycles):
             len(nodes) + ("visitor" in world.get()["entities"]) + ros.node.count_publishers("/seen")
         )
 
-    visitor = {"shape": {"sphere": {"radius": 0.2}}, "pose": {"xyz": [0, 9, 1]}, "mass": 1}
-    visitor["behaviours"] = [{"type": "laser", "output": "seen"}]
+    tool = {"shape": {"sphere": {"radius": 0.2}}, "pose": {"xyz": [0, 9, 1]}, "mass": 1}
+    tool["behaviours"] = [{"type": "laser", "output": "seen"}]
     for cycle in range(cycles):
-        world.add("visitor", visitor)
+        world.add("visitor", tool)
         if cycle == 0:
             ros.until(lambda: present() == 3)
         world.remove("visitor")

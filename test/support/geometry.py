@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from mr_sim_core.pose import Pose
-from mr_sim_core.solids import Mesh, Solid
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.solids import Mesh, Solid
 
 PRIMITIVES = ("box", "sphere", "cylinder", "capsule")
 

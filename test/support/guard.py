@@ -8,8 +8,8 @@ from dataclasses import replace
 from shapely import affinity
 from shapely.geometry import box
 
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import header, pose_message
-from mr_sim_core.pose import Pose
 from support.build import ns, odom, twist
 from support.rig import Rig
 

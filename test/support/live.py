@@ -17,7 +17,7 @@ from lifecycle_msgs.srv import ChangeState, GetState
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from mr_sim.live.environment import isolated
+from mr_sim.processes.environment import isolated
 from mr_sim_bridge.codec import decode, encode
 from mr_sim_bridge.ros.endpoints import qos, ros_class
 from support.plugins import install

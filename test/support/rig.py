@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from mr_sim_bridge.offline.bus import Bus, OfflineHost, Sent
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import load_scene
 from support.build import ns
@@ -17,7 +17,7 @@ class Rig:
         self.bus = Bus(self._keep, lambda topic: True)
         self.host = OfflineHost(load_scene(scene), names or Names(), self.bus, start=ns(start))
         self.runtime = self.host.runtime
-        self.world = WorldClient(self.runtime.director.execute)
+        self.world = WorldClient(self.runtime.scenario.execute)
         self.bus.advance(ns(start))
 
     @property

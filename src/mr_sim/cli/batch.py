@@ -27,9 +27,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim.batching import store, table
-    from mr_sim.batching.batch import run_batch, save_junit
-    from mr_sim.batching.plan import Plan
+    from mr_sim.batch import store, table
+    from mr_sim.batch.batch import run_batch, save_junit
+    from mr_sim.batch.plan import Plan
     from mr_sim_core.outputs import Folder, check_outputs
 
     if options.jobs is not None and not 1 <= options.jobs <= MOST_JOBS:

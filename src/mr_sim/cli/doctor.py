@@ -12,11 +12,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim.clinic.doctor import diagnose
-    from mr_sim.clinic.sample import sample
+    from mr_sim.doctor.doctor import diagnose
+    from mr_sim.doctor.sample import sample
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_core.names import Names
-    from mr_sim_core.wiring import Wiring
+    from mr_sim_core.runtime.wiring import Wiring
 
     scene, ros = scene_of(options), RosArguments.parse(options.ros_args)
     wiring = Wiring(scene, Names(ros.namespace, ros.remaps))

@@ -23,8 +23,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     import shlex
 
-    from mr_sim.clinic.first_scene import FirstScene, is_of_interest
-    from mr_sim.clinic.sample import sample
+    from mr_sim.doctor.first_scene import FirstScene, is_of_interest
+    from mr_sim.doctor.sample import sample
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_core.names import Names
     from mr_sim_core.outputs import check_outputs, write_atomically

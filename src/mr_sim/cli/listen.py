@@ -21,7 +21,7 @@ def run(options: argparse.Namespace) -> int:
     from contextlib import closing, suppress
 
     from mr_sim._connect import connect
-    from mr_sim.live.layout import stand_in_namespace
+    from mr_sim.processes.layout import stand_in_namespace
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_bridge.text.protocol import Conversation
     from mr_sim_bridge.text.server import TextServer
@@ -32,7 +32,7 @@ def run(options: argparse.Namespace) -> int:
         RosArguments.parse(options.ros_args).namespace,
     )
     with connect(stand_in_namespace(namespace) if options.stand_in else namespace) as world:
-        from mr_sim_bridge.ros.remote_robots import RemoteRobots
+        from mr_sim_bridge.ros.tools.remote_robots import RemoteRobots
 
         with (
             closing(RemoteRobots(world)) as robots,

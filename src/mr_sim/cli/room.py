@@ -66,7 +66,7 @@ def _export(options: argparse.Namespace) -> int:
 def _host(options: argparse.Namespace) -> int:
     import asyncio
 
-    from mr_sim.live.environment import has_ros
+    from mr_sim.processes.environment import has_ros
     from mr_sim.room.hosting import Plan, opened, preflight, serve
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_bridge.web.room.protocol import UPDATE_RATE

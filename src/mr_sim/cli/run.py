@@ -12,7 +12,7 @@ from mr_sim.cli._verdict import add_junit, check_run_outputs, conclude
 from mr_sim_core.errors import InputError
 
 if TYPE_CHECKING:
-    from mr_sim.live.layout import Graph
+    from mr_sim.processes.layout import Graph
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -46,12 +46,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim.live.companions import companions, requested
-    from mr_sim.live.environment import dds_profile, journal_folder, require_ros
-    from mr_sim.live.layout import Graph
-    from mr_sim.live.recording import recording
-    from mr_sim.live.running import claim, run_graph
-    from mr_sim.live.trial import Trial
+    from mr_sim.processes.companions import companions, requested
+    from mr_sim.processes.environment import dds_profile, journal_folder, require_ros
+    from mr_sim.processes.judging import Trial
+    from mr_sim.processes.layout import Graph
+    from mr_sim.processes.recording import recording
+    from mr_sim.processes.running import claim, run_graph
     from mr_sim_bridge.ros.arguments import RosArguments
 
     asked = [key for key in ("duration", "record", "junit") if getattr(options, key) is not None]

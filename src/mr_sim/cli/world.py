@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from mr_sim_core.errors import InputError
 
 if TYPE_CHECKING:
-    from mr_sim_core.control.client import WorldClient
+    from mr_sim_core.client import WorldClient
 
 _SIMPLE = {
     "pause": "stop scenario time, and hold every guarded robot",

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mr_sim import _descriptions
-from mr_sim.live.environment import dds_profile, require_ros
-from mr_sim.live.layout import stand_in_namespace
+from mr_sim.processes.environment import dds_profile, require_ros
+from mr_sim.processes.layout import stand_in_namespace
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import TOKEN_VARIABLE, Access
 from mr_sim_bridge.web.console.moment import Source

@@ -6,14 +6,14 @@ from functools import partial
 from pathlib import Path
 
 from mr_sim.demos._demo import Demo
-from mr_sim.live.companions import companions
-from mr_sim.live.environment import isolated
-from mr_sim.live.layout import Graph, stand_in_namespace
-from mr_sim.live.supervisor import Supervisor
+from mr_sim.processes.companions import companions
+from mr_sim.processes.environment import isolated
+from mr_sim.processes.layout import Graph, stand_in_namespace
+from mr_sim.processes.supervisor import Supervisor
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.endpoints import qos, ros_class
-from mr_sim_bridge.ros.visitor import Visitor
+from mr_sim_bridge.ros.tools.tool_node import ToolNode
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import type_name
 
@@ -38,14 +38,14 @@ def run_live(demo: Demo, log_file: Path, console: str | None = None) -> None:
         log_file.open("w") as log,
         servers,
         Supervisor(commands, log=log) as supervisor,
-        Visitor("observer", stand_in_namespace(ros.namespace)) as visitor,
+        ToolNode("observer", stand_in_namespace(ros.namespace)) as tool,
     ):
         for topic, kind in demo.topics.items():
             name, heed = type_name(kind), partial(listen, topic)
-            visitor.node.create_subscription(ros_class(name), topic, heed, qos(name), raw=True)
+            tool.node.create_subscription(ros_class(name), topic, heed, qos(name), raw=True)
         deadline, running = time.monotonic() + _START_UP, False
         while time.monotonic() < deadline and not demo.finished():
-            visitor.executor.spin_once(timeout_sec=0.1)
+            tool.executor.spin_once(timeout_sec=0.1)
             if supervisor.tend():
                 raise InputError(f"A process of the demo failed. See {log_file}.")
             for name in demo.victims():

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
 
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene.entity import Entity
-from mr_sim_core.solids import Solid
 
 REAL, VIRTUAL, PATH = "#2b6cb0", "#dd6b20", "#1a202c"
 REAL_BODY, VIRTUAL_BODY = "#cbd5e0", "#fbd38d"

@@ -10,7 +10,7 @@ from typing import Any
 
 from mr_sim._offline import controllers
 from mr_sim.demos._demo import Demo, Verdict
-from mr_sim.live.environment import has_ros
+from mr_sim.processes.environment import has_ros
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_core.errors import InputError

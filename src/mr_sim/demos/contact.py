@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import (
     SECOND,
     Message,
@@ -18,7 +19,6 @@ from mr_sim_core.messages import (
     ros,
     stamp_of,
 )
-from mr_sim_core.pose import Pose
 from mr_sim_core.scene.tree import Scene
 
 _BODIES = ("ball", "crate")

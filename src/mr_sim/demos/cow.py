@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, Image, Message, Odometry, String, pose_of, stamp_of
-from mr_sim_core.pose import Pose
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.vision.images import to_rgb
 

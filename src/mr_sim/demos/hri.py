@@ -19,8 +19,8 @@ import numpy as np
 from mr_sim.clients.steering import bearing
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Verdict
-from mr_sim.live.companions import companions
-from mr_sim.live.environment import isolated
+from mr_sim.processes.companions import companions
+from mr_sim.processes.environment import isolated
 from mr_sim.room.guest import Guest
 from mr_sim.room.hosting import Plan, opened
 from mr_sim_bridge.ros.arguments import RosArguments

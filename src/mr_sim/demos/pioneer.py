@@ -7,8 +7,8 @@ import numpy as np
 
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, LaserScan, Message, Odometry, pose_of, stamp_of
-from mr_sim_core.pose import Pose
 from mr_sim_core.scene.tree import Scene
 
 

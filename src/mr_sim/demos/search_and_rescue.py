@@ -10,8 +10,8 @@ from PIL import Image as Picture
 
 from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import Image, Message, Odometry, pose_of, ros, stamp_of
-from mr_sim_core.pose import Pose
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.vision.images import to_rgb

@@ -10,14 +10,14 @@ from mr_sim.mapping.counts import Counts
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_bridge.offline.replay import Replay
+from mr_sim_core.api.view import WorldView
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import LaserScan, Odometry, TFMessage, stamp_of, type_name
 from mr_sim_core.names import Names
-from mr_sim_core.pose import Pose
+from mr_sim_core.runtime.message_part import time_offset
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.stages import time_offset
-from mr_sim_core.view import WorldView
 
 _FLOOR = 0.05  # metres; a beam that goes down and ends below this has met the floor
 _TF_LOOKED_AT = 2000  # messages

@@ -6,10 +6,10 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, models_json_schema
 
-from mr_sim_core.control.triggers import Trigger
+from mr_sim_core.commands.triggers import Trigger
 from mr_sim_core.expect.spec import ExpectationSpec
-from mr_sim_core.plugins import behaviour_types, find_behaviour
 from mr_sim_core.scene.fields import SPELLINGS
+from mr_sim_core.scene.plugins import behaviour_types, find_behaviour
 from mr_sim_core.scene.schema import SceneSpec
 
 _NUMBER = {"type": "number"}

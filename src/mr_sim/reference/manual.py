@@ -13,11 +13,11 @@ from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from mr_sim.cli import parser
-from mr_sim_core.control.commands import COMMANDS
-from mr_sim_core.control.triggers import Trigger
+from mr_sim_core.commands.dispatch import COMMANDS
+from mr_sim_core.commands.triggers import Trigger
 from mr_sim_core.expect.spec import ExpectationSpec
-from mr_sim_core.parameters import Parameters, StreamParameters
-from mr_sim_core.plugins import behaviour_types, find_behaviour
+from mr_sim_core.scene.parameters import Parameters, StreamParameters
+from mr_sim_core.scene.plugins import behaviour_types, find_behaviour
 from mr_sim_core.scene.schema import SceneSpec
 
 _WORDS = {float: "number", int: "integer", bool: "true or false", str: "text", Path: "file"}

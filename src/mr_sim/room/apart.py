@@ -9,7 +9,7 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from mr_sim.room.worlds import LocalWorld, edited
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.tree import Scene
 

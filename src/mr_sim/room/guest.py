@@ -13,7 +13,7 @@ from websockets.exceptions import ConnectionClosed
 
 from mr_sim_bridge.web.room.avatar import EYE_HEIGHT, PARTS
 from mr_sim_core.errors import InputError
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 
 _STARTING = 1013  # the close code of a room whose world has not answered yet
 

@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any, Literal
 
-from mr_sim.live.environment import dds_profile, require_ros
-from mr_sim.live.layout import Graph
-from mr_sim.live.supervisor import Supervisor
+from mr_sim.processes.environment import dds_profile, require_ros
+from mr_sim.processes.layout import Graph
+from mr_sim.processes.supervisor import Supervisor
 from mr_sim.room.apart import WorldApart
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import TOKEN_VARIABLE, Access

@@ -8,7 +8,7 @@ from mr_sim._offline import controllers
 from mr_sim.room.worlds import commanded_by, edited, twist
 from mr_sim_bridge.codec import build, encode
 from mr_sim_bridge.ros.endpoints import advertise
-from mr_sim_bridge.ros.visitor import Visitor
+from mr_sim_bridge.ros.tools.tool_node import ToolNode
 from mr_sim_core.messages import Twist, TwistStamped, type_name
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import Scene
@@ -24,8 +24,8 @@ class LiveWorld:
         self._scene, self._names = scene, names
         self._commanded = commanded_by(scene, controllers(scene)) if with_clients else set()
         self.client = connect(names.namespace, timeout=_PATIENCE)
-        self._visitor = Visitor("room")
-        self._node = self._visitor.node
+        self._tool = ToolNode("room")
+        self._node = self._tool.node
         self._publishers: dict[str, tuple[Any, str]] = {}
 
     def load(self, snapshot: dict[str, Any]) -> Scene:
@@ -53,4 +53,4 @@ class LiveWorld:
 
     def close(self) -> None:
         self.client.close()
-        self._visitor.close()
+        self._tool.close()

@@ -8,9 +8,9 @@ from mr_sim._offline import controllers
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.web.room.robots import commanded_on
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
+from mr_sim_core.geometry.pose import Velocity
 from mr_sim_core.messages import Message, twist_message
-from mr_sim_core.pose import Velocity
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.tree import Scene
 

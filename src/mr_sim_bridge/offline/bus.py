@@ -5,14 +5,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from mr_sim_bridge.codec import Raw, decode, encode
-from mr_sim_core.host import Host
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import Message
 from mr_sim_core.names import Names
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime.host import Host
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.runtime.wiring import Wire
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.wiring import Wire
-from mr_sim_core.world import World
+from mr_sim_core.world.world import World
 
 MOST_INTERACTIONS = 100_000
 

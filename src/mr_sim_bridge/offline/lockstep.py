@@ -10,13 +10,13 @@ from mr_sim_bridge.codec import build
 from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
 from mr_sim_bridge.summary import Summary, summarise_offline
 from mr_sim_core import plain_data
-from mr_sim_core.control import snapshots
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
+from mr_sim_core.commands import snapshots
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, nanoseconds
 from mr_sim_core.names import Names
-from mr_sim_core.notes import Placed
-from mr_sim_core.pose import Pose
+from mr_sim_core.runtime.notes import Placed
 from mr_sim_core.scene.tree import STAND_IN, Scene
 from mr_sim_core.scene.unused import unused_keys
 
@@ -115,7 +115,7 @@ class Lockstep:
         reply = self._command(request)
         self.bus.drain()
         if request in ("snapshot", {"snapshot": None}):
-            driver = self.stand_in and self.stand_in.runtime.director
+            driver = self.stand_in and self.stand_in.runtime.scenario
             sources = runtime.mirror.sources.items()
             rest = {
                 "now": self.now,
@@ -158,8 +158,8 @@ class Lockstep:
         return controller
 
     def _command(self, request: Any) -> Any:
-        assert self.host.runtime.director
-        return self.host.runtime.director.execute(request)
+        assert self.host.runtime.scenario
+        return self.host.runtime.scenario.execute(request)
 
     def finish(self) -> Summary:
         self.bus.finish()

@@ -6,7 +6,7 @@ from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.codec import Raw
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_core.errors import InputError
-from mr_sim_core.wiring import Wiring
+from mr_sim_core.runtime.wiring import Wiring
 
 
 class Recorder:

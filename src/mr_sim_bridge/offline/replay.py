@@ -8,15 +8,15 @@ from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
 from mr_sim_bridge.summary import Summary, summarise_offline
-from mr_sim_core.clocks import SAME_CLOCK
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.frames.clocks import SAME_CLOCK
+from mr_sim_core.frames.track import REWIND
 from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds, stamp_of, type_name
 from mr_sim_core.names import Names
+from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.scene.unused import unused_keys
 from mr_sim_core.scene.yaml_text import Place
-from mr_sim_core.track import REWIND
-from mr_sim_core.wiring import Wiring
 
 _MOST_HELD = 512 * 2**20  # bytes of messages that wait while poses are read ahead
 _LONGEST_SILENCE = 600 * SECOND  # a longer gap in a bag is leapt over

@@ -1,6 +1,6 @@
 """Which node runs in which process. ``mr-sim run`` and the launch files both start from this."""
 
-from mr_sim_core.ports import Output
+from mr_sim_core.api.ports import Output
 from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.tree import Scene
 

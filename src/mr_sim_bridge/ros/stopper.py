@@ -6,9 +6,9 @@ from typing import Any
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 
+from mr_sim_bridge.ros.data_thread import UnservedGroup, take_all
 from mr_sim_bridge.ros.endpoints import advertise, ros_class, subscribe
-from mr_sim_bridge.ros.pump import PumpGroup, take_all
-from mr_sim_core.notes import Heartbeat
+from mr_sim_core.runtime.notes import Heartbeat
 
 _JOINT_STATE = "sensor_msgs/msg/JointState"
 _PATIENCE = 2.0  # seconds that it waits for an arm's joint states
@@ -37,7 +37,7 @@ class Stopper:
             profile = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
             self._states_topic = topic
             self._states = topic and subscribe(
-                self._node, topic, _JOINT_STATE, profile, PumpGroup()
+                self._node, topic, _JOINT_STATE, profile, UnservedGroup()
             )
 
     def close(self) -> None:

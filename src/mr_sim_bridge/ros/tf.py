@@ -7,9 +7,10 @@ from typing import Any
 from geometry_msgs.msg import TransformStamped
 from rclpy.serialization import deserialize_message
 
-from mr_sim_bridge.ros.pump import Pump, Taken
+from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_core.api.ports import TF, TF_STATIC
 from mr_sim_core.messages import TFMessage
-from mr_sim_core.wiring import TF, TF_STATIC, Wiring
+from mr_sim_core.runtime.wiring import Wiring
 
 AVAILABLE = importlib.util.find_spec("tf2_ros") is not None
 
@@ -22,14 +23,16 @@ def remaps(wiring: Wiring) -> list[str]:
 class Listener:
     """A ``TransformListener`` on the pump, with the core's frame tree in place of its buffer."""
 
-    def __init__(self, node: Any, pump: Pump, add: Callable[[TFMessage, bool], None]) -> None:
+    def __init__(
+        self, node: Any, data_thread: DataThread, add: Callable[[TFMessage, bool], None]
+    ) -> None:
         from tf2_ros import TransformListener
 
         self._add = add
         self._heard: list[Any] = []
         self._listener = TransformListener(self, node)
-        pump.add(self._listener.tf_static_sub, 0, self._take_static)
-        pump.add(self._listener.tf_sub, 0, self._take)
+        data_thread.add(self._listener.tf_static_sub, 0, self._take_static)
+        data_thread.add(self._listener.tf_sub, 0, self._take)
 
     def set_transform(self, transform: Any, _authority: str) -> None:
         self._heard.append(transform)

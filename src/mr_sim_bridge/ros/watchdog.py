@@ -23,15 +23,15 @@ from rclpy.signals import SignalHandlerOptions
 
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.claims import WATCHDOG, claim_process
+from mr_sim_bridge.ros.data_thread import UnservedGroup, take_all
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
 from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, unwrap, wrap
-from mr_sim_bridge.ros.pump import PumpGroup, take_all
 from mr_sim_bridge.ros.stopper import Stopper
 from mr_sim_bridge.supervision import Supervised
-from mr_sim_core import notes
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
-from mr_sim_core.notes import Heartbeat, Watching
+from mr_sim_core.runtime import notes
+from mr_sim_core.runtime.notes import Heartbeat, Watching
 from mr_sim_core.scene.files import shipped
 
 _ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
@@ -105,7 +105,7 @@ class Watchdog:
         self._node, self._backup, self._sender = node, backup, secrets.token_hex(8)
         self.guards: dict[str, _Guard] = {}
         topic = names.own(HEARTBEATS)
-        self._heartbeats = subscribe(node, topic, BYTES, qos(BYTES), PumpGroup())
+        self._heartbeats = subscribe(node, topic, BYTES, qos(BYTES), UnservedGroup())
         self._answers, self._answered = advertise(node, topic, BYTES), 0.0
 
     @property

@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import Message
 from mr_sim_core.scene import yaml_text

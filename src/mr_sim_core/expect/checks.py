@@ -9,13 +9,13 @@ import numpy as np
 
 from mr_sim_core.expect.spec import ExpectationSpec
 from mr_sim_core.expect.verdict import Status, Verdict
+from mr_sim_core.geometry.pose import Pose, Vector
+from mr_sim_core.geometry.zones import contains
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND
-from mr_sim_core.pose import Pose, Vector
 from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.world import World
-from mr_sim_core.zones import contains
+from mr_sim_core.world.world import World
 
 _ROUNDING = 1e-6  # a value this near its limit meets it
 _SMOOTHING = SECOND // 4  # over which a followed entity's velocity is averaged

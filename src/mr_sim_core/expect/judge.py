@@ -7,7 +7,7 @@ from mr_sim_core.expect.checks import CHECKS, Findings
 from mr_sim_core.expect.spec import expectations
 from mr_sim_core.expect.verdict import Verdict
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.world import World
+from mr_sim_core.world.world import World
 
 
 class Judge:

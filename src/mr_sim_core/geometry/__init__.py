@@ -1,1 +1,1 @@
-"""The maths of poses, rotations and places on the Earth."""
+"""Poses, solids, geodesy and the compiler for kernels."""

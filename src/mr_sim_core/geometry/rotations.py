@@ -6,7 +6,7 @@ scipy's Rotation takes longer to import than a whole comparison takes to run.
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 
 Floats = NDArray[np.float64]
 

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.rays.geometry import Geometry, Hits, floats
 
 SIDE = 8

@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from mr_sim_core.rays.jit import FLOAT, POSE, inlined, kernel, reads, routine, writes
+from mr_sim_core.geometry.jit import FLOAT, POSE, inlined, kernel, reads, routine, writes
 from mr_sim_core.rays.sweep import WORLD, begin, finish, sweep
 from mr_sim_core.rays.vectors import (
     ANGLE_ERROR,

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.rays.tables import pack
-from mr_sim_core.solids import Solid
 
 Hits = tuple[NDArray[np.float64], NDArray[np.int32]]
 

@@ -7,8 +7,8 @@ that loops over them run several rays at a time.
 
 import math
 
-from mr_sim_core.pose import Vector
-from mr_sim_core.rays.jit import inlined, routine
+from mr_sim_core.geometry.jit import inlined, routine
+from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.rays.tables import BOX, CAPSULE, CYLINDER, MESH, SPHERE
 from mr_sim_core.rays.vectors import (
     Array,

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.pose import Vector
+from mr_sim_core.geometry.jit import inlined, reads, routine
+from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.rays.hits import (
     hit_box,
     hit_capsule,
@@ -14,7 +15,6 @@ from mr_sim_core.rays.hits import (
     hit_sphere,
     hit_tree,
 )
-from mr_sim_core.rays.jit import inlined, reads, routine
 from mr_sim_core.rays.tables import BOX, CAPSULE, CYLINDER, MESH, PART, SPHERE
 from mr_sim_core.rays.vectors import (
     Array,

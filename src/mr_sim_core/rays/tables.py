@@ -8,8 +8,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.rays.bvh import build_tree
-from mr_sim_core.solids import Mesh, Solid
 
 BOX, SPHERE, CYLINDER, CAPSULE, PLANE, MESH, GROUP = range(7)
 _KINDS = {"box": 0, "sphere": 1, "cylinder": 2, "capsule": 3, "plane": 4, "mesh": 5}

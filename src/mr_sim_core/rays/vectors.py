@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.pose import Vector
-from mr_sim_core.rays.jit import inlined
+from mr_sim_core.geometry.jit import inlined
+from mr_sim_core.geometry.pose import Vector
 
 Frame = tuple[Vector, Vector, Vector, Vector]
 Array = Any  # What a kernel sees of a numpy array or of one of its records.

@@ -5,19 +5,40 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import Any, ClassVar, Literal
 
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.solids import Solid
+from mr_sim_core.scene.formats.urdf.model import Link
+from mr_sim_core.scene.parameters import Parameters
 from mr_sim_core.scene.schema import EntitySpec
 from mr_sim_core.scene.yaml_text import Place
-from mr_sim_core.solids import Solid
-
-if TYPE_CHECKING:
-    from mr_sim_core.behaviour import Behaviour
-    from mr_sim_core.parameters import Parameters
-    from mr_sim_core.urdf.model import Link
 
 GROUND = "world"  # the path of the floor's proxy, which no entity of a scene may take
+
+
+class Declared:
+    """What a scene needs to know of a behaviour. ``Behaviour`` adds all the rest."""
+
+    Params: ClassVar[type[Parameters]] = Parameters
+    writes_pose: ClassVar[Literal["follows", "moves"] | None] = None
+    """``follows`` if it places its entity from messages, ``moves`` if its step part does."""
+    own_process: ClassVar[bool] = False
+    """Whether it is slow or critical enough that its entity's node needs a process to itself."""
+    drives_joints: ClassVar[bool] = False
+    """Whether it moves the joints of its entity's URDF, whose links are then child entities."""
+    transient: ClassVar[bool] = False
+    """Whether its entity comes and goes, so that the scenario does not wait for it."""
+
+    params: Any
+    entity: Entity
+
+    def __init__(self, params: Parameters, entity: Entity) -> None:
+        self.params, self.entity = params, entity
+
+    def references(self) -> dict[str, list[str]]:
+        """By key, the paths of the entities that it names. A scene without one is refused."""
+        return {}
 
 
 @dataclass(eq=False)
@@ -26,7 +47,7 @@ class Attached:
 
     entity: Entity = field(repr=False)
     name: str
-    kind: type[Behaviour]
+    kind: type[Any]  # a subclass of ``Behaviour``
     params: Parameters
     place: Place
 

@@ -15,8 +15,8 @@ from pydantic import (
 from pydantic_core import PydanticCustomError
 
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.names import NAME, TOPIC
-from mr_sim_core.pose import Pose
 from mr_sim_core.scene.files import find_file
 
 SPELLINGS = {"color": "colour", "behaviors": "behaviours"}

@@ -92,7 +92,7 @@ def _read(file: Path, via: Origin) -> Node:
         raise via.error(f"these files use each other: {' -> '.join(f.name for f in circle)}")
     try:
         if file.suffix.lower() in (".sdf", ".world"):
-            from mr_sim_core.imports.sdf import sdf_scene
+            from mr_sim_core.scene.formats.sdf import sdf_scene
 
             return lift(sdf_scene(file, _RESERVED), via, {}, {})
         status = file.stat()

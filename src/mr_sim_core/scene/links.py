@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from mr_sim_core.errors import InputError, choices
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.shapes import Shape
 

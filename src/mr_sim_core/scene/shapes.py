@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.imports import rounded
-from mr_sim_core.imports.imported import Imported
+from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene.fields import Colour, File, Fraction, Length, PoseSpec, Section
-from mr_sim_core.solids import Solid
-from mr_sim_core.urdf.shape import UrdfShape
+from mr_sim_core.scene.formats import rounded
+from mr_sim_core.scene.formats.imported import Imported
+from mr_sim_core.scene.formats.urdf.shape import UrdfShape
 
 
 class Sphere(Section):
@@ -38,7 +38,7 @@ class MeshFile(Section):
     )
 
     def load(self) -> Imported:
-        from mr_sim_core.meshes import load_mesh
+        from mr_sim_core.scene.formats.meshes import load_mesh
 
         return Imported(tuple(load_mesh(self.file, self.scale)))
 
@@ -50,7 +50,7 @@ class MapFile(Section):
     threshold: Fraction | None = Field(None, description="In place of its `occupied_thresh`.")
 
     def load(self) -> Imported:
-        from mr_sim_core.imports.nav2 import load_map
+        from mr_sim_core.scene.formats.nav2 import load_map
 
         return load_map(self.file, self.height, self.unknown == "wall", self.threshold)
 
@@ -61,7 +61,7 @@ class SdfFile(Section):
     geometry: Literal["visual", "collision"] = Field("visual", description="The shapes to take.")
 
     def load(self) -> Imported:
-        from mr_sim_core.imports.sdf import load_sdf
+        from mr_sim_core.scene.formats.sdf import load_sdf
 
         return load_sdf(self.file, self.geometry, self.model)
 
@@ -73,7 +73,7 @@ class HeightmapFile(Section):
     )
 
     def load(self) -> Imported:
-        from mr_sim_core.imports.heightmap import load_heightmap
+        from mr_sim_core.scene.formats.heightmap import load_heightmap
 
         return load_heightmap(self.file, self.size)
 

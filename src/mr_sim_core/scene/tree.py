@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import Any
 
 from mr_sim_core.errors import InputError, choices
-from mr_sim_core.plugins import find_behaviour
+from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene import links
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import GROUND, Attached, Entity
 from mr_sim_core.scene.fields import PoseSpec
 from mr_sim_core.scene.files import noting_files
+from mr_sim_core.scene.plugins import find_behaviour
 from mr_sim_core.scene.rules import check_entity, check_references
 from mr_sim_core.scene.schema import EntitySpec, SceneSpec
 from mr_sim_core.scene.yaml_text import Place
-from mr_sim_core.solids import Solid
 
 MOST_ENTITIES = 20_000
 DEEPEST = 32

@@ -9,10 +9,10 @@ import math
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mr_sim_core.pose import Vector
+from mr_sim_core.geometry.jit import BOOL, INT, inlined, kernel, reads, writes
+from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.hits import hit_primitive
-from mr_sim_core.rays.jit import BOOL, INT, inlined, kernel, reads, writes
 from mr_sim_core.rays.tables import MESH, PART
 from mr_sim_core.rays.vectors import (
     Array,

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.pose import Pose, Vector
+from mr_sim_core.geometry.pose import Pose, Vector
 from mr_sim_core.rays.bundle import TILE, Bundle
 from mr_sim_core.rays.geometry import Geometry, floats
 from mr_sim_core.vision.blend import blend

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.jit import FLOAT, INT, POSE, kernel, reads, writes
+from mr_sim_core.geometry.jit import floats as float_tuple
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.rays.geometry import floats
-from mr_sim_core.rays.jit import FLOAT, INT, POSE, kernel, reads, writes
-from mr_sim_core.rays.jit import floats as float_tuple
 from mr_sim_core.rays.vectors import Array, along, outward, pose_frame
 from mr_sim_core.vision.lens import Lens
 from mr_sim_core.vision.raster import project

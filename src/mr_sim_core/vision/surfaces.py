@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from mr_sim_core.geometry.solids import Mesh
 from mr_sim_core.rays.geometry import Geometry
 from mr_sim_core.rays.tables import Tables, flatten
-from mr_sim_core.solids import Mesh
 from mr_sim_core.vision.topology import corner_normals, is_closed, neighbours, weld
 
 _SKIN = ("first_vertex", "vertices", "first_face", "faces", "first_level", "levels", "closed")

@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
+from mr_sim_core.geometry.jit import INT, POSE, floats, inlined, kernel, reads, writes
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.cones import BUNDLE, after, next_leaf, placed
-from mr_sim_core.rays.jit import INT, POSE, floats, inlined, kernel, reads, writes
 from mr_sim_core.rays.sweep import sweep_primitive
 from mr_sim_core.rays.tables import MESH, PART
 from mr_sim_core.rays.vectors import Array, dot, minus, pose_frame, seen_from, triple

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.meshes import texels_of
-from mr_sim_core.solids import Mesh, Solid
+from mr_sim_core.geometry.solids import Mesh, Solid
+from mr_sim_core.scene.formats.meshes import texels_of
 
 _AROUND, _ARC = 96, 24
 # Each face of a box as the axes of its picture's right and top, from outside. 1 is x, -1 is -x.

@@ -6,11 +6,17 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, Field, ValidationError
 
-from mr_sim_core.effector import Limits, find_effector
-from mr_sim_core.errors import InputError, choices
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.scene.entity import Attached, Entity
-from mr_sim_core.scene.fields import Duration, Length, Rate, Topic
+from mr_sim_core.api import (
+    Attached,
+    Entity,
+    InputError,
+    Limits,
+    StreamParameters,
+    Topic,
+    choices,
+    find_effector,
+)
+from mr_sim_core.api.fields import Duration, Length, Rate
 from mr_sim_entities._handling import felt_by, paths_under
 from mr_sim_entities.actuators._clearance import Clearance, Surroundings
 from mr_sim_entities.actuators._grip import Gripper

@@ -3,9 +3,8 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import SECOND, header
+from mr_sim_core.api import Behaviour, Failed
+from mr_sim_core.api.messages import SECOND, header
 from mr_sim_entities.actuators._arm import superseded
 from mr_sim_entities.actuators._joint_trajectory import Command, joint_state
 from mr_sim_entities.actuators._linkage import Linkage

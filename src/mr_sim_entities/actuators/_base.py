@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from mr_sim_core.messages import SECOND, nanoseconds
+from mr_sim_core.api.messages import SECOND, nanoseconds
 from mr_sim_entities.actuators._sweep import scaled, speed
 from mr_sim_entities.movers._motion import STILL, Motion
 

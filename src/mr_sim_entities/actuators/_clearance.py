@@ -8,11 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mr_sim_core.effector import Limits
-from mr_sim_core.interaction import Contact, Outcome
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Contact, Entity, Limits, Outcome, Pose, Scene
 from mr_sim_entities._handling import Handling
 from mr_sim_entities.actuators._grip import OPENING, Gripper
 from mr_sim_entities.actuators._linkage import Linkage, radius

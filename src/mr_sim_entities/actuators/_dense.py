@@ -4,10 +4,7 @@ import math
 
 import numpy as np
 
-from mr_sim_core.physics.proximity import is_fixed
-from mr_sim_core.physics.supports import boxes
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Pose, Scene, boxes, is_fixed
 
 SIGHT = 0.02  # metres
 _MANY = 200  # triangles

@@ -3,11 +3,8 @@
 import math
 from typing import NamedTuple
 
-from mr_sim_core.interaction import FULL, Outcome
-from mr_sim_core.messages import SECOND, nanoseconds
-from mr_sim_core.pose import IDENTITY, Pose, Velocity
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.view import WorldView
+from mr_sim_core.api import FULL, IDENTITY, Entity, Outcome, Pose, Velocity, WorldView
+from mr_sim_core.api.messages import SECOND, nanoseconds
 from mr_sim_entities.actuators._base import REACTION, Brakes, Leg, Sent, follow
 from mr_sim_entities.actuators._dense import DenseMeshes
 from mr_sim_entities.actuators._guard_params import GuardParams

@@ -4,10 +4,7 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Contact
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Contact, Pose, Scene, WorldHandle
 from mr_sim_entities._handling import paths_under
 from mr_sim_entities.actuators._linkage import Linkage
 from mr_sim_entities.sensors._springs import dot, plus

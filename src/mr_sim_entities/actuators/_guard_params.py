@@ -4,11 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from mr_sim_core.errors import InputError, choices
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.fields import Topic
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Entity, InputError, Parameters, Scene, Topic, choices
 
 
 class GuardParams(Parameters):

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mr_sim_core.errors import choices
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import (
+from mr_sim_core.api import Failed, choices
+from mr_sim_core.api.messages import (
     SECOND,
     Header,
     JointState,

@@ -5,9 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from itertools import product
 from typing import NamedTuple
 
-from mr_sim_core.pose import IDENTITY, Pose, Vector
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.urdf.model import Joint
+from mr_sim_core.api import IDENTITY, Entity, Joint, Pose, Vector
 
 
 class Moved(NamedTuple):

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from mr_sim_core.interaction import FULL, Outcome
-from mr_sim_core.messages import Message, Twist, TwistStamped, header, twist_message
-from mr_sim_core.pose import Pose, Velocity
+from mr_sim_core.api import FULL, Outcome, Pose, Velocity
+from mr_sim_core.api.messages import Message, Twist, TwistStamped, header, twist_message
 from mr_sim_entities.actuators._base import Sent
 from mr_sim_entities.actuators._twin import Obedience, Twin
 

@@ -3,10 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
-from mr_sim_core.interaction import Contact
-from mr_sim_core.pose import IDENTITY, Pose, Vector
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.view import WorldView
+from mr_sim_core.api import IDENTITY, Contact, Entity, Pose, Vector, WorldView
 from mr_sim_entities.actuators._dense import SIGHT
 from mr_sim_entities.actuators._sweep import closing, sweep
 from mr_sim_entities.movers._motion import Motion

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mr_sim_core.effector import Limits
+from mr_sim_core.api import Limits
 
 _AS_NEAR = 0.001  # metres within which two parts of a path are equally near a position
 

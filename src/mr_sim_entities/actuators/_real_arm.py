@@ -6,11 +6,8 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.hold import Hold, StopCommand
-from mr_sim_core.interaction import Outcome
-from mr_sim_core.messages import SECOND, JointState, JointTrajectory, Message, header
-from mr_sim_core.ports import UNCHANGED
+from mr_sim_core.api import UNCHANGED, Behaviour, Hold, Outcome, StopCommand
+from mr_sim_core.api.messages import SECOND, JointState, JointTrajectory, Message, header
 from mr_sim_entities._handling import Handling
 from mr_sim_entities.actuators._arm import Arm, force_sensors, superseded
 from mr_sim_entities.actuators._arm_twin import ArmTwin

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.interaction import Failed
+from mr_sim_core.api import Failed
 
 TOLERANCE = 1e-4  # metres by which the lines may miss the curve
 _MOST_LINES = 100_000

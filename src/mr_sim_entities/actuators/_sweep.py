@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from mr_sim_core.interaction import Contact
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.scene.entity import GROUND
+from mr_sim_core.api import GROUND, IDENTITY, Contact, Pose
 from mr_sim_entities.movers._motion import Motion, arc
 
 Look = Callable[[Pose, float], list[Contact]]

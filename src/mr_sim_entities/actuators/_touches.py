@@ -1,7 +1,6 @@
 """The step part of ``drive_guard``: what comes of each contact of its robot."""
 
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Contact, Outcome
+from mr_sim_core.api import Contact, Outcome, WorldHandle
 from mr_sim_entities.actuators._governor import REPORTED
 from mr_sim_entities.actuators._twin import TOO_DEEP
 

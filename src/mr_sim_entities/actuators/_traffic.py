@@ -4,10 +4,8 @@ import math
 
 import numpy as np
 
-from mr_sim_core.messages import SECOND
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.view import WorldView
+from mr_sim_core.api import IDENTITY, Entity, Pose, WorldView
+from mr_sim_core.api.messages import SECOND
 from mr_sim_entities.actuators._dense import DenseMeshes
 
 _FASTEST = 3.0  # m/s

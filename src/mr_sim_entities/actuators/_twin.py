@@ -1,8 +1,7 @@
 """The virtual twin of a guarded robot, and the check that the robot itself obeyed."""
 
-from mr_sim_core.interaction import Outcome
-from mr_sim_core.messages import SECOND, nanoseconds
-from mr_sim_core.pose import Pose
+from mr_sim_core.api import Outcome, Pose
+from mr_sim_core.api.messages import SECOND, nanoseconds
 from mr_sim_entities.actuators._base import Brakes, Sent
 from mr_sim_entities.actuators._governor import Fix, Governor, Ruling
 from mr_sim_entities.actuators._sweep import speed

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Failed, Outcome
+from mr_sim_core.api import Failed, Outcome, WorldHandle
 from mr_sim_entities._handling import Handling
 from mr_sim_entities.actuators._arm import Arm, ArmParameters, superseded
 from mr_sim_entities.actuators._clearance import Surroundings

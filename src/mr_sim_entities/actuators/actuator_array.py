@@ -5,15 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.hold import StopCommand
-from mr_sim_core.interaction import Contact, Failed, Outcome
-from mr_sim_core.messages import JointState, JointTrajectory, Message, header
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.sources import PARENT
+from mr_sim_core.api import (
+    PARENT,
+    UNCHANGED,
+    Behaviour,
+    Contact,
+    Failed,
+    Input,
+    InputError,
+    Outcome,
+    Output,
+    Scene,
+    Stimulus,
+    StopCommand,
+    WorldHandle,
+)
+from mr_sim_core.api.messages import JointState, JointTrajectory, Message, header
 from mr_sim_entities.actuators._arm import Arm, ArmParameters, driven_joints
 from mr_sim_entities.actuators._clearance import HELD_BACK
 from mr_sim_entities.actuators._joint_trajectory import Command, joint_state

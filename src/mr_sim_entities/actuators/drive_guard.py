@@ -3,12 +3,27 @@
 import time
 from typing import Any
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.hold import Hold, StopCommand
-from mr_sim_core.interaction import FULL, Contact, Failed, Outcome
-from mr_sim_core.messages import (
+from mr_sim_core.api import (
+    AT_REST,
+    FULL,
+    UNCHANGED,
+    Behaviour,
+    Contact,
+    Failed,
+    Hold,
+    Input,
+    InputError,
+    Outcome,
+    Output,
+    Scene,
+    Stimulus,
+    StopCommand,
+    Velocity,
+    WorldHandle,
+    heights,
+    platforms,
+)
+from mr_sim_core.api.messages import (
     Message,
     PoseStamped,
     Twist,
@@ -17,10 +32,6 @@ from mr_sim_core.messages import (
     pose_message,
     velocity_of,
 )
-from mr_sim_core.physics.supports import heights, platforms
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.pose import AT_REST, Velocity
-from mr_sim_core.scene.tree import Scene
 from mr_sim_entities.actuators._dense import too_fine
 from mr_sim_entities.actuators._governor import Fix, Governor, Ruling
 from mr_sim_entities.actuators._guard_params import GuardParams

@@ -2,12 +2,9 @@
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.interaction import Outcome
-from mr_sim_core.messages import PoseStamped, header, pose_message
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.scene.fields import Rate, Topic
+from mr_sim_core.api import Behaviour, Input, Outcome, Output, Parameters, Stimulus, Topic
+from mr_sim_core.api.fields import Rate
+from mr_sim_core.api.messages import PoseStamped, header, pose_message
 
 
 class Surrogate(Behaviour):

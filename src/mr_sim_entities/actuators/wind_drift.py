@@ -4,13 +4,20 @@ import math
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.interaction import Failed, Outcome
-from mr_sim_core.messages import Message, Twist, TwistStamped, header
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.pose import Vector
-from mr_sim_core.scene.fields import Fraction, Topic
+from mr_sim_core.api import (
+    UNCHANGED,
+    Behaviour,
+    Failed,
+    Input,
+    Outcome,
+    Output,
+    Parameters,
+    Stimulus,
+    Topic,
+    Vector,
+)
+from mr_sim_core.api.fields import Fraction
+from mr_sim_core.api.messages import Message, Twist, TwistStamped, header
 from mr_sim_entities._air import Air
 from mr_sim_entities._ambient import at_stamp
 

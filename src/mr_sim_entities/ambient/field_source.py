@@ -4,9 +4,8 @@ from typing import Literal
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.scene.fields import Fraction, Length, Name
+from mr_sim_core.api import Behaviour, Parameters
+from mr_sim_core.api.fields import Fraction, Length, Name
 
 
 class FieldSource(Behaviour):

@@ -5,11 +5,8 @@ from typing import Literal
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import Input, Output
-from mr_sim_core.scene.fields import Triple
+from mr_sim_core.api import Behaviour, Input, InputError, Output, Parameters
+from mr_sim_core.api.fields import Triple
 
 
 class GpsZone(Behaviour):

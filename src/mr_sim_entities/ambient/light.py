@@ -6,9 +6,8 @@ from typing import Annotated
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.scene.fields import Colour, Duration, at_key
+from mr_sim_core.api import Behaviour, Parameters
+from mr_sim_core.api.fields import Colour, Duration, at_key
 
 Level = Annotated[float, Field(ge=0, le=10)]
 

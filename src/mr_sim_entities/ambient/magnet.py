@@ -2,11 +2,8 @@
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import Input, Output
-from mr_sim_core.scene.fields import Triple
+from mr_sim_core.api import Behaviour, Input, InputError, Output, Parameters
+from mr_sim_core.api.fields import Triple
 from mr_sim_entities._magnetism import Tesla
 
 

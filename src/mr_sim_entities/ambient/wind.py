@@ -6,12 +6,16 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.pose import IDENTITY, Pose, Vector
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.solids import Solid
+from mr_sim_core.api import (
+    IDENTITY,
+    Behaviour,
+    Entity,
+    Parameters,
+    Pose,
+    Solid,
+    Vector,
+    WorldHandle,
+)
 from mr_sim_entities._air import Air
 
 _DENSITY = 1.225  # kg/m³, at sea level

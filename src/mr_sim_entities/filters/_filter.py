@@ -6,14 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.messages import CameraInfo, Message
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.scene.fields import Topic
-from mr_sim_core.vision.compressed import repack, unpack
-from mr_sim_core.vision.foreign import as_before, as_picture
-from mr_sim_core.vision.images import to_rgb, with_rgb
+from mr_sim_core.api import Behaviour, Input, Output, Parameters, Stimulus, Topic
+from mr_sim_core.api.images import repack, to_rgb, unpack, with_rgb
+from mr_sim_core.api.messages import CameraInfo, Message
+from mr_sim_entities._foreign import as_before, as_picture
 from mr_sim_entities._imaging import IMAGES, info_beside, reading
 
 Rgb = NDArray[np.uint8]

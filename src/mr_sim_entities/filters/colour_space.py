@@ -5,10 +5,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from mr_sim_core.messages import Image, Message
-from mr_sim_core.ports import Input, Output
-from mr_sim_core.scene.fields import Topic
-from mr_sim_core.vision.images import with_rgb
+from mr_sim_core.api import Input, Output, Topic
+from mr_sim_core.api.images import with_rgb
+from mr_sim_core.api.messages import Image, Message
 from mr_sim_entities.filters._filter import Filter, FilterParameters, Rgb
 
 

@@ -7,12 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from mr_sim_core.errors import InputError, choices
-from mr_sim_core.geometry.geodesy import has_fix, shifted
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import Message, type_name
-from mr_sim_core.vision import clouds, images
-from mr_sim_core.vision.compressed import repack, unpack
+from mr_sim_core.api import Failed, InputError, choices, clouds, images
+from mr_sim_core.api.geodesy import has_fix, shifted
+from mr_sim_core.api.images import repack, unpack
+from mr_sim_core.api.messages import Message, type_name
 
 _MEASURED = {
     "Imu": ("angular_velocity", "linear_acceleration"),

@@ -5,13 +5,18 @@ from functools import cache
 
 from pydantic import Field, field_validator
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import choices
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import Message, TFMessage, message_class, nanoseconds, ros, type_name
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.scene.fields import Topic
+from mr_sim_core.api import (
+    UNCHANGED,
+    Behaviour,
+    Failed,
+    Input,
+    Output,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    choices,
+)
+from mr_sim_core.api.messages import Message, TFMessage, message_class, nanoseconds, ros, type_name
 
 LONGEST_DELAY = 60.0  # seconds
 _MOST_HELD, _MOST_BYTES = 100_000, 512 * 2**20

@@ -8,12 +8,9 @@ from typing import NamedTuple
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.errors import InputError, choices
-from mr_sim_core.interaction import Outcome
-from mr_sim_core.messages import Message
-from mr_sim_core.ports import UNCHANGED, Stimulus
-from mr_sim_core.scene.fields import Duration, Fraction, Section, at_key
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import UNCHANGED, InputError, Outcome, Scene, Stimulus, choices
+from mr_sim_core.api.fields import Duration, Fraction, Section, at_key
+from mr_sim_core.api.messages import Message
 from mr_sim_entities.links._noise import add_noise
 from mr_sim_entities.links._relay import LONGEST_DELAY, Relay, RelayParameters
 

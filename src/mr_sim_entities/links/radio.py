@@ -4,9 +4,8 @@ import math
 
 from pydantic import Field
 
-from mr_sim_core.interaction import Outcome
-from mr_sim_core.ports import UNCHANGED, Stimulus
-from mr_sim_core.scene.fields import Length
+from mr_sim_core.api import UNCHANGED, Outcome, Stimulus
+from mr_sim_core.api.fields import Length
 from mr_sim_entities._walls import walls_between
 from mr_sim_entities.links._relay import LONGEST_DELAY, Relay, RelayParameters
 

@@ -5,14 +5,18 @@ from typing import Any
 
 from pydantic import Field
 
-from mr_sim_core.geometry.geodesy import NEEDS_ORIGIN, TangentPlane, has_fix
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import Imu, MagneticField, Message, NavSatFix, nanoseconds, ros, vector_of
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.fields import Frame, Topic, Triple
-from mr_sim_core.scene.schema import WorldSpec
-from mr_sim_core.track import checked
+from mr_sim_core.api import Failed, Pose, StreamParameters, Topic, Vector, WorldSpec, checked
+from mr_sim_core.api.fields import Frame, Triple
+from mr_sim_core.api.geodesy import NEEDS_ORIGIN, TangentPlane, has_fix
+from mr_sim_core.api.messages import (
+    Imu,
+    MagneticField,
+    Message,
+    NavSatFix,
+    nanoseconds,
+    ros,
+    vector_of,
+)
 
 HEADINGS = (Imu, MagneticField, ros.geometry_msgs__msg__QuaternionStamped)
 _BASELINE = 1.0  # metres between the fixes that give a course

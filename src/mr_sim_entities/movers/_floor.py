@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.solids import Mesh
+from mr_sim_core.api import Mesh, Pose, Vector
 from mr_sim_entities.movers._steering import spread
 
 ANKLE, HEAD = 0.08, 1.8  # metres; whatever lies between these heights is in the way

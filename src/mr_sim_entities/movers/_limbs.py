@@ -2,9 +2,7 @@
 
 import math
 
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.pose import Pose, Velocity
-from mr_sim_core.scene.entity import Entity
+from mr_sim_core.api import Entity, Pose, Velocity, WorldHandle
 
 _FULL_STRIDE = 1.2  # m/s; a slower walk has shorter steps
 _SETTLING = 0.15  # seconds in which the stride adapts to a new speed

@@ -2,10 +2,7 @@
 
 import math
 
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Contact
-from mr_sim_core.pose import IDENTITY, Pose, Velocity
-from mr_sim_core.scene.entity import Entity
+from mr_sim_core.api import IDENTITY, Contact, Entity, Pose, Velocity, WorldHandle
 
 Motion = tuple[float, float, float, float]
 """Speeds along a body's own x, y and z, and its rate of turn about z."""

@@ -9,13 +9,8 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.fields import Coordinate, Duration, Length
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Entity, InputError, Parameters, Pose, Scene, WorldHandle
+from mr_sim_core.api.fields import Coordinate, Duration, Length
 from mr_sim_entities.movers._floor import floor_of
 from mr_sim_entities.movers._limbs import walkers
 from mr_sim_entities.movers._steering import RADIUS, VX, VY, X, Y, steer

@@ -9,8 +9,17 @@ import math
 
 import numpy as np
 
-from mr_sim_core.rays.jit import FLOAT, INT, floats, inlined, kernel, reads, routine, writes
-from mr_sim_core.rays.vectors import Array
+from mr_sim_core.api.kernels import (
+    FLOAT,
+    INT,
+    Array,
+    floats,
+    inlined,
+    kernel,
+    reads,
+    routine,
+    writes,
+)
 
 X, Y, VX, VY, RADIUS, SPEED = range(6)  # The columns of a disc. A speed of 0 wishes to stand.
 Frame = tuple[float, float, float]  # The floor's first cell, and its size.

@@ -7,12 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Failed
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.solids import Solid
+from mr_sim_core.api import IDENTITY, Entity, Failed, Pose, Scene, Solid, WorldHandle
 from mr_sim_entities.movers._floor import HEAD, Obstacle
 from mr_sim_entities.movers._limbs import standing
 

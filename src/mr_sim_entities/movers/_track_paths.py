@@ -7,12 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.geodesy import NEEDS_ORIGIN, TangentPlane
-from mr_sim_core.pose import AT_REST, Pose, Velocity
-from mr_sim_core.scene.schema import Geo
-from mr_sim_core.tables.files import read_trajectories
-from mr_sim_core.tables.trajectory import Floats, Playback, Trajectory, label, norms, tidied
+from mr_sim_core.api import AT_REST, Floats, Geo, InputError, Pose, Velocity
+from mr_sim_core.api.geodesy import NEEDS_ORIGIN, TangentPlane
+from mr_sim_core.api.tables import Playback, Trajectory, label, norms, read_trajectories, tidied
 
 _STANDING = 0.1  # m/s; slower than this, a change of place says nothing of the heading
 _FARTHEST = 2e7  # metres

@@ -6,9 +6,8 @@ from typing import Literal
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.pose import Vector
-from mr_sim_core.scene.fields import Fraction, at_key
+from mr_sim_core.api import Parameters, Vector
+from mr_sim_core.api.fields import Fraction, at_key
 from mr_sim_entities.movers._motion import Motion
 
 _FASTEST = 1e3  # m/s or rad/s, for a robot without limits of its own

@@ -4,11 +4,7 @@ import math
 
 import numpy as np
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.pose import AT_REST, Pose, Velocity
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import AT_REST, Behaviour, InputError, Pose, Scene, Velocity, WorldHandle
 from mr_sim_entities.movers._limbs import Limbs
 from mr_sim_entities.movers._party import CrowdParams, Memory, Party
 from mr_sim_entities.movers._steering import steer

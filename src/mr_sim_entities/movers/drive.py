@@ -6,10 +6,24 @@ from typing import Any
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Contact, Failed, Outcome
-from mr_sim_core.messages import (
+from mr_sim_core.api import (
+    TF,
+    Behaviour,
+    Contact,
+    Failed,
+    Input,
+    Outcome,
+    Output,
+    Pose,
+    Stimulus,
+    Topic,
+    Vector,
+    Velocity,
+    WorldHandle,
+    default_frame,
+)
+from mr_sim_core.api.fields import Duration, Frame, Rate
+from mr_sim_core.api.messages import (
     Odometry,
     TFMessage,
     Twist,
@@ -21,12 +35,7 @@ from mr_sim_core.messages import (
     twist_message,
     velocity_of,
 )
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.pose import Pose, Vector, Velocity
-from mr_sim_core.scene.fields import Duration, Frame, Rate, Topic
-from mr_sim_core.wiring import TF
 from mr_sim_entities._air import Air
-from mr_sim_entities._frames import default_frame
 from mr_sim_entities.movers._motion import STILL, Motion, Obstacles, arc, extent, velocity
 from mr_sim_entities.movers._vehicles import KINDS, VehicleParameters
 

@@ -2,9 +2,7 @@
 
 import math
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Behaviour, Scene, WorldHandle
 from mr_sim_entities.movers._limbs import Limbs
 
 

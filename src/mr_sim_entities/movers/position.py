@@ -7,12 +7,24 @@ import numpy as np
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.frames import alike
-from mr_sim_core.geometry.geodesy import NEEDS_ORIGIN, has_fix
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import (
+from mr_sim_core.api import (
+    INVALID,
+    UNCHANGED,
+    Behaviour,
+    Failed,
+    Input,
+    InputError,
+    Output,
+    Pose,
+    Scene,
+    Stimulus,
+    Topic,
+    alike,
+    checked,
+)
+from mr_sim_core.api.fields import Frame
+from mr_sim_core.api.geodesy import NEEDS_ORIGIN, has_fix
+from mr_sim_core.api.messages import (
     Message,
     NavSatFix,
     Odometry,
@@ -23,11 +35,6 @@ from mr_sim_core.messages import (
     ros,
     twist_message,
 )
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.fields import Frame, Topic
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.track import INVALID, checked
 from mr_sim_entities.movers._fixes import HEADINGS, Fixes, FixParameters
 
 _TYPES = (Odometry, PoseStamped, PoseWithCovarianceStamped, NavSatFix)

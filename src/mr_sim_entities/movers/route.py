@@ -8,11 +8,8 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.pose import AT_REST, Pose, Velocity
-from mr_sim_core.scene.fields import Coordinate
+from mr_sim_core.api import AT_REST, Behaviour, Parameters, Pose, Velocity, WorldHandle
+from mr_sim_core.api.fields import Coordinate
 from mr_sim_entities.movers._limbs import Limbs
 
 Point = Annotated[list[Coordinate], Field(min_length=2, max_length=3)]

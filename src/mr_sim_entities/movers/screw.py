@@ -4,14 +4,21 @@ import math
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Contact, Outcome
-from mr_sim_core.messages import JointState, header
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.pose import AT_REST, Pose
-from mr_sim_core.scene.fields import Length, Rate, Topic
+from mr_sim_core.api import (
+    AT_REST,
+    Behaviour,
+    Contact,
+    Input,
+    Outcome,
+    Output,
+    Parameters,
+    Pose,
+    Stimulus,
+    Topic,
+    WorldHandle,
+)
+from mr_sim_core.api.fields import Length, Rate
+from mr_sim_core.api.messages import JointState, header
 from mr_sim_entities.actuators._joint_trajectory import joint_state
 
 _WIND_UP = 0.05  # radians that the tool turns, building up torque, before the screw does

@@ -5,17 +5,19 @@ from typing import NamedTuple
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError, choices
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.pose import AT_REST
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.fields import File
-from mr_sim_core.scene.schema import Geo
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.tables.cells import id_text
-from mr_sim_core.tables.trajectory import Playback
+from mr_sim_core.api import (
+    AT_REST,
+    Behaviour,
+    Entity,
+    File,
+    Geo,
+    InputError,
+    Parameters,
+    Scene,
+    WorldHandle,
+    choices,
+)
+from mr_sim_core.api.tables import Playback, id_text
 from mr_sim_entities.movers._limbs import Limbs, walkers
 from mr_sim_entities.movers._track_paths import Played, Tracks, read_tracks
 

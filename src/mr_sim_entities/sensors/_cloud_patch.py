@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.messages import Message
-from mr_sim_core.vision.clouds import extended, points_of, put
+from mr_sim_core.api.clouds import extended, points_of, put
+from mr_sim_core.api.messages import Message
 
 _BRIGHTNESS = ("intensity", "reflectivity", "signal")
 _RINGS = ("ring", "channel", "laser_id")

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.interaction import FULL, Outcome
-from mr_sim_core.messages import Message
-from mr_sim_core.rays.bundle import Bundle
-from mr_sim_core.vision.beams import BeamModel, directions
-from mr_sim_core.vision.clouds import points_of, rays_of
-from mr_sim_core.vision.gaps import Pattern
+from mr_sim_core.api import FULL, Outcome
+from mr_sim_core.api.clouds import points_of, rays_of
+from mr_sim_core.api.messages import Message
+from mr_sim_core.api.rendering import Bundle
+from mr_sim_entities.sensors._beams import BeamModel, directions
+from mr_sim_entities.sensors._gaps import Pattern
 
 _BLIND = Outcome.partial(
     "the beams without a return are unknown, so nothing shows against open sky: "

@@ -7,13 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import Message, nanoseconds, stamp_of
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.scene.fields import PoseSpec
-from mr_sim_core.vision.clouds import points_of, rays_of
-from mr_sim_core.vision.compressed import unpack
-from mr_sim_core.vision.depths import metres_of
+from mr_sim_core.api import IDENTITY, Failed, Pose
+from mr_sim_core.api.clouds import points_of, rays_of
+from mr_sim_core.api.fields import PoseSpec
+from mr_sim_core.api.images import metres_of, unpack
+from mr_sim_core.api.messages import Message, nanoseconds, stamp_of
 from mr_sim_entities._imaging import reading
 from mr_sim_entities.sensors._imager import Shot
 from mr_sim_entities.sensors._optics import Calibration
@@ -41,7 +39,7 @@ class Hiders:
         rectified = "image_rect" in (self._params.depth or "")
         self._calibration = Calibration(None, self._params.depth_info, rectified)
         if self.recent:
-            from mr_sim_core.vision.reproject import fill_holes, splat
+            from mr_sim_core.api.rendering import fill_holes, splat
 
             splat.load()
             fill_holes.load()
@@ -60,7 +58,7 @@ class Hiders:
         return sources
 
     def _depth(self, shot: Shot, message: Message) -> Depths:
-        from mr_sim_core.vision.reproject import fill_holes, from_depth
+        from mr_sim_core.api.rendering import fill_holes, from_depth
 
         params, info = self._params, self._camera.latest.get("depth_info")
         aligned = not (params.depth_info or params.depth_pose)
@@ -82,7 +80,7 @@ class Hiders:
         return depths
 
     def _cloud(self, shot: Shot, message: Message) -> Depths:
-        from mr_sim_core.vision.reproject import from_points
+        from mr_sim_core.api.rendering import from_points
 
         pose = self._relative(shot, message, self._params.cloud_pose, "cloud")
 

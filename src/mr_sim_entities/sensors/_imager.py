@@ -6,25 +6,33 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import FULL, Failed, Outcome
-from mr_sim_core.messages import CameraInfo, Image, Message, String, header, stamp_of
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.fields import Frame, Rate, Topic
-from mr_sim_core.sight import Sight
-from mr_sim_core.vision.compressed import size_of
-from mr_sim_core.vision.images import image_of
-from mr_sim_core.vision.lens import Lens
-from mr_sim_entities._frames import Mount, default_frame, mount_ports
+from mr_sim_core.api import (
+    FULL,
+    Behaviour,
+    Failed,
+    Input,
+    InputError,
+    Mount,
+    Outcome,
+    Output,
+    Pose,
+    Sight,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    Vector,
+    default_frame,
+    mount_ports,
+)
+from mr_sim_core.api.fields import Frame, Rate
+from mr_sim_core.api.images import Lens, image_of, size_of
+from mr_sim_core.api.messages import CameraInfo, Image, Message, String, header, stamp_of
 from mr_sim_entities._imaging import IMAGES, info_beside, reading
 from mr_sim_entities.sensors._optics import Calibration, LensSpec, frustum, info_of
 from mr_sim_entities.sensors._truth import Truth
 
 if TYPE_CHECKING:
-    from mr_sim_core.vision.render import Renderer
+    from mr_sim_core.api.rendering import Renderer
 
 
 class ImagerParameters(StreamParameters):
@@ -180,7 +188,7 @@ class Imager(Behaviour):
         return replace(self.latest["info"], header=head)
 
     def _renderer_for(self, lens: Lens) -> "Renderer":
-        from mr_sim_core.vision.render import Renderer
+        from mr_sim_core.api.rendering import Renderer
 
         if self._renderer is None or self._renderer.lens != lens:
             self._renderer = Renderer(lens)

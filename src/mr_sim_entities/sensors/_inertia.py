@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from mr_sim_core.messages import SECOND
-from mr_sim_core.pose import Pose, Vector, Velocity
+from mr_sim_core.api import Pose, Vector, Velocity
+from mr_sim_core.api.messages import SECOND
 
 
 class Felt(NamedTuple):

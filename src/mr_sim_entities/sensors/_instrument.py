@@ -8,15 +8,23 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import SECOND, Message
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.fields import Frame, Topic
-from mr_sim_entities._frames import Mount, default_frame, mount_ports
+from mr_sim_core.api import (
+    Behaviour,
+    Failed,
+    Input,
+    InputError,
+    Mount,
+    Output,
+    Pose,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    Vector,
+    default_frame,
+    mount_ports,
+)
+from mr_sim_core.api.fields import Frame
+from mr_sim_core.api.messages import SECOND, Message
 
 
 class InstrumentParameters(StreamParameters):

@@ -7,12 +7,10 @@ import numpy as np
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import CameraInfo, Message, message_class
-from mr_sim_core.pose import Vector
-from mr_sim_core.scene.fields import Section
-from mr_sim_core.vision.lens import Lens
+from mr_sim_core.api import Failed, InputError, Vector
+from mr_sim_core.api.fields import Section
+from mr_sim_core.api.images import Lens
+from mr_sim_core.api.messages import CameraInfo, Message, message_class
 
 Focal = Annotated[float, Field(ge=1e-3, le=1e7)]
 _FRUSTUM = 0.4  # metres

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.pose_arrays import Floats
-from mr_sim_core.rays.jit import BOOL, FLOAT, kernel, reads, writes
+from mr_sim_core.api import Floats
+from mr_sim_core.api.kernels import BOOL, FLOAT, kernel, reads, writes
 
 Ranges = NDArray[np.float32]
 

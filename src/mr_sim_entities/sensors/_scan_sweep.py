@@ -6,12 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from mr_sim_core.interaction import Failed
-from mr_sim_core.materials import Rays
-from mr_sim_core.messages import LaserScan, nanoseconds
-from mr_sim_core.pose import Pose
-from mr_sim_core.sight import Hits, Sight
-from mr_sim_core.view import WorldView
+from mr_sim_core.api import Failed, Hits, Pose, Rays, Sight, WorldView
+from mr_sim_core.api.messages import LaserScan, nanoseconds
 
 _LEG = 0.005  # seconds between the poses that are looked up; beams between them are interpolated
 _LONGEST = 1.0  # seconds

@@ -4,8 +4,7 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from mr_sim_core.interaction import Contact
-from mr_sim_core.pose import Pose, Vector
+from mr_sim_core.api import Contact, Pose, Vector
 
 ZERO: Vector = (0.0, 0.0, 0.0)
 _SAME_FACE = 0.9998  # the cosine of about a degree

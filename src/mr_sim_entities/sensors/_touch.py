@@ -4,10 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.interaction import Contact
-from mr_sim_core.messages import SECOND
-from mr_sim_core.pose import Pose, Vector
+from mr_sim_core.api import Behaviour, Contact, Pose, Vector
+from mr_sim_core.api.messages import SECOND
 from mr_sim_entities._handling import Handling, felt_by, paths_under
 from mr_sim_entities.sensors._springs import ZERO, Press, centred, dot, dragged, plus, presses
 

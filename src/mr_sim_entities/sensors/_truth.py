@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.messages import Message, String
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Entity, Pose, Scene
+from mr_sim_core.api.messages import Message, String
 
 VERSION = 1
 _CORNERS = np.array(list(product((-1, 1), repeat=3)))

@@ -4,14 +4,20 @@ from typing import Any
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.interaction import Outcome
-from mr_sim_core.messages import Message, ros
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.fields import Rate, Topic
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import (
+    UNCHANGED,
+    Behaviour,
+    Entity,
+    Input,
+    Outcome,
+    Output,
+    Parameters,
+    Scene,
+    Stimulus,
+    Topic,
+)
+from mr_sim_core.api.fields import Rate
+from mr_sim_core.api.messages import Message, ros
 
 Bool: Any = ros.std_msgs__msg__Bool
 

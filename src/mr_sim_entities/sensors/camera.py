@@ -7,25 +7,29 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import FULL, Outcome
-from mr_sim_core.messages import CameraInfo, Message, PointCloud2
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.rays import Geometry
-from mr_sim_core.scene.fields import Colour, Duration, PoseSpec, Topic
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.vision.compressed import repack, unpack
-from mr_sim_core.vision.foreign import as_before, as_picture
-from mr_sim_core.vision.images import draw, image_of, with_rgb
-from mr_sim_core.vision.surfaces import surfaces_of
-from mr_sim_core.vision.wrapping import wrapped
+from mr_sim_core.api import (
+    FULL,
+    UNCHANGED,
+    Input,
+    InputError,
+    Outcome,
+    Output,
+    Scene,
+    Stimulus,
+    Topic,
+)
+from mr_sim_core.api.fields import Colour, Duration, PoseSpec
+from mr_sim_core.api.images import draw, image_of, repack, unpack, with_rgb
+from mr_sim_core.api.messages import CameraInfo, Message, PointCloud2
+from mr_sim_core.api.rendering import Geometry, surfaces_of, wrapped
+from mr_sim_entities._foreign import as_before, as_picture
 from mr_sim_entities._imaging import IMAGES
 from mr_sim_entities._lighting import Lighting
 from mr_sim_entities.sensors._hiders import Hiders
 from mr_sim_entities.sensors._imager import Imager, ImagerParameters, Shot
 
 if TYPE_CHECKING:
-    from mr_sim_core.vision.render import Renderer
+    from mr_sim_core.api.rendering import Renderer
 
 
 class Camera(Imager):
@@ -80,7 +84,8 @@ class Camera(Imager):
     def setup(self) -> None:
         import cv2
 
-        from mr_sim_core.vision.render import Light, warm_up
+        from mr_sim_core.api.rendering import Light
+        from mr_sim_core.api.rendering import load_renderer as warm_up
 
         cv2.setNumThreads(1)  # Its pool would take the cores that the control loop needs.
         warm_up()
@@ -119,7 +124,7 @@ class Camera(Imager):
         return FULL
 
     def develop(self, renderer: "Renderer", shot: Shot) -> Message:
-        from mr_sim_core.vision.render import Light
+        from mr_sim_core.api.rendering import Light
 
         lit = self._lighting.at(shot.stamp, shot.pose.xyz)
         overlay = renderer.overlay(Light(*lit) if lit else self._light, self.params.antialias)

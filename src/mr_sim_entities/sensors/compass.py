@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.messages import MagneticField, Message, Vector3, header, vector_of
-from mr_sim_core.ports import UNCHANGED, Stimulus
-from mr_sim_core.pose import Vector
-from mr_sim_core.scene.fields import Rate
+from mr_sim_core.api import UNCHANGED, Stimulus, Vector
+from mr_sim_core.api.fields import Rate
+from mr_sim_core.api.messages import MagneticField, Message, Vector3, header, vector_of
 from mr_sim_entities._ambient import at_stamp, of_type
 from mr_sim_entities._magnetism import EARTH, Tesla, disturbance
 from mr_sim_entities.sensors._instrument import (

@@ -5,18 +5,14 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import FULL, Outcome
-from mr_sim_core.messages import Message
-from mr_sim_core.ports import UNCHANGED, Input, Output
-from mr_sim_core.scene.fields import Length
-from mr_sim_core.vision.compressed import repack, unpack
-from mr_sim_core.vision.depths import metres_of, with_depths
-from mr_sim_core.vision.images import image_of
+from mr_sim_core.api import FULL, UNCHANGED, Input, InputError, Outcome, Output
+from mr_sim_core.api.fields import Length
+from mr_sim_core.api.images import image_of, metres_of, repack, unpack, with_depths
+from mr_sim_core.api.messages import Message
 from mr_sim_entities.sensors._imager import Imager, ImagerParameters, Shot
 
 if TYPE_CHECKING:
-    from mr_sim_core.vision.render import Renderer
+    from mr_sim_core.api.rendering import Renderer
 
 
 class Depth(Imager):
@@ -38,7 +34,7 @@ class Depth(Imager):
         return super().ports()
 
     def setup(self) -> None:
-        from mr_sim_core.vision.render import warm_up
+        from mr_sim_core.api.rendering import load_renderer as warm_up
 
         warm_up(colour=False)
         super().setup()

@@ -6,12 +6,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.errors import choices
-from mr_sim_core.messages import SECOND, Message, header, ros
-from mr_sim_core.ports import UNCHANGED, Stimulus
-from mr_sim_core.scene.entity import Attached
-from mr_sim_core.scene.fields import Duration, Name, Rate
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import UNCHANGED, Attached, Scene, Stimulus, choices
+from mr_sim_core.api.fields import Duration, Name, Rate
+from mr_sim_core.api.messages import SECOND, Message, header, ros
 from mr_sim_entities._ambient import at_stamp, of_type, reaching
 from mr_sim_entities._walls import walls_between
 from mr_sim_entities.sensors._instrument import Instrument, InstrumentParameters

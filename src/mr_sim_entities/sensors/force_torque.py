@@ -5,17 +5,28 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.handle import WorldHandle
-from mr_sim_core.interaction import Contact, Failed, Outcome
-from mr_sim_core.messages import Header, Vector3, WrenchStamped, header, ros, vector_of
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.fields import Frame, Rate, Topic
-from mr_sim_core.scene.tree import Scene
-from mr_sim_entities._frames import Mount, default_frame, mount_ports
+from mr_sim_core.api import (
+    UNCHANGED,
+    Behaviour,
+    Contact,
+    Failed,
+    Input,
+    InputError,
+    Mount,
+    Outcome,
+    Output,
+    Pose,
+    Scene,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    Vector,
+    WorldHandle,
+    default_frame,
+    mount_ports,
+)
+from mr_sim_core.api.fields import Frame, Rate
+from mr_sim_core.api.messages import Header, Vector3, WrenchStamped, header, ros, vector_of
 from mr_sim_entities._handling import felt_by
 from mr_sim_entities.sensors._springs import ZERO, cross, plus
 from mr_sim_entities.sensors._touch import Load, Touch

@@ -6,15 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.geodesy import NEEDS_ORIGIN, TangentPlane, has_fix, shifted
-from mr_sim_core.interaction import Outcome
-from mr_sim_core.messages import Message, NavSatFix, header, ros
-from mr_sim_core.ports import UNCHANGED, Stimulus
-from mr_sim_core.pose import Vector
-from mr_sim_core.scene.entity import Attached
-from mr_sim_core.scene.fields import Rate, Triple
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import UNCHANGED, Attached, InputError, Outcome, Scene, Stimulus, Vector
+from mr_sim_core.api.fields import Rate, Triple
+from mr_sim_core.api.geodesy import NEEDS_ORIGIN, TangentPlane, has_fix, shifted
+from mr_sim_core.api.messages import Message, NavSatFix, header, ros
 from mr_sim_entities._ambient import at_stamp, of_type, reaching
 from mr_sim_entities.sensors._instrument import (
     Errors,

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.messages import SECOND, Message, Vector3, header, ros, vector_of
-from mr_sim_core.messages import Imu as ImuMessage
-from mr_sim_core.ports import UNCHANGED, Stimulus
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.fields import Rate, Triple
+from mr_sim_core.api import UNCHANGED, Pose, Stimulus, Vector
+from mr_sim_core.api.fields import Rate, Triple
+from mr_sim_core.api.messages import SECOND, Message, Vector3, header, ros, vector_of
+from mr_sim_core.api.messages import Imu as ImuMessage
 from mr_sim_entities._ambient import at_stamp, of_type
 from mr_sim_entities._magnetism import EARTH, Tesla, disturbance
 from mr_sim_entities.sensors._inertia import felt, lead_in

@@ -8,16 +8,24 @@ from typing import Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import Failed
-from mr_sim_core.materials import Materials
-from mr_sim_core.messages import LaserScan, Message, header, stamp_of
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.fields import Frame, Length, Rate, Topic
-from mr_sim_entities._frames import Mount, default_frame, mount_ports
+from mr_sim_core.api import (
+    UNCHANGED,
+    Behaviour,
+    Failed,
+    Input,
+    InputError,
+    Materials,
+    Mount,
+    Output,
+    Pose,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    default_frame,
+    mount_ports,
+)
+from mr_sim_core.api.fields import Frame, Length, Rate
+from mr_sim_core.api.messages import LaserScan, Message, header, stamp_of
 from mr_sim_entities.sensors._scan_models import MODELS, ScanModel
 from mr_sim_entities.sensors._scan_ranges import beam_limits, merge
 from mr_sim_entities.sensors._scan_sweep import fan, knots, sweep

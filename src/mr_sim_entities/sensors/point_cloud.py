@@ -7,24 +7,36 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError, choices
-from mr_sim_core.interaction import FULL, Outcome
-from mr_sim_core.materials import Materials
-from mr_sim_core.messages import Message, PointCloud2, String, header
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.rays.bundle import warm_up
-from mr_sim_core.scene.fields import Frame, Length, Rate, Topic
-from mr_sim_core.sight import Hits, Sight
-from mr_sim_core.vision import beams
-from mr_sim_core.vision.clouds import cloud_of, points_of
-from mr_sim_core.vision.gaps import MOST_COLUMNS, MOST_RINGS, Pattern
-from mr_sim_entities._frames import Mount, default_frame, mount_ports
+from mr_sim_core.api import (
+    FULL,
+    UNCHANGED,
+    Behaviour,
+    Hits,
+    Input,
+    InputError,
+    Materials,
+    Mount,
+    Outcome,
+    Output,
+    Pose,
+    Sight,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    Vector,
+    choices,
+    default_frame,
+    mount_ports,
+)
+from mr_sim_core.api.clouds import cloud_of, points_of
+from mr_sim_core.api.fields import Frame, Length, Rate
+from mr_sim_core.api.messages import Message, PointCloud2, String, header
+from mr_sim_core.api.rendering import load_bundle as warm_up
 from mr_sim_entities._imaging import reading
+from mr_sim_entities.sensors import _beams as beams
 from mr_sim_entities.sensors._cloud_patch import Returns, patched
 from mr_sim_entities.sensors._cloud_rays import Rays, rays_in, rays_of_model, sector
+from mr_sim_entities.sensors._gaps import MOST_COLUMNS, MOST_RINGS, Pattern
 from mr_sim_entities.sensors._truth import Truth
 
 Elevation = Annotated[float, Field(ge=-math.pi / 2, le=math.pi / 2)]

@@ -8,17 +8,26 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core import messages
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import Message, header, stamp_of
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.pose import Pose, Vector
-from mr_sim_core.scene.fields import Frame, Length, Rate, Topic
-from mr_sim_core.sight import Sight
-from mr_sim_entities._frames import Mount, default_frame, mount_ports
+from mr_sim_core.api import (
+    UNCHANGED,
+    Behaviour,
+    Failed,
+    Input,
+    InputError,
+    Mount,
+    Output,
+    Pose,
+    Sight,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    Vector,
+    default_frame,
+    messages,
+    mount_ports,
+)
+from mr_sim_core.api.fields import Frame, Length, Rate
+from mr_sim_core.api.messages import Message, header, stamp_of
 
 _SPACING = math.radians(0.5)  # between the rays of a cone, as far as its rings allow
 _MOST_RINGS = 20

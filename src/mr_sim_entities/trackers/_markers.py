@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.scene.fields import PoseSpec, Section
+from mr_sim_core.api import InputError
+from mr_sim_core.api.fields import PoseSpec, Section
 
 if TYPE_CHECKING:
-    from mr_sim_core.registration.boards import Board
+    from mr_sim_entities.trackers.registration.boards import Board
 
 
 def _spelt(name: Any) -> Any:
@@ -59,8 +59,8 @@ Markers = Annotated[
 
 
 def board_of(markers: list[Marker], dictionary: str) -> "Board":
-    from mr_sim_core.registration.boards import Board
-    from mr_sim_core.registration.fiducials import family
+    from mr_sim_entities.trackers.registration.boards import Board
+    from mr_sim_entities.trackers.registration.fiducials import family
 
     count = family(dictionary).count
     if (highest := max(marker.id for marker in markers)) >= count:

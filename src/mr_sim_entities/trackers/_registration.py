@@ -6,18 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import SECOND, PoseStamped, pose_message
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.fields import Topic
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.vision.lens import Lens
+from mr_sim_core.api import Failed, Input, Output, Pose, Scene, Stimulus, Topic
+from mr_sim_core.api.images import Lens
+from mr_sim_core.api.messages import SECOND, PoseStamped, pose_message
 from mr_sim_entities.trackers._watcher import Watcher, WatcherParameters, mounting
 from mr_sim_entities.trackers.tracked import placed_by
 
 if TYPE_CHECKING:
-    from mr_sim_core.registration.pnp import Fit
+    from mr_sim_entities.trackers.registration.pnp import Fit
 
 RECENT = SECOND  # how long a sighting helps with the next
 

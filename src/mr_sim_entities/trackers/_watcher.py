@@ -8,20 +8,23 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError
-from mr_sim_core.messages import CameraInfo, Message
-from mr_sim_core.parameters import StreamParameters
-from mr_sim_core.ports import Input, Output, Stimulus
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.fields import Topic
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.track import REWIND
-from mr_sim_core.vision.compressed import unpack
-from mr_sim_core.vision.foreign import as_picture
-from mr_sim_core.vision.images import to_rgb
-from mr_sim_core.vision.lens import Lens
+from mr_sim_core.api import (
+    IDENTITY,
+    REWIND,
+    Behaviour,
+    Entity,
+    Input,
+    InputError,
+    Output,
+    Pose,
+    Scene,
+    Stimulus,
+    StreamParameters,
+    Topic,
+)
+from mr_sim_core.api.images import Lens, to_rgb, unpack
+from mr_sim_core.api.messages import CameraInfo, Message
+from mr_sim_entities._foreign import as_picture
 from mr_sim_entities._imaging import IMAGES, info_beside, reading
 from mr_sim_entities.sensors._optics import Calibration, LensSpec
 

@@ -6,14 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.vision.lens import Lens
+from mr_sim_core.api import Pose, Scene
+from mr_sim_core.api.images import Lens
 from mr_sim_entities.trackers._markers import Dictionary, Markers, board_of
 from mr_sim_entities.trackers._registration import Registration, RegistrationParameters
 
 if TYPE_CHECKING:
-    from mr_sim_core.registration.pnp import Fit
+    from mr_sim_entities.trackers.registration.pnp import Fit
 
 
 class MarkerPose(Registration):
@@ -29,7 +28,7 @@ class MarkerPose(Registration):
     params: Params
 
     def prepare(self, scene: Scene) -> None:
-        from mr_sim_core.registration.fiducials import family
+        from mr_sim_entities.trackers.registration.fiducials import family
 
         super().prepare(scene)
         self._family = family(self.params.dictionary)

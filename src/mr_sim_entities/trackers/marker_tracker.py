@@ -5,19 +5,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from pydantic import Field
 
-from mr_sim_core.errors import InputError
-from mr_sim_core.interaction import Failed, Outcome
-from mr_sim_core.messages import nanoseconds
-from mr_sim_core.ports import Stimulus
-from mr_sim_core.pose import Pose
-from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Entity, Failed, InputError, Outcome, Pose, Scene, Stimulus
+from mr_sim_core.api.messages import nanoseconds
 from mr_sim_entities.trackers._markers import Dictionary, board_of
 from mr_sim_entities.trackers._watcher import Watcher, WatcherParameters
 from mr_sim_entities.trackers.tracked import Tracked, placed_by
 
 if TYPE_CHECKING:
-    from mr_sim_core.registration.boards import Board
+    from mr_sim_entities.trackers.registration.boards import Board
 
 
 class _Thing(NamedTuple):
@@ -66,7 +61,7 @@ class MarkerTracker(Watcher):
         return stimulus, self.world.sensor_pose(stimulus.stamp, stimulus.message.header.frame_id)
 
     def model(self, given: tuple[Stimulus, Pose]) -> _Sightings:
-        from mr_sim_core.registration.fiducials import family
+        from mr_sim_entities.trackers.registration.fiducials import family
 
         stimulus, camera = given
         (grey, lens), found = self.read(stimulus), _Sightings(stimulus.stamp, [], [])

@@ -6,18 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import SECOND
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.scene.fields import File, PoseSpec, Rate
-from mr_sim_core.scene.tree import Scene
-from mr_sim_core.vision.lens import Lens
+from mr_sim_core.api import IDENTITY, Failed, File, Pose, Scene
+from mr_sim_core.api.fields import PoseSpec, Rate
+from mr_sim_core.api.images import Lens
+from mr_sim_core.api.messages import SECOND
 from mr_sim_entities.trackers._markers import Side
 from mr_sim_entities.trackers._registration import RECENT, Registration, RegistrationParameters
 
 if TYPE_CHECKING:
-    from mr_sim_core.registration.plane import PlaneFinder, Sighting
-    from mr_sim_core.registration.pnp import Fit
+    from mr_sim_entities.trackers.registration.plane import PlaneFinder, Sighting
+    from mr_sim_entities.trackers.registration.pnp import Fit
 
 
 class PlanePose(Registration):
@@ -39,14 +37,14 @@ class PlanePose(Registration):
     params: Params
 
     def prepare(self, scene: Scene) -> None:
-        from mr_sim_core.registration.reference import load_reference
+        from mr_sim_entities.trackers.registration.reference import load_reference
 
         super().prepare(scene)
         self._reference = load_reference(self.params.image)
         self.target = self.params.pose.resolve() if self.params.pose else IDENTITY
 
     def find(self, grey: NDArray[np.uint8], lens: Lens, stamp: int, last: Pose | None) -> "Fit":
-        from mr_sim_core.registration.plane import PlaneFinder
+        from mr_sim_entities.trackers.registration.plane import PlaneFinder
 
         finder = PlaneFinder(self._reference, grey, lens)
         found = self._follow(finder, stamp) or self._search(finder, stamp)

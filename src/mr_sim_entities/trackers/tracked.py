@@ -4,12 +4,8 @@ from typing import Any
 
 from pydantic import Field
 
-from mr_sim_core.behaviour import Behaviour
-from mr_sim_core.errors import InputError, choices
-from mr_sim_core.parameters import Parameters
-from mr_sim_core.scene.entity import Attached, Entity
-from mr_sim_core.scene.fields import Frame
-from mr_sim_core.scene.tree import Scene
+from mr_sim_core.api import Attached, Behaviour, Entity, InputError, Parameters, Scene, choices
+from mr_sim_core.api.fields import Frame
 from mr_sim_entities.trackers._markers import Dictionary, Markers
 
 

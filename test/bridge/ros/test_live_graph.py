@@ -11,7 +11,7 @@ from mr_sim_bridge.bags import BagReader
 from mr_sim_bridge.codec import build, decode, encode
 from mr_sim_core.messages import stamp_of
 from mr_sim_core.names import Names
-from mr_sim_core.state import WorldState
+from mr_sim_core.world.state import WorldState
 from support.build import head, laser_scene, pose_stamped, save, scan
 from support.driver import ODOM, SCAN, Driver
 

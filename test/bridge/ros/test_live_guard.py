@@ -17,9 +17,9 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed; the [ros] extra bri
 from support.live_base import LiveBase
 
 FRAGILE = """
-from mr_sim_core.behaviour import Behaviour
+from mr_sim_core.api.behaviour import Behaviour
 from mr_sim_core.messages import ros
-from mr_sim_core.ports import Input
+from mr_sim_core.api.ports import Input
 
 class Fragile(Behaviour):
     def ports(self):

@@ -22,12 +22,12 @@ def test_one_module_uses_the_private_parts_of_rclpy():
 
 def test_messages_are_awaited_and_taken_without_an_executor(ros):
     from mr_sim_bridge.codec import decode
+    from mr_sim_bridge.ros.data_thread import UnservedGroup
     from mr_sim_bridge.ros.endpoints import qos, subscribe
-    from mr_sim_bridge.ros.pump import PumpGroup
     from mr_sim_bridge.ros.rclpy_compat import Waiter, sequence_number, take
 
-    waiter, forever = Waiter(ros.context, PumpGroup()), 10**12
-    quiet, busy = (subscribe(ros.node, name, SCAN, qos(SCAN), PumpGroup()) for name in "ab")
+    waiter, forever = Waiter(ros.context, UnservedGroup()), 10**12
+    quiet, busy = (subscribe(ros.node, name, SCAN, qos(SCAN), UnservedGroup()) for name in "ab")
     assert quiet.event_handlers == []
     waiter.watch([quiet, busy])
     waiter.wake()
@@ -65,14 +65,14 @@ def test_a_destroyed_lifecycle_node_keeps_no_state_machine(ros):
     ],
 )
 def test_without_sequence_numbers_losses_are_unknown(ros, info):
-    from mr_sim.clinic.topology import _delivery
+    from mr_sim.doctor.topology import _delivery
     from mr_sim_bridge.codec import encode
-    from mr_sim_bridge.ros.feed import Feed
-    from mr_sim_bridge.ros.pump import Pump
-    from mr_sim_bridge.ros.survey import Traffic
+    from mr_sim_bridge.ros.data_thread import DataThread
+    from mr_sim_bridge.ros.input_topic import InputTopic
+    from mr_sim_bridge.ros.tools.survey import Traffic
 
-    pump = Pump(ros.context, lambda: None, lambda: 0)
-    feed = Feed(ros.node, pump, "/scan", (SCAN,), 0, lambda *_: None)
+    data_thread = DataThread(ros.context, lambda: None, lambda: 0)
+    feed = InputTopic(ros.node, data_thread, "/scan", (SCAN,), 0, lambda *_: None)
     feed._take((bytes(encode(scan(0))), info))
     (finding,) = _delivery("/scan", Traffic([], [], feed))
     assert finding.text.startswith("Losses on /scan are unknown: its messages are not numbered")

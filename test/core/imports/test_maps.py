@@ -8,7 +8,7 @@ from PIL import Image
 
 import mr_sim
 from mr_sim_core.errors import InputError
-from mr_sim_core.imports.nav2 import read_map
+from mr_sim_core.scene.formats.nav2 import read_map
 from mr_sim_core.scene.tree import load_scene
 from support.build import twist
 from support.rig import Rig

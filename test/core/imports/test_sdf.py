@@ -7,7 +7,7 @@ from PIL import Image
 
 import mr_sim
 from mr_sim_core.errors import InputError
-from mr_sim_core.imports.sdf import load_sdf
+from mr_sim_core.scene.formats.sdf import load_sdf
 from support.rig import Rig
 
 BALL = "<geometry><sphere><radius>0.1</radius></sphere></geometry>"

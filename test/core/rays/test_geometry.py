@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import trimesh
 
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.rays import Geometry, tables
-from mr_sim_core.solids import Mesh, Solid
 from support.geometry import (
     PRIMITIVES,
     random_pose,

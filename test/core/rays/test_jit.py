@@ -12,7 +12,7 @@ from mr_sim_core.scene.files import shipped
 def test_no_kernel_is_loaded_or_compiled_after_activation(scene):
     code = f"""
 import mr_sim
-from mr_sim_core.rays.jit import Kernel
+from mr_sim_core.geometry.jit import Kernel
 world, late, load = mr_sim.Simulation({str(shipped("config", "scenes", scene))!r}), [], Kernel.load
 Kernel.load = lambda kernel: late.append(kernel._compiled or kernel._function) or load(kernel)
 world.run(3)

@@ -7,8 +7,8 @@ from mr_sim._descriptions import from_bag, from_ros
 from mr_sim_bridge.codec import build
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
-from mr_sim_core.physics.bullet import Bullet
 from mr_sim_core.scene.tree import load_scene
+from mr_sim_core.world.physics.bullet import Bullet
 from support.arms import GANTRY, gantry, joints
 from support.build import scan, write_bag
 from support.rig import Rig

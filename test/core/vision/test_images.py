@@ -8,10 +8,10 @@ import pytest
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import CompressedImage
-from mr_sim_core.vision import foreign
 from mr_sim_core.vision.compressed import repack, size_of, unpack
 from mr_sim_core.vision.depths import metres_of, with_depths
 from mr_sim_core.vision.images import Overlay, draw, pixels_of, to_rgb, with_rgb
+from mr_sim_entities import _foreign as foreign
 from support.pictures import array, image, recorded
 
 ORANGE = (200, 100, 20)

@@ -3,9 +3,9 @@ import pytest
 import trimesh
 from PIL import Image
 
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.rays import Geometry
-from mr_sim_core.solids import Mesh, Solid
 from mr_sim_core.vision.lens import Lens
 from mr_sim_core.vision.render import Light, Renderer
 from mr_sim_core.vision.wrapping import wrapped

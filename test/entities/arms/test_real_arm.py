@@ -8,9 +8,9 @@ import pytest
 import mr_sim
 from mr_sim_bridge.codec import encode
 from mr_sim_core.errors import InputError
-from mr_sim_core.ghosts import ghosts_in
 from mr_sim_core.interaction import Failed
 from mr_sim_core.scene.files import shipped
+from mr_sim_core.world.ghosts import ghosts_in
 from support.arms import REST, TOUCH, WALL, ArmRig, gantry, joints, read_wrench, trajectory, wrench
 from support.build import save
 from support.rig import Rig

@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.registration.plane import PlaneFinder
-from mr_sim_core.registration.reference import load_reference
 from mr_sim_core.vision.lens import Lens
+from mr_sim_entities.trackers.registration.plane import PlaneFinder
+from mr_sim_entities.trackers.registration.reference import load_reference
 from support.posters import LENSES, apart, looking, matrix, photograph, texture, written
 
 WALL = matrix((2, 1, 1.2), (np.pi / 2, 0, -0.7))

@@ -12,8 +12,8 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.tables.trajectory import Floats
 
 if TYPE_CHECKING:
+    from mr_sim_core.geometry.solids import Solid
     from mr_sim_core.scene.tree import Scene
-    from mr_sim_core.solids import Solid
 
 _MOST_TRIANGLES = 40_000  # in one page; further meshes are drawn as their hulls
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from mr_sim_core.api.view import WorldView
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed, NotYet
 from mr_sim_core.messages import (
     CompressedImage,
@@ -11,11 +13,9 @@ from mr_sim_core.messages import (
     Range,
     type_name,
 )
-from mr_sim_core.pose import Pose
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.runtime.wiring import Wire, Wiring
 from mr_sim_core.scene.entity import Attached
-from mr_sim_core.view import WorldView
-from mr_sim_core.wiring import Wire, Wiring
 
 _RETURNS = {type_name(kind) for kind in (LaserScan, PointCloud2, Range)}
 _PICTURES = {type_name(kind) for kind in (Image, CompressedImage)}

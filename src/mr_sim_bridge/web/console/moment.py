@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from mr_sim_bridge.web.console.devices import Device
 from mr_sim_core.errors import InputError
-from mr_sim_core.kinematics import Arrangement
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose_arrays import Floats
 from mr_sim_core.messages import Message
-from mr_sim_core.pose import IDENTITY, Pose
-from mr_sim_core.pose_arrays import Floats
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.tree import Scene
+from mr_sim_core.world.kinematics import Arrangement
 
 
 class Entry(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 
 from mr_sim_bridge.web.room.protocol import Allowance, Move
 from mr_sim_bridge.web.room.walls import Walls
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 
 PARTS = ("head", "left_hand", "right_hand", "torso", "left_leg", "right_leg")
 EYE_HEIGHT = 1.62  # metres, of someone without a headset

@@ -15,7 +15,7 @@ from mr_sim_bridge.web.room.avatar import PARTS, Figure
 from mr_sim_bridge.web.room.protocol import UPDATE_RATE
 from mr_sim_bridge.web.room.stage import Poses, Stage
 from mr_sim_bridge.web.room.walls import Walls
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.tree import Scene
 

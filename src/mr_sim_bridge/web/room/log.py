@@ -12,8 +12,8 @@ from typing import NamedTuple, TextIO
 
 from mr_sim_bridge.web.room.avatar import heading
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.outputs import check_outputs, replacing
-from mr_sim_core.pose import Pose
 
 log = logging.getLogger("mr_sim")
 HEADER = ("time", "id", "kind", "x", "y", "z", "heading", "look_heading")

@@ -6,8 +6,8 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.pose import Pose
-from mr_sim_core.solids import Mesh, Solid
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.solids import Mesh, Solid
 
 ANKLE, CROWN = 0.12, 1.7  # metres; one steps over what is lower, and under what is higher
 _SLICES = (0.15, 0.45, 0.73, 1.0, 1.3, 1.65)  # the heights at which a mesh is cut

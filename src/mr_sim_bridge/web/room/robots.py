@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from mr_sim_core.errors import InputError, choices
-from mr_sim_core.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 

@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.scene.entity import Entity
-from mr_sim_core.solids import Mesh, Solid
 
 log = logging.getLogger("mr_sim")
 _LARGEST_TEXTURE = 2048  # pixels

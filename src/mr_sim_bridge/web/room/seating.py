@@ -7,7 +7,7 @@ from mr_sim_bridge.web.room.link import View
 from mr_sim_bridge.web.room.protocol import Join
 from mr_sim_bridge.web.room.seats import HELD, Seat
 from mr_sim_core.errors import InputError
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 
 MOST_SEATS = 100
 _MOST_REMEMBERED = 1000

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from mr_sim_bridge.web.room import outlines, scenery
 from mr_sim_bridge.web.room.robots import Robot, kind_of, within
 from mr_sim_bridge.web.room.walls import Disc, Walls
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.room import RoomSpec
 from mr_sim_core.scene.tree import Scene

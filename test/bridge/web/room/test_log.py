@@ -7,7 +7,7 @@ import pytest
 import mr_sim
 from mr_sim.cli import main
 from mr_sim_bridge.web.room.log import Log, Sample
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 from support.room import robot, runs_async, until
 
 LOG = """time,id,kind,x,y,z,heading,look_heading

@@ -8,7 +8,7 @@ from mr_sim_bridge.web.room.avatar import Avatar
 from mr_sim_bridge.web.room.protocol import Move
 from mr_sim_bridge.web.room.walls import RADIUS, Walls
 from mr_sim_core.errors import InputError
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
 from support.room import robot, runs_async, until, wall
 
 ME = "room_visitors.person_1"

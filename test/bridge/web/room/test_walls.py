@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from mr_sim_bridge.web.room.outlines import outline
 from mr_sim_bridge.web.room.walls import RADIUS, Walls
-from mr_sim_core.pose import Pose
-from mr_sim_core.solids import Mesh, Solid
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.solids import Mesh, Solid
 
 BOXES = [(2, 0, 0.01, 3, 0), (0, 1.5, 3, 0.05, 0.5), (-1, -1, 0.4, 0.4, 1), (0.5, -1, 0.7, 0.1, 0)]
 

@@ -11,7 +11,7 @@ from mr_sim_bridge.text.protocol import Conversation
 from mr_sim_bridge.web.console.desk import Desk
 from mr_sim_bridge.web.console.panels import markup
 from mr_sim_bridge.web.console.panels.inspector import written
-from mr_sim_core.control.client import WorldClient
+from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError
 
 _KEPT = 12  # exchanges

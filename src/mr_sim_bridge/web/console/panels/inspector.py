@@ -11,7 +11,7 @@ import viser
 from mr_sim_bridge.web.console.desk import Desk
 from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.panels import markup
-from mr_sim_core.control.reading import pose_data
+from mr_sim_core.commands.reading import pose_data
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene import yaml_text
 from mr_sim_core.scene.entity import Entity

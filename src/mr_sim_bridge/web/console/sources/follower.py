@@ -10,16 +10,16 @@ import numpy as np
 from mr_sim_bridge.web.console.devices import Device, devices_of, mount_of
 from mr_sim_bridge.web.console.moment import Moment, Reading
 from mr_sim_bridge.web.console.sources.reports import Log
-from mr_sim_core.ghosts import ghosts_in
+from mr_sim_core.api.view import WorldView
+from mr_sim_core.geometry.pose import IDENTITY, Pose, Vector
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, Message, stamp_of
-from mr_sim_core.pose import IDENTITY, Pose, Vector
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime.message_part import time_offset
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.runtime.wiring import Wire, Wiring
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.stages import time_offset
-from mr_sim_core.view import WorldView
-from mr_sim_core.wiring import Wire, Wiring
+from mr_sim_core.world.ghosts import ghosts_in
 
 TRAIL_POINTS = 1500
 _TRAIL_STEP = 0.03  # metres

@@ -10,26 +10,26 @@ from typing import Any
 from std_srvs.srv import Trigger
 
 from mr_sim_bridge.ros import tf
-from mr_sim_bridge.ros.command_client import CommandClient
+from mr_sim_bridge.ros.data_thread import DataThread, Taken
 from mr_sim_bridge.ros.endpoints import qos, subscribe
-from mr_sim_bridge.ros.feed import Feed
-from mr_sim_bridge.ros.link import DIGEST
+from mr_sim_bridge.ros.host.private_channel import DIGEST
+from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.private_topics import BYTES, NOTES, STATE, unwrap
-from mr_sim_bridge.ros.pump import Pump, Taken
-from mr_sim_bridge.ros.visitor import Visitor
+from mr_sim_bridge.ros.tools.command_client import CommandClient
+from mr_sim_bridge.ros.tools.tool_node import ToolNode
 from mr_sim_bridge.web.console.moment import Moment, Source, Vital
 from mr_sim_bridge.web.console.sources.follower import Follower
 from mr_sim_bridge.web.console.sources.reports import ARRAY, entries_in, vitals_in
-from mr_sim_core import notes
-from mr_sim_core.control import snapshots
+from mr_sim_core.commands import snapshots
 from mr_sim_core.errors import InputError
-from mr_sim_core.host import Host
 from mr_sim_core.messages import SECOND, Message, TFMessage
 from mr_sim_core.names import Names
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime import notes
+from mr_sim_core.runtime.host import Host
+from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene.entity import Attached
 from mr_sim_core.scene.tree import Scene, load_scene
-from mr_sim_core.state import WorldState
+from mr_sim_core.world.state import WorldState
 
 _PATIENCE = 5.0  # seconds for the world or a guard to answer
 _SILENCE = 2 * SECOND
@@ -57,26 +57,26 @@ class LiveSource(Source):
         self._heard = self._skew = 0  # the steady time of the last state, and world time less that
         self._problem = ""  # why the world's scene cannot be shown
         self._vitals: dict[str, tuple[float, Vital]] = {}
-        self._wanted, self._feeds = (False, False), dict[str, Feed]()
+        self._wanted, self._feeds = (False, False), dict[str, InputTopic]()
         self._commands = CommandClient(names, _PATIENCE)
-        self._visitor = Visitor("console", arguments=tf.remaps(self._runtime.wiring))
-        self._node, self._caller = self._visitor.node, Visitor("console_calls")
-        self._pump = Pump(self._visitor.context, self._read_clock, lambda: SECOND // 10)
+        self._tool = ToolNode("console", arguments=tf.remaps(self._runtime.wiring))
+        self._node, self._caller = self._tool.node, ToolNode("console_calls")
+        self._data_thread = DataThread(self._tool.context, self._read_clock, lambda: SECOND // 10)
         for name, take in ((STATE, self._take_state), (NOTES, self._take_note)):
-            topic, group = names.own(name), self._pump.group
-            self._pump.add(subscribe(self._node, topic, BYTES, qos(BYTES), group), 0, take)
+            topic, group = names.own(name), self._data_thread.group
+            self._data_thread.add(subscribe(self._node, topic, BYTES, qos(BYTES), group), 0, take)
         if tf.AVAILABLE:
-            self._listener = tf.Listener(self._node, self._pump, self._frames)
+            self._listener = tf.Listener(self._node, self._data_thread, self._frames)
         self._closing, self._calling = threading.Event(), threading.Lock()
         self._upkeep = threading.Thread(target=self._keep_up, name="mr_sim_upkeep", daemon=True)
-        self._pump.start()
+        self._data_thread.start()
         self._upkeep.start()
 
     def moment(self, *, returns: bool, pictures: bool) -> Moment | None:
-        if self._pump.error:
-            raise self._pump.error
+        if self._data_thread.error:
+            raise self._data_thread.error
         self._wanted = returns, pictures
-        with self._pump.lock:
+        with self._data_thread.lock:
             self._read_clock()
             moment = self._follower.moment()
             if moment:
@@ -110,9 +110,9 @@ class LiveSource(Source):
     def close(self) -> None:
         self._closing.set()
         self._upkeep.join()
-        self._pump.stop()
+        self._data_thread.stop()
         self._commands.close()
-        self._visitor.close()
+        self._tool.close()
         self._caller.close()
 
     def _health(self) -> list[Vital]:
@@ -142,7 +142,7 @@ class LiveSource(Source):
             return
         try:
             scene = self._load(data)
-            with self._pump.lock:
+            with self._data_thread.lock:
                 self._runtime.bind(scene, self._names, self._runtime.mirror)
                 self._runtime.mirror.apply_tolerances()
                 self._digest, self._problem = digest, ""
@@ -151,7 +151,7 @@ class LiveSource(Source):
             self._closing.wait(_PATIENCE)
 
     def _rewire(self) -> None:
-        with self._pump.lock:
+        with self._data_thread.lock:
             wanted = {t: wire.types for t, wire in self._follower.wanted(*self._wanted).items()}
             wanted |= {topic: self._runtime.wiring.read[topic] for topic in self._runtime.locators}
         own = self._names.own("interactions"), self._names.topic("/diagnostics")
@@ -163,7 +163,9 @@ class LiveSource(Source):
             if topic in self._feeds:
                 self._feeds[topic].match()
             else:
-                self._feeds[topic] = Feed(self._node, self._pump, topic, types, 1, self._receive)
+                self._feeds[topic] = InputTopic(
+                    self._node, self._data_thread, topic, types, 1, self._receive
+                )
 
     # The pump's thread.
 

@@ -14,12 +14,12 @@ from mr_sim_bridge.web.console.sources.reports import SHOWN, Log
 from mr_sim_bridge.web.console.sources.survey import Survey, decoded
 from mr_sim_bridge.web.console.sources.timeline import Sample
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.pose import IDENTITY
 from mr_sim_core.messages import SECOND, Message, nanoseconds, stamp_of
 from mr_sim_core.names import Names
-from mr_sim_core.pose import IDENTITY
+from mr_sim_core.runtime.message_part import time_offset
+from mr_sim_core.runtime.wiring import Wire
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.stages import time_offset
-from mr_sim_core.wiring import Wire
 
 _LOOKS_BACK = (SECOND // 8, SECOND // 2, 3 * SECOND)  # ever further, for a topic's last message
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from mr_sim_bridge.web.console.moment import Entry, Vital
 from mr_sim_core.interaction import Interaction
-from mr_sim_core.interaction_map import ENDED
 from mr_sim_core.messages import SECOND, Message
 from mr_sim_core.names import Names
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.world.interaction_map import ENDED
 
 ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
 SHOWN = 100  # entries of the log

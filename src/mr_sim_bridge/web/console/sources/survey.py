@@ -13,14 +13,14 @@ from mr_sim_bridge.web.console.devices import devices_of
 from mr_sim_bridge.web.console.moment import Vital
 from mr_sim_bridge.web.console.sources import reports
 from mr_sim_bridge.web.console.sources.timeline import Timeline
-from mr_sim_core.host import Host
+from mr_sim_core.frames.track import checked
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, Message, TFMessage, pose_of, type_name, vector_of
 from mr_sim_core.names import Names
-from mr_sim_core.pose import Pose
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime.host import Host
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.track import checked
-from mr_sim_core.wiring import Wiring
 
 _TF = type_name(TFMessage)
 _GHOST_LASTS = SECOND // 2

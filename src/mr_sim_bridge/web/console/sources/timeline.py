@@ -9,13 +9,13 @@ import numpy as np
 from mr_sim_bridge.web.console.devices import Device, devices_of, mount_of
 from mr_sim_bridge.web.console.moment import Vital
 from mr_sim_bridge.web.console.sources.follower import TRAIL_POINTS, travellers
-from mr_sim_core.ghosts import ghosts_in
-from mr_sim_core.kinematics import Arrangement
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.pose_arrays import Floats, Rows
 from mr_sim_core.messages import SECOND
-from mr_sim_core.pose import Pose
-from mr_sim_core.pose_arrays import Floats, Rows
-from mr_sim_core.runtime import Runtime
+from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene.tree import Scene
+from mr_sim_core.world.ghosts import ghosts_in
+from mr_sim_core.world.kinematics import Arrangement
 
 _PERIOD = SECOND // 50
 _MOST_BYTES = 256 * 2**20  # A long recording of many bodies is sampled less often.

@@ -11,12 +11,12 @@ import viser
 from mr_sim_bridge.web.console import palette
 from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.view import shapes
-from mr_sim_core.ghosts import ghostly_parts
-from mr_sim_core.kinematics import Arrangement
-from mr_sim_core.pose import Pose
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.solids import Solid
+from mr_sim_core.world.ghosts import ghostly_parts
+from mr_sim_core.world.kinematics import Arrangement
 
 
 def put(handle: Any, pose: Pose) -> None:

@@ -13,12 +13,12 @@ from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.view import returns, shapes
 from mr_sim_bridge.web.console.view.bodies import lines, put
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.messages import Message
-from mr_sim_core.physics.proximity import Proximity
-from mr_sim_core.pose import IDENTITY, Pose
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.vision.lens import Lens
+from mr_sim_core.world.physics.proximity import Proximity
 
 LAYERS = ("Returns", "Paths", "Frusta", "Contacts", "Ghosts", "Names")
 _MOST_NAMES = 60

@@ -13,9 +13,9 @@ from mr_sim_bridge.web.console.desk import Desk
 from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.view import shapes
 from mr_sim_bridge.web.console.view.bodies import Body
-from mr_sim_core.control.editing import is_passive
-from mr_sim_core.control.reading import pose_data
-from mr_sim_core.pose import Pose, Vector
+from mr_sim_core.commands.editing import is_passive
+from mr_sim_core.commands.reading import pose_data
+from mr_sim_core.geometry.pose import Pose, Vector
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 

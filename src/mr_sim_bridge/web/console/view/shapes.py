@@ -10,9 +10,9 @@ import trimesh
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.pose import Pose, Vector
+from mr_sim_core.geometry.pose import Pose, Vector
+from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.scene.entity import Entity
-from mr_sim_core.solids import Mesh, Solid
 from mr_sim_core.vision.wrapping import wrapped
 
 Points = NDArray[np.floating]

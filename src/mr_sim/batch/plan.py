@@ -1,0 +1,135 @@
+"""Reads an experiment file, checks it, and lists its runs."""
+
+import glob
+import hashlib
+import itertools
+import json
+import math
+import os
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from mr_sim import __version__
+from mr_sim.batch import draws
+from mr_sim.batch.inputs import files_in, named_files, signature
+from mr_sim.batch.job import Job, Setting
+from mr_sim.batch.recorded_path import Clip, OnPath
+from mr_sim.batch.resolving import is_on_path, resolve
+from mr_sim.batch.spec import MOST_RUNS, ExperimentSpec
+from mr_sim_core.scene import yaml_text
+from mr_sim_core.scene.document import Document
+from mr_sim_core.scene.nodes import Origin, Source
+from mr_sim_core.scene.yaml_text import Place
+
+
+class Plan:
+    """Every scene with every bag, every combination of the sweep, and every seed, in that order.
+
+    ``fingerprint`` changes with whatever would change a result.
+    """
+
+    def __init__(self, file: Path) -> None:
+        data, lines = yaml_text.parse(yaml_text.read_text(file), str(file))
+        self._document = _Experiment(data, file.resolve().parent, str(file), lines)
+        self.spec = spec = self._document.validate(ExperimentSpec, data)
+        self._bags = self._find_bags()
+        self._names = Counter(file.name for file in (*spec.scenes, *self._bags))
+        sizes = [len(spec.scenes), len(self._bags), len(spec.seeds), *map(len, spec.sweep.values())]
+        self.count = math.prod(size or 1 for size in sizes)
+        if self.count > MOST_RUNS:
+            text = f"it makes more runs than the limit of {MOST_RUNS:,}. Split it, or sweep less"
+            raise self._document.error(("sweep",) if spec.sweep else ("seeds",), text)
+        self._axes = [[self._setting(("set", path), value)] for path, value in spec.set.items()]
+        self._axes += [
+            [self._setting(("sweep", path, number), value) for number, value in enumerate(values)]
+            for path, values in spec.sweep.items()
+        ]
+        self._scenes = [Document.read(scene) for scene in spec.scenes]
+        self.inputs = {file, *self._bags}  # every file that the runs read
+        self.fingerprint = self._try_scenes()
+
+    def jobs(self) -> Iterator[Job]:
+        jobs = (job for scene in self._scenes for job in self._variants(scene))
+        width = max(4, len(str(self.count)))
+        return (Job(f"{number:0{width}}", *job) for number, job in enumerate(jobs, 1))
+
+    def _variants(self, scene: Document) -> Iterator[tuple[Any, ...]]:
+        spec, seeds = self.spec, self.spec.seeds or [_own_seed(scene)]
+        bags: list[Path | None] = [*self._bags] or [None]
+        for bag in bags:
+            clip = Clip(bag, spec.start, spec.duration, tuple(spec.remap.items())) if bag else None
+            labels = {"scene": self._label(scene.name), "bag": self._label(bag) if bag else ""}
+            for settings, seed in itertools.product(itertools.product(*self._axes), seeds):
+                yield scene, clip, spec.duration, seed, settings, spec.timeout, labels
+
+    def _label(self, file: Path | str) -> str:
+        """A file's name, or its path from the experiment where another has that name too."""
+        name = Path(file).name
+        return name if self._names[name] == 1 else os.path.relpath(file, self._document.folder)
+
+    def _find_bags(self) -> list[Path]:
+        found: dict[Path, None] = {}
+        folder = self._document.folder
+        for number, written in enumerate(self.spec.bags):
+            pattern = os.path.expanduser(written)  # noqa: PTH111
+            names = [pattern] if pattern and os.path.exists(folder / pattern) else []  # noqa: PTH110
+            if not names and "\0" not in pattern:
+                names = sorted(glob.glob(pattern, root_dir=folder))  # noqa: PTH207
+            if not names:
+                text = f"there is no bag '{written}' (looked for {folder / pattern})"
+                raise self._document.error(("bags", number), text)
+            found |= {(folder / name).resolve(): None for name in names}
+        return list(found)
+
+    def _setting(self, place: Place, value: Any) -> Setting:
+        self._check(value, place)
+        source = Source(self._document.name, self._document.folder)
+        return Setting(str(place[1]), value, Origin(source, self._document.lines.get(place)))
+
+    def _check(self, value: Any, place: Place) -> None:
+        """Refuses a malformed distribution or ``on_path``, wherever it stands in a value."""
+        if kind := draws.kind_of(value):
+            draws.check(kind, value[kind], self._document, (*place, kind))
+        if isinstance(value, float) and not math.isfinite(value):
+            raise self._document.error(place, f"should be a finite number, not {value}")
+        if isinstance(value, dict | list):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                self._check(item, (*place, key))
+        if is_on_path(value):
+            if not self._bags:
+                raise self._document.error(place, "'on_path' needs a path, so give 'bags'")
+            if len(value) > 1:
+                raise self._document.error(place, "put the other keys inside 'on_path'")
+            middle = draws.drawn(value["on_path"], None, "")
+            self._document.validate(OnPath, middle, (*place, "on_path"))
+
+    def _try_scenes(self) -> str:
+        """Resolves each scene's first run, so that a mistake in all stops the batch at once."""
+        files = set(self._bags)
+        for scene in self._scenes:
+            first = resolve(Job("", *next(self._variants(scene))), trial=True)[0]
+            files |= named_files(first) | files_in([self.spec.set, self.spec.sweep], scene.folder)
+            self.inputs |= files | scene.files | first.files()
+        described = [
+            __version__,
+            self.spec.model_dump(exclude={"timeout", "scenes", "bags"}),
+            [(scene.name, scene.data, scene.unexpanded and scene.unexpanded[0])
+             for scene in self._scenes],
+            self._bags,
+            [signature(file) for file in sorted(files)],
+        ]  # fmt: skip
+        return hashlib.sha256(json.dumps(described, default=str).encode()).hexdigest()
+
+
+class _Experiment(Document):
+    """Places errors as a scene's document does, and expands nothing."""
+
+    def __post_init__(self) -> None:
+        pass
+
+
+def _own_seed(scene: Document) -> int:
+    world = scene.data.get("world") if isinstance(scene.data, dict) else None
+    return (world.get("seed") if isinstance(world, dict) else None) or 0

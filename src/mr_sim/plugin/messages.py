@@ -1,0 +1,3 @@
+"""Message types, with ROS's fields and numpy arrays, and helpers for stamps and poses."""
+
+from mr_sim_core.api.messages import *

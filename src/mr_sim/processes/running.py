@@ -1,0 +1,56 @@
+"""Runs a live graph without the launch system."""
+
+import os
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from mr_sim.processes.environment import dds_profile
+from mr_sim.processes.judging import referee
+from mr_sim.processes.layout import Graph
+from mr_sim.processes.supervisor import Supervisor
+from mr_sim_bridge.ros.arguments import RosArguments
+from mr_sim_bridge.ros.claims import claim_graph, claim_process
+from mr_sim_bridge.ros.graph import watchdog
+from mr_sim_core.runtime.wiring import Wiring
+from mr_sim_core.scene.tree import STAND_IN
+
+
+def claim(graph: Graph, process: str | None, ros: RosArguments) -> AbstractContextManager[object]:
+    """Refuses to start what already runs on this machine. A bad wiring is refused here too."""
+    if process is None:
+        names = graph.names("", ros)
+        guarded = [wire.topic for wire in Wiring(graph.scene, names).outputs if wire.guards]
+        return claim_graph(names, graph.shares, guarded)
+    if process == watchdog(graph.scene):
+        return nullcontext()  # It makes its own claim.
+    return claim_process(graph.names(process, ros), process)
+
+
+def run_graph(
+    graph: Graph, process: str | None, ros: RosArguments, over: Callable[[], bool] = lambda: False
+) -> int:
+    """One process runs right here. Several are started, and watched until the run is ``over``."""
+    os.environ.update(dds_profile(os.environ))
+    commands = graph.commands()
+    if process is not None and process == watchdog(graph.scene):
+        line = next(command.line(ros) for command in commands if command.name == process)
+        os.execv(line[0], line)  # It must not keep the scene, or all that was imported for it.
+    if process is not None or len(commands) == 1:
+        from mr_sim.processes.added import AddedProcesses
+        from mr_sim_bridge.ros.host.serve import serve
+
+        name = process or commands[0].name
+        tend = None if name.startswith(f"{STAND_IN}.") else AddedProcesses(graph, ros)
+        judge = referee(graph.scene, name, has_world=name == commands[0].name)
+        serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart, tend, judge)
+        return 0
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    with Supervisor({command.name: command.line(ros) for command in commands}) as supervisor:
+        while not (stop.wait(0.1) or over()):
+            if status := supervisor.tend():
+                return status
+    return 0

@@ -1,0 +1,1 @@
+"""One process of the live graph, and what it exchanges with the others."""

@@ -1,0 +1,101 @@
+"""The guards' side of the watchdogs: heartbeats go out, and answers let the guards drive."""
+
+from dataclasses import replace
+from typing import Any
+
+from mr_sim_bridge.codec import encode
+from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
+from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, unwrap, wrap
+from mr_sim_core.messages import SECOND, type_name
+from mr_sim_core.runtime import notes
+from mr_sim_core.runtime.message_part import MessagePart
+from mr_sim_core.runtime.notes import Heartbeat, Watching
+from mr_sim_core.runtime.runtime import Runtime
+
+PERIOD = SECOND // 20
+_SILENT = 0.5  # seconds without an answer after which a watchdog counts as lost, at least
+
+
+class Heartbeats:
+    """A guard starts only once both watchdogs have said whether it follows one that was lost.
+
+    The backup watchdog runs beside the world, so a guard in that process has none.
+    """
+
+    def __init__(
+        self,
+        node: Any,
+        data_thread: DataThread,
+        runtime: Runtime,
+        sender: str,
+        *,
+        backup: bool,
+        restarted: bool,
+    ) -> None:
+        self._runtime, self._sender, self._restarted = runtime, sender, restarted
+        self._expected = 2 if backup else 1
+        self._last: dict[str, Heartbeat] = {}
+        self._watchdogs: dict[str, dict[bool, str]] = {}  # by key: the main one's and backup's ids
+        self.due = 0  # a steady time
+        topic = runtime.wiring.names.own(HEARTBEATS)
+        self._publisher = advertise(node, topic, BYTES)
+        data_thread.add(subscribe(node, topic, BYTES, qos(BYTES), data_thread.group), 1, self._take)
+
+    def send(self) -> None:
+        """One for each guard that runs, and a last one for each that no longer does."""
+        runtime = self._runtime
+        self.due = runtime.host.steady() + PERIOD
+        beats = {s.attached.key: self._of(s) for s in runtime.roster.guarding}
+        for key in self._last.keys() - beats.keys():
+            owed = key in runtime.holds and bool(runtime.holds[key].latch)
+            self._publish(replace(self._last[key], ended=True, driving=owed))
+        self._last = beats
+        for beat in beats.values():
+            self._publish(beat)
+
+    def before_command(self, key: str) -> None:
+        """The watchdogs learn how to stop a robot before its first command goes out."""
+        if key in self._last and not self._last[key].message:
+            self.send()
+
+    def _publish(self, beat: Heartbeat) -> None:
+        self._publisher.publish(wrap(notes.pack(self._sender, beat)))
+
+    def _of(self, stages: MessagePart) -> Heartbeat:
+        key = stages.attached.key
+        hold = self._runtime.hold_state(key)
+        beat = Heartbeat(key, hold.timeout, driving=hold.engaged or bool(hold.latch))
+        wires = {wire.port: wire for wire in self._runtime.wiring.by_owner[key]}
+        if (stop := stages.stop_command()) is None:
+            output = wires[stages.guarded[0]]  # The watchdog connects to it meanwhile.
+            msgtype = self._runtime.host.output_type(output) or ""
+            return replace(beat, topic=output.topic, msgtype=msgtype)
+        return replace(
+            beat,
+            topic=wires[stop.port].topic,
+            msgtype=type_name(stop.message),
+            message=encode(stop.message).hex(),
+            joint_states=wires[stop.joint_states].topic if stop.joint_states else "",
+        )
+
+    def _take(self, taken: Taken) -> None:
+        try:
+            watchdog, note = notes.unpack(unwrap(taken[0]))
+        except ValueError:
+            return  # The guard holds, and says that its watchdog is silent.
+        if isinstance(note, Watching):
+            for key in self._last:
+                if f"{self._sender}/{key}" in note.guards:
+                    self._answered(key, watchdog, note)
+
+    def _answered(self, key: str, watchdog: str, note: Watching) -> None:
+        hold, known = self._runtime.hold_state(key), self._watchdogs.setdefault(key, {})
+        if note.backup not in known:
+            if not hold.engaged and (self._restarted or f"{self._sender}/{key}" in note.restarted):
+                hold.require_release("the guard was restarted")
+        elif known[note.backup] != watchdog and hold.engaged and not note.backup:
+            hold.require_release("the watchdog was restarted")
+        known[note.backup] = watchdog
+        if not note.backup and len(known) >= self._expected:
+            hold.watched_until = self._runtime.host.steady() / SECOND + max(hold.timeout, _SILENT)

@@ -1,0 +1,291 @@
+"""Drives a runtime from DDS: one process of the live graph."""
+
+import gc
+import struct
+import time
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+
+from mr_sim_bridge.codec import encode
+from mr_sim_bridge.ros import tf
+from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.endpoints import qos, subscribe
+from mr_sim_bridge.ros.graph import process_of, processes
+from mr_sim_bridge.ros.host.heartbeats import Heartbeats
+from mr_sim_bridge.ros.host.peers import Peers
+from mr_sim_bridge.ros.host.private_channel import Link
+from mr_sim_bridge.ros.input_topic import InputTopic
+from mr_sim_bridge.ros.nodes.entity_node import EntityNode
+from mr_sim_bridge.ros.nodes.graph_node import GraphNode
+from mr_sim_bridge.ros.nodes.world_node import WorldNode
+from mr_sim_bridge.ros.watchdog import Watchdog
+from mr_sim_bridge.supervision import Supervised
+from mr_sim_core.interaction import Interaction
+from mr_sim_core.messages import SECOND, Message, TFMessage
+from mr_sim_core.names import Names
+from mr_sim_core.runtime.host import Host
+from mr_sim_core.runtime.notes import Note
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.runtime.wiring import Wire
+from mr_sim_core.scene.entity import GROUND
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.world.state import WorldState
+
+_CLOCK = "rosgraph_msgs/msg/Clock"
+_LITTER = 0.1  # seconds from an edit until its garbage is collected
+
+
+class LiveHost(Host):
+    """The runtime is touched only under ``pump.lock``. In each cycle poses go in first, then time
+    moves on, and then the other messages are answered."""
+
+    live = True
+
+    def __init__(
+        self, scene: Scene, process: str, names: Names, context: Any, arguments: Sequence[str]
+    ) -> None:
+        self.context, self.node_arguments, self._process = context, arguments, process
+        self.executor = SingleThreadedExecutor(context=context)
+        self.autostart = False  # whether the nodes of added entities start by themselves
+        self.nodes: dict[str, GraphNode] = {}
+        self.feeds: dict[str, InputTopic] = {}
+        self.supervised, self._peers = Supervised.from_environment(), Peers(process)
+        self.runtime = Runtime(scene, self, names)
+        self.data_thread = DataThread(context, self._read_clock, self._cycle)
+        # Entities' nodes come and go, so what the whole process needs is on a hidden one.
+        self._base = rclpy.create_node(
+            f"_{process}",
+            namespace=names.node(GROUND).rpartition("/")[0],
+            context=context,
+            cli_args=tf.remaps(self.runtime.wiring),
+            use_global_arguments=False,
+            enable_rosout=False,
+            start_parameter_services=False,
+        )
+        has_world = GROUND in processes(scene)[process]
+        self.link = Link(self._base, self.data_thread, self.runtime, has_world, self._peers)
+        self.runtime.awaited = set(processes(scene)) if has_world else ()
+        self._heartbeats = Heartbeats(
+            self._base,
+            self.data_thread,
+            self.runtime,
+            self._peers.sender,
+            backup=not has_world,
+            restarted=self.supervised.restarted,
+        )
+        self._backup = Watchdog(self._base, names, backup=True) if has_world else None
+        self._tf = (
+            tf.Listener(self._base, self.data_thread, self._add_frames) if tf.AVAILABLE else None
+        )
+        if has_world:
+            self._add(WorldNode(self, GROUND))
+        self._outdated, self._littered = True, 0.0
+        self._clock: Any = None
+        self._now = self._steady = 0
+        self._inbox: list[tuple[str, Message, bytes]] = []
+        self.reconcile()
+        self.follow_sim_time()
+
+    # What the runtime needs.
+
+    def steady(self) -> int:
+        return time.monotonic_ns()
+
+    def publish(self, wire: Wire, message: Message, raw: Any) -> None:
+        if wire.guards:
+            self._heartbeats.before_command(wire.owner.key)
+        if outlet := self._entity_node(wire).outlet(wire, message.__msgtype__):
+            outlet.publish(bytes(encode(message) if raw is None else raw))
+
+    def wanted(self, wire: Wire) -> bool:
+        outlet = self._entity_node(wire).outlet(wire, None)
+        return outlet is None or outlet.get_subscription_count() > 0
+
+    def output_type(self, wire: Wire) -> str | None:
+        return self._entity_node(wire).types.get(wire.topic)
+
+    def report(self, interaction: Interaction) -> None:
+        own = None if interaction.behaviour == "contact" else self.nodes.get(interaction.entity)
+        if node := own or self.nodes.get(GROUND):
+            node.report([interaction])
+
+    def send_note(self, note: Note) -> None:
+        self.link.send_note(note)
+
+    def send_state(self, state: WorldState) -> None:
+        self.link.send_state(state)
+
+    def send_scene(self, scene: Scene) -> None:
+        self.link.send_scene(scene)
+
+    def scene_changed(self) -> None:
+        self._outdated = True
+        self.executor.wake()
+
+    def busy(self) -> AbstractContextManager[None]:
+        return self.supervised.busy()
+
+    def remote_memories(self) -> dict[str, Any]:
+        known = self.runtime.wiring.by_owner
+        return {key: memory for key, memory in self.link.memories.items() if key in known}
+
+    # Upkeep, from the executor's thread.
+
+    def reconcile(self) -> None:
+        """After an edit, gives each of this process's entities a node, and no other one."""
+        if self.autostart and self._littered and time.monotonic() > self._littered + _LITTER:
+            self._littered = 0.0
+            gc.collect()  # Old scenes are cycles. Collected often, they never take long.
+        if not self._outdated:
+            return
+        with self.data_thread.lock:
+            self._outdated, self._littered = False, self._littered or time.monotonic()
+            entities = self.runtime.scene.entities
+            wanted = [e.path for e in entities if e.behaviours and process_of(e) == self._process]
+            for path in self.nodes.keys() - {GROUND, *wanted}:
+                self._remove(self.nodes[path])
+            for node in self.nodes.values():
+                if isinstance(node, EntityNode) and node.configured:
+                    node.follow_scene()
+            self.rewire()
+        for path in (path for path in wanted if path not in self.nodes):
+            node = self._add(EntityNode(self, path))
+            if self.autostart:
+                node.trigger_configure()
+            if node.configured:
+                node.trigger_activate()
+
+    def close(self) -> None:
+        """Undoes everything in reverse: every node is inactive before any is gone."""
+        for node in reversed(self.nodes.values()):
+            if node.active:
+                node.trigger_deactivate()
+        self.data_thread.stop()
+        self._heartbeats.send()
+        for node in reversed(list(self.nodes.values())):
+            self._remove(node)
+        self._base.destroy_node()
+        self.executor.shutdown()
+
+    def _add(self, node: GraphNode) -> GraphNode:
+        self.nodes[node.path] = node
+        self.executor.add_node(node)
+        return node
+
+    def _remove(self, node: GraphNode) -> None:
+        if node.configured:
+            node.trigger_shutdown()
+        for topic in [topic for topic, feed in self.feeds.items() if feed.node is node]:
+            self.feeds.pop(topic).close()
+        del self.nodes[node.path]
+        self.executor.remove_node(node)
+        self.data_thread.later(node.dispose)
+
+    def rewire(self) -> None:
+        """Subscribes to what the configured nodes need, and to nothing else."""
+        runtime = self.runtime
+        wanted: dict[str, Wire] = {}
+        configured = [node for node in self.nodes.values() if node.configured]
+        for wire in runtime.wiring.inputs if configured else ():
+            if wire.role == "pose" or wire.owner.key in runtime.stages:
+                wanted.setdefault(wire.topic, wire)
+        for topic, feed in list(self.feeds.items()):
+            if topic not in wanted or feed.types != runtime.wiring.read[topic]:
+                self.feeds.pop(topic).close()
+        for topic in wanted.keys() - self.feeds.keys():
+            node = self.nodes.get(wanted[topic].owner.entity.path, self._base)
+            types, rank = runtime.wiring.read[topic], 2 if topic in runtime.locators else 3
+            self.feeds[topic] = InputTopic(
+                node, self.data_thread, topic, types, rank, self._receive
+            )
+        self.match()
+        self.data_thread.wake()
+
+    def match(self) -> None:
+        """Follows the publishers of every input."""
+        for feed in list(self.feeds.values()):
+            feed.match()
+        with self.data_thread.lock:
+            for node in self.nodes.values():
+                if isinstance(node, EntityNode) and node.configured:
+                    node.advertise_outputs()
+
+    def follow_sim_time(self) -> None:
+        """Reads /clock on the pump while ``use_sim_time`` is set, so that it keeps its order."""
+        wanted = any(node.get_parameter("use_sim_time").value for node in self.nodes.values())
+        with self.data_thread.lock:
+            if wanted and self._clock is None:
+                topic, profile = self.runtime.wiring.names.topic("/clock"), qos(_CLOCK, False)
+                self._clock = subscribe(self._base, topic, _CLOCK, profile, self.data_thread.group)
+                self.data_thread.add(self._clock, -1, self._take_clock)
+                self._now = 0
+            elif self._clock is not None and self.nodes and not wanted:
+                self.data_thread.remove(self._clock, self._base)
+                self._clock = None
+
+    # The pump's thread.
+
+    def _read_clock(self) -> None:
+        self._steady = time.monotonic_ns()
+        if self._clock is None:
+            self._set_time(time.time_ns())
+
+    def _take_clock(self, taken: Taken) -> None:
+        seconds, fraction = struct.unpack_from("<iI" if taken[0][1] else ">iI", taken[0], 4)
+        self._set_time(seconds * SECOND + fraction)
+
+    def _set_time(self, now: int) -> None:
+        self._now = now
+        if now < self.runtime.now:  # Reset before the first poses of the new time go in.
+            self.runtime.advance(now)
+
+    def _add_frames(self, message: TFMessage, static: bool) -> None:
+        self.runtime.add_frames(message, static, self._now, self._steady)
+
+    def _receive(self, topic: str, message: Message, raw: bytes) -> None:
+        if topic in self.runtime.locators:
+            self.runtime.locate(topic, message, self._now, self._steady)
+        if topic in self.runtime.roster.readers:
+            self._inbox.append((topic, message, raw))
+
+    def _cycle(self) -> int:
+        runtime = self.runtime
+        if self._now:
+            runtime.advance(self._now)
+        else:  # Sim time has not begun.
+            runtime.flush()
+        inbox, self._inbox = self._inbox, []
+        for topic, message, raw in inbox:
+            runtime.deliver(topic, message, raw)
+        runtime.watch()
+        self.link.beat()
+        if self._steady >= self._heartbeats.due:
+            self._show_life()
+        self.link.load_scene()
+        now = time.time_ns() if self._clock is None else runtime.now
+        wait = min(
+            runtime.next_due() - now, runtime.next_watch(), self._heartbeats.due - self.steady()
+        )
+        return int(max(wait, 0 if self._clock is None else 1_000_000))
+
+    def _show_life(self) -> None:
+        """To the watchdogs, the supervisor and the other processes, twenty times a second."""
+        runtime = self.runtime
+        self._heartbeats.send()
+        self.supervised.beat()
+        if note := self._peers.note(all(node.active for node in list(self.nodes.values()))):
+            self.link.send_note(note)
+        if runtime.awaited:
+            runtime.awaited = processes(runtime.scene).keys() - self._peers.active
+            runtime.not_before = max(runtime.not_before, runtime.now)
+        if self._backup:
+            self._backup.tend()
+
+    def _entity_node(self, wire: Wire) -> EntityNode:
+        node = self.nodes[wire.owner.entity.path]
+        assert isinstance(node, EntityNode)
+        return node

@@ -1,0 +1,156 @@
+"""Runs one process of the live graph, from start-up to an orderly end."""
+
+import gc
+import logging
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection, Sequence
+from typing import Protocol
+
+import rclpy
+from rclpy.lifecycle import TransitionCallbackReturn
+from rclpy.logging import get_logger
+from rclpy.signals import SignalHandlerOptions
+
+from mr_sim_bridge.ros.graph import processes
+from mr_sim_bridge.ros.host.live_host import LiveHost
+from mr_sim_bridge.ros.nodes.world_node import WorldNode
+from mr_sim_core.errors import InputError
+from mr_sim_core.names import Names
+from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.scene.entity import GROUND
+from mr_sim_core.scene.tree import Scene
+from mr_sim_core.world.world import World
+
+_SEEKING, _UPKEEP, _DIAGNOSIS = 0.03, 0.1, 1.0  # periods, in seconds
+
+
+class Referee(Protocol):
+    """Watches the world, and may end the run."""
+
+    @property
+    def observers(self) -> Sequence[Callable[[World], None]]: ...
+    def look(self, runtime: Runtime, commanded: Collection[str]) -> bool: ...
+    def save(self, last: bool = False) -> None: ...
+
+
+class _RosLog(logging.Handler):
+    """Sends the core's log to ROS's, where a failure said once should be seen."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.levelno >= logging.ERROR:
+            get_logger("mr_sim").error(self.format(record))
+        else:
+            get_logger("mr_sim").warning(self.format(record))
+
+
+def serve(
+    scene: Scene,
+    paths: Sequence[str],
+    names: Names,
+    arguments: Sequence[str],
+    autostart: bool,
+    tend: Callable[[Scene | None], None] | None = None,
+    referee: Referee | None = None,
+) -> None:
+    """Hosts the nodes at ``paths`` until SIGINT or SIGTERM. ``arguments`` are rcl's.
+
+    In the world's process, ``tend`` is called often with the running scene, and last with None.
+    """
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    sys.setswitchinterval(0.0005)  # The control loop waits no longer than this for upkeep.
+    context = rclpy.Context()
+    try:
+        words = ["--ros-args", *arguments]
+        rclpy.init(args=words, context=context, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"The ROS arguments are not valid: {error}") from None
+    log = logging.getLogger("mr_sim")
+    log.handlers, log.propagate = [_RosLog()], False
+    log.setLevel(logging.INFO)
+    process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
+    host = LiveHost(scene, process, names, context, arguments)
+    tend = tend if tend and GROUND in paths else lambda scene: None
+    if referee:
+        host.runtime.observers += referee.observers
+    try:
+        host.data_thread.start()
+        if autostart:
+            _start(host, stop)
+        _spin(host, stop, tend, referee)
+        if referee:
+            _consult(referee, host, stop, last=True)
+    finally:
+        tend(None)
+        host.close()
+        rclpy.shutdown(context=context)
+
+
+def _start(host: LiveHost, stop: threading.Event) -> None:
+    """Configures every node, then activates the world's and, once that runs, the entities'."""
+    for path in list(host.nodes):
+        node = host.nodes.get(path)
+        if node and node.trigger_configure() != TransitionCallbackReturn.SUCCESS:
+            raise node.refusal or RuntimeError(f"{node.get_name()} failed to configure.")
+        host.reconcile()  # The world may have recovered another scene from its journal.
+    gc.freeze()  # A full collection of all that was imported would stall the loop for 100 ms.
+    if GROUND not in host.nodes:
+        get_logger("mr_sim").info(f"Waiting for {host.runtime.wiring.names.node(GROUND)}.")
+        while host.runtime.mirror.history.latest is None and not stop.is_set():
+            host.executor.spin_once(timeout_sec=_SEEKING)
+            if host.data_thread.error:
+                raise host.data_thread.error
+    if stop.is_set():
+        return
+    host.reconcile()
+    for node in host.nodes.values():
+        if not node.configured:
+            node.trigger_configure()
+        node.trigger_activate()
+    host.autostart = True
+    names = ", ".join(node.get_fully_qualified_name() for node in host.nodes.values())
+    get_logger("mr_sim").info(f"Active: {names}")
+
+
+def _consult(referee: Referee, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
+    with host.data_thread.lock:
+        if referee.look(host.runtime, [t for t, feed in host.feeds.items() if feed.received]):
+            stop.set()
+    referee.save(last)
+
+
+def _spin(
+    host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None], referee: Referee | None
+) -> None:
+    matched = shown = diagnosed = 0.0
+    while not stop.is_set():
+        period = _UPKEEP if all(feed.publishers for feed in host.feeds.values()) else _SEEKING
+        until_shown = shown + _UPKEEP - time.monotonic()
+        host.executor.spin_once(timeout_sec=min(until_shown, period) if until_shown > 0 else period)
+        if host.data_thread.error:
+            raise host.data_thread.error
+        host.reconcile()
+        now = time.monotonic()
+        if now - matched >= period:
+            matched = now
+            host.match()
+            host.follow_sim_time()
+        world = host.nodes.get(GROUND)
+        if isinstance(world, WorldNode):
+            world.save()  # Here, a command's reply does not wait for it.
+        if now - shown >= _UPKEEP:
+            shown = now
+            if isinstance(world, WorldNode):
+                world.show()
+            tend(host.runtime.scene)
+            if referee:
+                _consult(referee, host, stop)
+        if now - diagnosed >= _DIAGNOSIS:
+            diagnosed = now
+            for node in host.nodes.values():
+                with host.data_thread.lock:
+                    node.diagnose()

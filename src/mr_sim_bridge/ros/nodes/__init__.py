@@ -1,0 +1,1 @@
+"""The lifecycle nodes of the world and of entities."""

@@ -1,0 +1,1 @@
+"""Programs that join a live graph without being part of it."""

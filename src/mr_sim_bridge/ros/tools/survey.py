@@ -1,0 +1,108 @@
+"""Listens to a live graph for a few seconds, and notes who publishes and subscribes to what."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
+
+from mr_sim_bridge.bags import BagWriter, Channel
+from mr_sim_bridge.ros.data_thread import DataThread
+from mr_sim_bridge.ros.endpoints import is_installed
+from mr_sim_bridge.ros.input_topic import InputTopic
+from mr_sim_bridge.ros.tools.tool_node import ToolNode
+from mr_sim_core.messages import Message
+
+_DISCOVERY = 3.5  # seconds: Fast DDS may show a node only at its next announcement, one in 3 s
+_GRACE = 5.0  # seconds more for a topic that is scarce: on a busy machine, DDS matches late
+_MOST_BYTES = 64 * 2**20  # kept of each topic
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    node: str
+    msgtype: str
+    reliable: bool
+    latched: bool
+
+
+@dataclass
+class Traffic:
+    """One topic of the live graph."""
+
+    publishers: list[Endpoint]
+    subscribers: list[Endpoint]
+    feed: InputTopic | None = None  # if it was listened to
+    size: int = 0  # of all that was received, in bytes
+    kept: list[tuple[int, str, bytes]] = field(default_factory=list)
+
+    @property
+    def received(self) -> int:
+        return self.feed.received if self.feed else 0
+
+    @property
+    def lost(self) -> int:
+        return self.feed.dropped if self.feed else 0
+
+    @property
+    def scarce(self) -> bool:
+        """Whether too few messages came to judge it by. A latched topic needs only one."""
+        needed = 1 if all(each.latched for each in self.publishers) else 3
+        return bool(self.feed and self.publishers) and self.received < needed
+
+
+def survey(
+    wanted: Callable[[str, str], bool], seconds: float, writer: BagWriter
+) -> dict[str, Traffic]:
+    """Records the topics that ``wanted(topic, type)`` accepts. It publishes nothing."""
+    tool = ToolNode("survey")
+    node, data_thread = tool.node, DataThread(tool.context, lambda: None, lambda: 100_000_000)
+    topics: dict[str, Traffic] = {}
+
+    def keep(topic: str, message: Message, raw: bytes) -> None:
+        traffic = topics[topic]
+        traffic.size += len(raw)
+        if traffic.size <= _MOST_BYTES:
+            traffic.kept.append((time.time_ns(), message.__msgtype__, raw))
+
+    try:
+        data_thread.start()
+        end = time.monotonic() + _DISCOVERY + seconds
+        while time.monotonic() < end + _GRACE * any(each.scarce for each in topics.values()):
+            time.sleep(0.2)
+            for topic, types in node.get_topic_names_and_types():
+                traffic = topics.setdefault(topic, Traffic([], []))
+                traffic.publishers = _endpoints(node.get_publishers_info_by_topic(topic), node)
+                traffic.subscribers = _endpoints(node.get_subscriptions_info_by_topic(topic), node)
+                usable = tuple(kind for kind in types if wanted(topic, kind) and is_installed(kind))
+                if traffic.feed:
+                    traffic.feed.match()
+                elif usable and traffic.publishers:
+                    traffic.feed = InputTopic(node, data_thread, topic, usable, 0, keep)
+    finally:
+        data_thread.stop()
+        tool.close()
+    _write(topics, writer)
+    return topics
+
+
+def _write(topics: dict[str, Traffic], writer: BagWriter) -> None:
+    records = [
+        (when, topic, kind, raw) for topic, each in topics.items() for when, kind, raw in each.kept
+    ]
+    for when, topic, kind, raw in sorted(records, key=lambda record: record[0]):
+        writer.write(writer.add(Channel(topic, kind)), when, raw)
+
+
+def _endpoints(found: list[Any], node: Any) -> list[Endpoint]:
+    return [
+        Endpoint(
+            f"{info.node_namespace.rstrip('/')}/{info.node_name}",
+            info.topic_type,
+            info.qos_profile.reliability == ReliabilityPolicy.RELIABLE,
+            info.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL,
+        )
+        for info in found
+        if info.node_name != node.get_name()
+    ]

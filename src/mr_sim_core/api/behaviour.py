@@ -1,0 +1,199 @@
+"""The behaviour API. A behaviour is written once, and runs under every host."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from mr_sim_core.api.hold import StopCommand
+from mr_sim_core.api.ports import UNCHANGED, Input, Output, Stimulus
+from mr_sim_core.geometry.pose import AT_REST
+from mr_sim_core.interaction import Contact, Failed, Outcome
+from mr_sim_core.messages import Message, Twist, TwistStamped, header, twist_message
+from mr_sim_core.scene.entity import Declared
+from mr_sim_core.scene.parameters import Parameters
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+    from mr_sim_core.api.handle import WorldHandle
+    from mr_sim_core.api.view import WorldView
+    from mr_sim_core.geometry.pose import Vector
+    from mr_sim_core.runtime.message_part import MessagePart
+    from mr_sim_core.scene.entity import Entity
+    from mr_sim_core.scene.tree import Scene
+
+
+class Behaviour(Declared):
+    """Override what you need: every hook has a default.
+
+    The *message part* runs in the entity's node and only reads the world. The *step part* runs in
+    the world and may change it. They are separate instances, which may be in separate processes:
+    ``tell`` sends data to the step part, and ``WorldHandle.share`` sends data back.
+
+    Each part runs three stages: pre-conditions, the model, and the response with its
+    post-conditions. Any stage may raise ``Failed``.
+
+    When the running scene is edited, each part is made anew and ``setup`` or ``begin`` runs again.
+    ``state``, ``latest`` and ``rng`` carry over, so keep in them all that must last.
+    """
+
+    order: ClassVar[int] = 0
+    """The readers of one message run in this order."""
+    waits: ClassVar[bool] = True
+    """Whether a live message may wait for a later pose. If not, it is extrapolated at once."""
+    services: ClassVar[tuple[str, ...]] = ()
+    """Methods that its node offers as Trigger services. Each returns text or raises ``Failed``."""
+
+    rng: Generator
+    """Seeded by the scene's seed, the entity's path and the behaviour's name."""
+    state: dict[str, Any]
+    """What it remembers, as plain data. It is emptied when time goes back."""
+    latest: dict[str, Message]
+    """The newest message of each side input."""
+    world: WorldView
+    """The world as the message part sees it."""
+    _stages: MessagePart
+
+    def __init__(self, params: Parameters, entity: Entity) -> None:
+        super().__init__(params, entity)
+        self.state, self.latest = {}, {}
+
+    # What it is. These may read only ``params`` and ``entity``, and may raise ``InputError``.
+
+    def ports(self) -> dict[str, Input | Output]:
+        """Its topics, by port name."""
+        return {}
+
+    def rate(self) -> float | None:
+        """Ticks per second. Each is a stimulus without a message."""
+        return None
+
+    def watch_period(self) -> float | None:
+        """Seconds between calls of ``watch``."""
+        return None
+
+    def outline(self) -> list[tuple[Vector, Vector]]:
+        """Line segments in the entity's frame for displays to draw, such as a frustum."""
+        return []
+
+    def validate(self, scene: Scene) -> None:
+        """Raises ``InputError`` if it cannot work in this scene."""
+
+    def warnings(self, scene: Scene) -> list[str]:
+        """What ``mr-sim check`` should point out about a scene that is valid."""
+        return []
+
+    def own_frame(self) -> str | None:
+        """The tf frame that it broadcasts for its entity, for virtual devices to mount on."""
+        return None
+
+    # The message part.
+
+    def setup(self) -> None:
+        """Prepares, when the node is configured. Compile kernels and load files here."""
+
+    def start(self) -> None:
+        """Runs when the node has been activated."""
+
+    def stop(self) -> None:
+        """Runs when the node is about to be deactivated. It can still publish."""
+
+    def watch(self) -> None:
+        """Runs by the steady clock, even while sim time stands still. It is for safety checks."""
+
+    def stop_command(self) -> StopCommand | None:
+        """For a behaviour with an output that ``guards``: how the watchdog stops the robot.
+
+        By default that is a zero velocity, if the output is a Twist or a TwistStamped.
+        """
+        port, zero = self._stages.guarded[0], twist_message(AT_REST)
+        kind = self.output_type(port)
+        if kind is TwistStamped:
+            return StopCommand(port, TwistStamped(header(max(self.world.now, 0), ""), zero))
+        return StopCommand(port, zero) if kind is Twist else None
+
+    def finish(self) -> None:
+        """Runs when a replay or a simulation ends. Send here whatever is still held back."""
+
+    def follow(self) -> None:
+        """Runs once in every process. It may call ``world.follow`` to declare a pose's source."""
+
+    def locate(self, port: str, message: Message, stamp: int) -> None:
+        """Takes a pose input. It runs in every process, so it may only call ``world.place``."""
+
+    def receive(self, port: str, message: Message) -> None:
+        """Takes a side input."""
+        self.latest[port] = message
+
+    def process(self, stimulus: Stimulus) -> Any:
+        """Stage 1: checks the pre-conditions, and gathers what the model needs.
+
+        Look poses up here, before changing anything: while a pose has yet to arrive, the lookup
+        ends this call, and the stages are run again later.
+        """
+        return stimulus.message
+
+    def model(self, given: Any, /) -> Any:
+        """Stage 2: works out the response."""
+        return given
+
+    def respond(self, response: Any, /) -> Outcome | None:
+        """Stage 3: carries the response out. Returning None means a full interaction."""
+        if response is not None:
+            self.publish("output", response)
+        return None
+
+    def fail(self, stimulus: Stimulus, failure: Failed) -> None:
+        """Runs when a stage has failed. By default the message passes through unchanged."""
+        if getattr(self.params, "unplaced", "pass") == "pass":
+            for port in self._stages.outputs_like(stimulus.port):
+                self.publish(port, UNCHANGED)
+
+    def publish(self, port: str, message: Message) -> None:
+        """Sends a message, or ``UNCHANGED``, on an output. An unused port ignores it."""
+        self._stages.publish(port, message)
+
+    def wanted(self, port: str) -> bool:
+        """Whether anything listens to an output, so that work nobody reads can be skipped."""
+        return self._stages.wanted(port)
+
+    def output_type(self, port: str) -> type | None:
+        """Of an output's several types, the one that its subscribers take, or None if unknown."""
+        return self._stages.output_type(port)
+
+    def tell(self, data: Any) -> None:
+        """Sends plain data to the step part's ``hear``."""
+        self._stages.tell(data)
+
+    # The step part.
+
+    def begin(self, world: WorldHandle) -> None:
+        """Runs when the world is made, before its first step."""
+
+    def hear(self, data: Any, world: WorldHandle) -> None:
+        """Takes what the message part told."""
+
+    def before_step(self, world: WorldHandle) -> None:
+        """Stage 1: checks the pre-conditions of a step."""
+
+    def step(self, world: WorldHandle) -> None:
+        """Stage 2: moves bodies or applies forces, for the next ``world.dt`` seconds."""
+
+    def after_step(self, world: WorldHandle) -> Outcome | None:
+        """Stage 3: checks the post-conditions, once physics has run."""
+        return None
+
+    def on_contact(self, contact: Contact, world: WorldHandle) -> Outcome | None:
+        """Runs each step that its entity, or one that it carries, touches another.
+
+        An outcome that it returns is reported in place of the world's own.
+        """
+        return None
+
+    def _inherit(self, old: Behaviour) -> None:
+        if type(old) is type(self):
+            self.state, self.latest, self.rng = old.state, old.latest, old.rng
+
+    @classmethod
+    def _overrides(cls, *hooks: str) -> bool:
+        return any(getattr(cls, hook) is not getattr(Behaviour, hook) for hook in hooks)

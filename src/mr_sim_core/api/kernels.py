@@ -1,0 +1,27 @@
+"""Compiles numeric functions once, caches them, and runs them without the GIL."""
+
+from mr_sim_core.geometry.jit import (
+    BOOL,
+    FLOAT,
+    INT,
+    floats,
+    inlined,
+    kernel,
+    reads,
+    routine,
+    writes,
+)
+from mr_sim_core.rays.vectors import Array
+
+__all__ = [
+    "BOOL",
+    "FLOAT",
+    "INT",
+    "Array",
+    "floats",
+    "inlined",
+    "kernel",
+    "reads",
+    "routine",
+    "writes",
+]

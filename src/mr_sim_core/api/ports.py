@@ -1,0 +1,65 @@
+"""A behaviour's topics, and what arrives on them."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from mr_sim_core.messages import Message
+
+TF, TF_STATIC = "/tf", "/tf_static"
+
+
+class Input:
+    """A topic that a behaviour reads, as any of ``types``. With no topic, the port is unused.
+
+    A ``stimulus`` runs the three stages. A ``side`` input, such as a calibration, goes to
+    ``receive``. A ``pose`` input goes to ``locate``, in every process and ahead of the others.
+    """
+
+    def __init__(
+        self,
+        topic: str | None,
+        *types: type,
+        role: Literal["stimulus", "side", "pose"] = "stimulus",
+        required: bool = True,
+    ) -> None:
+        self.topic, self.types, self.role, self.required = topic, types, role, required
+
+
+class Output:
+    """A topic that a behaviour writes. With no topic, the port is unused.
+
+    ``like`` names the input that it is the augmented form of. It then has that input's type, an
+    unplaced message passes through it, and ``replay --replace`` gives it that input's name.
+    ``guards`` names the input whose commands it vets: nothing passes through it unvetted.
+    """
+
+    def __init__(
+        self,
+        topic: str | None,
+        *types: type,
+        like: str | None = None,
+        guards: str | None = None,
+        latched: bool = False,
+    ) -> None:
+        self.topic, self.types, self.latched = topic, types, latched
+        self.like, self.guards = like, guards
+
+
+@dataclass(slots=True)
+class Stimulus:
+    """A message on an input or, with no port and no message, a tick of the behaviour's rate."""
+
+    port: str | None
+    message: Message
+    stamp: int  # nanoseconds on the robot's clock, with ``time_offset`` applied
+    received: int = 0  # steady nanoseconds
+    raw: Any = None  # the bytes that the message came as
+
+
+class _Unchanged:
+    def __repr__(self) -> str:
+        return "UNCHANGED"
+
+
+UNCHANGED: Any = _Unchanged()
+"""Publish this in place of a message to send the stimulus on bit for bit, without encoding it."""

@@ -1,0 +1,171 @@
+"""Snapshots: a valid scene with poses as they are now, and other state under `snapshot`."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from pydantic import AfterValidator, Field
+
+from mr_sim_core.api.behaviour import Behaviour
+from mr_sim_core.commands import reading
+from mr_sim_core.errors import InputError
+from mr_sim_core.frames.track import checked
+from mr_sim_core.geometry.pose import Pose, Velocity
+from mr_sim_core.plain_data import decode, encode, plain
+from mr_sim_core.scene import paths
+from mr_sim_core.scene.entity import Entity
+from mr_sim_core.scene.fields import Section
+from mr_sim_core.scene.portable import portable
+from mr_sim_core.scene.tree import Scene
+
+if TYPE_CHECKING:
+    from mr_sim_core.commands.scenario import Scenario
+    from mr_sim_core.runtime.runtime import Runtime
+
+_Word = Annotated[str, Field(pattern=r"^0x[0-9a-f]{1,32}$")]
+_Time = Annotated[int, Field(ge=-1, lt=2**62)]
+
+
+def _readable(data: dict[str, Any]) -> dict[str, Any]:
+    try:
+        decode(data)
+    except (TypeError, LookupError) as error:
+        raise ValueError(f"a tagged value is damaged: {error!r}") from None
+    return data
+
+
+_Encoded = Annotated[dict[str, Any], AfterValidator(_readable)]
+
+
+class Memory(Section):
+    """Of one part of a behaviour."""
+
+    state: _Encoded = {}
+    rng: tuple[_Word, _Word, _Word, _Word] | None = None
+    due: _Time | None = Field(None, description="When its next tick is, on the snapshot's clock.")
+
+
+class Snapshot(Section):
+    """Times are nanoseconds."""
+
+    clock: _Time = 0
+    world_clock: _Time = 0
+    elapsed: _Time = Field(-1, description="Scenario time, or -1 before it starts.")
+    seed: int = Field(0, description="With another `world.seed`, the generators start afresh.")
+    motions: dict[str, Annotated[list[float], Field(min_length=13, max_length=13)]] = Field(
+        {}, description="Exact poses, then linear and angular velocities. An edited `pose` wins."
+    )
+    step_parts: dict[str, Memory] = {}
+    message_parts: dict[str, Memory] = {}
+    shared: _Encoded = {}
+    fired: list[int] = Field([], description="The triggers that have fired.")
+    due: list[tuple[float, int]] = Field([], description="Those that wait out their delay.")
+    inside: list[str] = Field([], description="Who is in which zone.")
+    lockstep: dict[str, Any] | None = Field(None, description="The stand-in's and clients' state.")
+
+
+def bare(data: dict[str, Any]) -> dict[str, Any]:
+    """A scene's data without what the director keeps apart."""
+    return {key: value for key, value in data.items() if key not in ("snapshot", "values")}
+
+
+def validate(scene: Scene) -> Snapshot | None:
+    given = scene.spec.snapshot
+    return None if given is None else scene.document.validate(Snapshot, given, ("snapshot",))
+
+
+def take(scenario: Scenario, *, anywhere: bool = True) -> dict[str, Any]:
+    """Unless it is to be saved ``anywhere``, paths stay relative to the first scene."""
+    runtime, world = scenario.runtime, scenario.world
+    data = portable(runtime.scene, scenario.data) if anywhere else scenario.data
+    motions = {}
+    for row, (pose, (linear, angular)) in world.motions.items():
+        entity = world.scene.entities[row]
+        motions[entity.path] = [*pose, *linear, *angular]
+        present = reading.present_pose(scenario, entity)
+        if present and _is_written(entity, scenario.data) and not _same(present, entity.pose):
+            data = paths.write(data, f"{entity.path}.pose", reading.pose_data(present))
+    snapshot = {
+        "clock": runtime.now,
+        "world_clock": world.time,
+        "elapsed": world.elapsed,
+        "seed": world.scene.world.seed,
+        "motions": motions,
+        "step_parts": {key: _memory(each.behaviour) for key, each in world.step_parts.items()},
+        "message_parts": runtime.host.remote_memories() | message_memories(runtime),
+        "shared": encode(world.shared),
+        "inside": sorted(scenario.crossings.inside),
+        **scenario.triggers.state,
+    }
+    return plain({"version": 1, **data, "values": scenario.values, "snapshot": snapshot})
+
+
+def message_memories(runtime: Runtime) -> dict[str, Any]:
+    return {key: _memory(s.behaviour) | {"due": s.due} for key, s in runtime.stages.items()}
+
+
+def resume(scenario: Scenario, scene: Scene) -> None:
+    """Gives a new world the state in its scene's snapshot, if there is one."""
+    saved, runtime, world = validate(scene), scenario.runtime, scenario.world
+    if saved is None:
+        return
+    shift = runtime.now - saved.clock
+    for key, memory in saved.step_parts.items():
+        if key in world.step_parts:
+            _recall(world.step_parts[key].behaviour, memory, saved.seed == scene.world.seed)
+    for path, numbers in saved.motions.items():
+        if path in scene and not scene[path].followed and (pose := checked(Pose(*numbers[:7]))):
+            entity, velocity = scene[path], Velocity(tuple(numbers[7:10]), tuple(numbers[10:]))  # type: ignore[arg-type]
+            written = Pose(*world.mirror.kinematics.rest.poses[entity.index].tolist())
+            written = written if entity.dynamic else entity.pose
+            edited = _is_written(entity, scenario.data) and not _same(pose, written)
+            world.move(entity, written if edited else pose, velocity)
+    world.shared = decode(saved.shared)
+    world.elapsed, world.time = saved.elapsed, saved.world_clock + shift
+    scenario.triggers.state = {"fired": list(saved.fired), "due": [list(d) for d in saved.due]}
+    scenario.crossings.inside = set(saved.inside)
+    resume_message_parts(runtime, scene)
+
+
+def resume_message_parts(runtime: Runtime, scene: Scene, only: str | None = None) -> None:
+    """Gives this process's behaviours, or one entity's, their memory from the scene's snapshot."""
+    saved = validate(scene)
+    for key, memory in saved.message_parts.items() if saved else ():
+        stages = runtime.stages.get(key)
+        if saved and stages and only in (None, stages.attached.entity.path):
+            _recall(stages.behaviour, memory, saved.seed == scene.world.seed)
+            if memory.due is not None and not runtime.host.live:
+                stages.due = memory.due + runtime.now - saved.clock
+
+
+def _memory(behaviour: Behaviour) -> dict[str, Any]:
+    about = behaviour.rng.bit_generator.state
+    words = (about["state"]["state"], about["state"]["inc"], about["has_uint32"], about["uinteger"])
+    return {"state": encode(behaviour.state), "rng": [hex(word) for word in words]}
+
+
+def _recall(behaviour: Behaviour, memory: Memory, same_seed: bool) -> None:
+    behaviour.state.update(decode(memory.state))
+    if memory.rng and same_seed:
+        state, step, has, spare = (int(word, 16) for word in memory.rng)
+        behaviour.rng.bit_generator.state = {
+            "bit_generator": "PCG64",
+            "state": {"state": state, "inc": step},
+            "has_uint32": has & 1,
+            "uinteger": spare & 0xFFFFFFFF,
+        }
+
+
+def _same(one: Pose, other: Pose) -> bool:
+    return math.dist(one.xyz, other.xyz) < 1e-9 and abs(np.dot(one[3:], other[3:])) > 1 - 1e-13
+
+
+def _is_written(entity: Entity, data: Any) -> bool:
+    """Whether the scene's data has the entity, which is not so for the link of a URDF."""
+    try:
+        paths.locate(data, entity.path)
+    except InputError:
+        return False
+    return True

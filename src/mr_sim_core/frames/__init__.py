@@ -1,0 +1,1 @@
+"""Poses in time: the tf tree, the sources of poses, and robots' clocks."""

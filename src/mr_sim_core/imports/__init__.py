@@ -1,1 +1,0 @@
-"""Worlds from the files that users have: Nav2 maps, SDF and height maps."""

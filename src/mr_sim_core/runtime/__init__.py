@@ -1,0 +1,1 @@
+"""Runs behaviours on messages and steps, for any host."""

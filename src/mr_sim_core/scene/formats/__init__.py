@@ -1,0 +1,1 @@
+"""Readers of meshes, URDF, SDF, maps and heightmaps."""

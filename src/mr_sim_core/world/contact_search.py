@@ -1,0 +1,71 @@
+"""Finds where the bodies that physics does not move touch anything."""
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.interaction import Contact
+from mr_sim_core.scene.entity import Entity
+from mr_sim_core.world.kinematics import Arrangement
+from mr_sim_core.world.mirror import Mirror
+from mr_sim_core.world.physics.proximity import is_fixed
+from mr_sim_core.world.state import Motion
+
+TOUCHING = 0.001  # metres
+_LOOK = 0.1  # metres round the movers that are searched now and then
+_FEW = 8  # with more moving bodies, bounding their motion costs more than searching
+_RETRY = 10  # steps, after a look has found something near
+
+
+class ContactSearch:
+    """While a few bodies move in open space, it skips the steps in which none can have touched."""
+
+    def __init__(self, mirror: Mirror) -> None:
+        entities = mirror.scene.entities
+        movers = [e for e in entities if e.solids and not is_fixed(e) and not e.assembly.dynamic]
+        self._mirror = mirror
+        self._pieces = mirror.proximity.pieces(movers) if movers else None
+        self._reach = max(map(_reach, movers), default=0.0) if len(movers) <= 4 * _FEW else math.inf
+        self._bounded = self._reach < math.inf and not any(entity.dynamic for entity in entities)
+        self._clear: dict[int, Pose] = {}  # poses at which nothing was within the look
+        self._wait = 0
+
+    def find(
+        self, motions: Mapping[int, Motion], arrange: Callable[[], Arrangement]
+    ) -> list[Contact]:
+        if self._pieces is None:
+            return []
+        proximity = self._mirror.proximity
+        if self._bounded and not self._mirror.sources and len(motions) <= _FEW:
+            if self._clear and self._travel(motions) < _LOOK - TOUCHING:
+                return []
+            self._clear, self._wait = {}, self._wait - 1
+            if self._wait < 0:
+                if not proximity.near(self._pieces, arrange(), _LOOK):
+                    self._clear = {row: pose for row, (pose, _) in motions.items()}
+                    return []
+                self._wait = _RETRY
+        return proximity.near(self._pieces, arrange(), TOUCHING)
+
+    def _travel(self, motions: Mapping[int, Motion]) -> float:
+        """The most by which any two points can have come closer since the look."""
+        total = 0.0
+        for row, (pose, _) in motions.items():
+            if (before := self._clear.get(row)) is None:
+                return math.inf
+            chord = 2 * math.dist(pose[3:], before[3:])  # at least the turn's, on a unit circle
+            total += math.dist(pose[:3], before[:3]) + chord * self._reach
+        return total
+
+
+def _reach(entity: Entity) -> float:
+    """How far any point of it is from the origin of a moving carrier. A joint may slide further."""
+    below = entity.lineage[: entity.lineage.index(entity.assembly)]
+    if any(part.mobile_itself for part in below):
+        return math.inf
+    own = max(
+        math.hypot(*s.pose.xyz) + np.linalg.norm(s.bounds(), axis=1).sum() for s in entity.solids
+    )
+    return float(own) + sum(math.hypot(*part.pose.xyz) for part in below)
