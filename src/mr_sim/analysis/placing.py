@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import reduce
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from mr_sim_core.geometry.geodesy import TangentPlane
 from mr_sim_core.tables.trajectory import Floats, Trajectory
 
 if TYPE_CHECKING:
+    from mr_sim_core.geometry.pose import Pose
     from mr_sim_core.scene.entity import Entity
     from mr_sim_core.scene.tree import Scene
 
@@ -35,11 +35,16 @@ def first_fix(runs: Sequence[Run]) -> Origin | None:
     return Origin(fix[1], fix[0], fix[2]) if fix else None
 
 
+def rest_pose(entity: Entity) -> Pose:
+    """Where the scene puts it, in the world."""
+    return rest_pose(entity.parent) @ entity.pose if entity.parent else entity.pose
+
+
 def standing(scene: Scene) -> Iterator[tuple[Entity, Floats]]:
     """Each entity that no behaviour moves, and its pose in the world as a matrix."""
     for entity in scene.entities[:-1]:
         if not any(a.kind.writes_pose for above in entity.lineage for a in above.behaviours):
-            yield entity, reduce(np.matmul, [above.pose.matrix for above in entity.lineage[::-1]])
+            yield entity, rest_pose(entity).matrix
 
 
 def add_bystanders(run: Run, scene: Scene | None) -> None:

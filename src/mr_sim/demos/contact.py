@@ -2,12 +2,21 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
-from matplotlib.figure import Figure
+import numpy as np
+from matplotlib.axes import Axes
 
-from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim.demos._drawing import (
+    PATH,
+    REAL,
+    REAL_BODY,
+    VIRTUAL,
+    VIRTUAL_BODY,
+    draw_bodies,
+    draw_path,
+    picture,
+)
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import (
     SECOND,
@@ -71,45 +80,37 @@ class Contact(Demo):
         return Verdict(self.finished() and stopped and min(ball, crate) > 0.2, lines)
 
     def draw(self, folder: Path) -> None:
-        figure = Figure(figsize=(11, 4.8), dpi=120, layout="constrained")
-        above, speeds = figure.subplots(1, 2)
-        figure.suptitle("A stand-in base pushes a ball and a crate, and stops at a wall")
-        self._draw_plan(above)
-        self._draw_speeds(speeds)
-        for axes in (above, speeds):
-            axes.spines[["top", "right"]].set_visible(False)
-        _plan.legend(figure, 7)
-        figure.savefig(folder / self.pictures[0])
+        title = "A stand-in base pushes a ball and a crate, and stops at a wall"
+        with picture(folder / self.pictures[0], title, (11, 4.8), "PS") as (above, speeds):
+            self._draw_plan(above)
+            self._draw_speeds(speeds)
 
-    def _draw_plan(self, axes: Any) -> None:
-        axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-        _plan.draw_body(axes, self.scene["wall"], color=_plan.VIRTUAL_BODY, label="virtual body")
+    def _draw_plan(self, axes: Axes) -> None:
+        draw_bodies(axes, [self.scene["wall"]], color=VIRTUAL_BODY, label="virtual body")
         for name, path in self._paths.items():
-            body, colour = self.scene[name], _plan.PATH if name == "pioneer" else _plan.VIRTUAL
-            axes.plot([pose.x for pose in path], [pose.y for pose in path], color=colour, lw=1)
+            body, colour = [self.scene[name]], PATH if name == "pioneer" else VIRTUAL
+            draw_path(axes, path, color=colour, lw=1)
             if path and name == "pioneer":
                 for pose in (path[0], max(path, key=lambda p: p.x), min(path, key=self._wall_gap)):
-                    _plan.draw_body(axes, body, pose, fill=False, color=colour, label="robot")
+                    draw_bodies(axes, body, pose, fill=False, color=colour, label="robot")
             elif path:
-                _plan.draw_body(
-                    axes, body, fill=False, color=colour, ls=":", label="where it began"
-                )
-                upright = Pose.from_rpy(path[-1].xyz, (0, 0, path[-1].rpy[2]))
-                _plan.draw_body(axes, body, upright, color=_plan.VIRTUAL_BODY)
+                draw_bodies(axes, body, fill=False, color=colour, ls=":", label="where it began")
+                draw_bodies(axes, body, path[-1], color=VIRTUAL_BODY)
 
-    def _draw_speeds(self, axes: Any) -> None:
+    def _draw_speeds(self, axes: Axes) -> None:
         axes.set(xlabel="time (s)", ylabel="forward speed (m/s)")
-        if self._log:
-            stamps, asked, done, pressed = zip(*self._log, strict=True)
-            times = [stamp - stamps[0] for stamp in stamps]
-            band = {"color": _plan.REAL_BODY, "alpha": 0.6, "lw": 0}
-            axes.fill_between(times, -0.55, 0.55, pressed, label="bumper pressed", **band)
-            axes.plot(times, asked, "--", color=_plan.PATH, lw=1, label="the client asks")
-            axes.plot(times, done, color=_plan.REAL, label="the base does")
+        stamps, asked, done, pressed = np.reshape(self._log, (-1, 4)).T
+        times = stamps - stamps[:1]
+        axes.fill_between(
+            times, -0.55, 0.55, pressed, label="bumper pressed", color=REAL_BODY, lw=0
+        )
+        axes.plot(times, asked, "--", color=PATH, lw=1, label="the client asks")
+        axes.plot(times, done, color=REAL, label="the base does")
 
     def _wall_gap(self, pose: Pose) -> float:
-        outline = _plan.footprint(self.scene["pioneer"].solids[0], pose)
-        return self._face - float(outline[:, 1].max())
+        box = self.scene["pioneer"].solids[0]
+        across = (pose @ box.pose).matrix[1]
+        return self._face - float(across[3] + np.abs(across[:2]) @ box.half[:2])
 
     def _moved(self, name: str) -> float:
         path = self._paths[name]

@@ -4,13 +4,14 @@ import json
 import math
 from bisect import bisect_left
 from pathlib import Path
+from statistics import median_high
 from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 
-from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim.demos._drawing import PATH, REAL_BODY, VIRTUAL, draw_bodies, picture
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, Image, Message, Odometry, String, pose_of, stamp_of
 from mr_sim_core.scene.tree import Scene
@@ -66,17 +67,15 @@ class Cow(Demo):
         return Verdict(bool(self.finished() and kept), lines)
 
     def draw(self, folder: Path) -> None:
-        figure = Figure(figsize=(10, 5.6), dpi=120, layout="constrained")
-        axes = figure.subplot_mosaic([["plan", _RAW], ["plan", _MIXED]], width_ratios=(2.4, 1))
-        figure.suptitle("A stand-in aircraft follows a cow that exists only in its augmented image")
-        self._draw_plan(axes["plan"])
-        both = sorted(self._images[_RAW].keys() & self._images[_MIXED].keys())
-        for topic, images in self._images.items():
-            axes[topic].set(title=f"/{topic}", xticks=[], yticks=[])
-            if both:
-                axes[topic].imshow(to_rgb(images[both[len(both) // 2]]))
-        _plan.legend(figure)
-        figure.savefig(folder / self.pictures[0])
+        title = "A stand-in aircraft follows a cow that exists only in its augmented image"
+        file, both = folder / self.pictures[0], self._images[_RAW].keys() & self._images[_MIXED]
+        with picture(file, title, (10, 5.6), "PR;PM", width_ratios=(2.4, 1)) as (above, *views):
+            self._draw_plan(above)
+            for axes, (topic, images) in zip(views, self._images.items(), strict=True):
+                axes.set_title(f"/{topic}")
+                axes.set_axis_off()
+                if both:
+                    axes.imshow(to_rgb(images[median_high(both)]))
 
     def _locate(self, truth: dict[str, Any]) -> None:
         """Notes where the aircraft and the cow were, from the camera's ground truth."""
@@ -89,20 +88,16 @@ class Cow(Demo):
                 x, y, _ = camera.apply(found["box3d"]["centre"])
                 self._sightings.append((stamp, aircraft.x, aircraft.y, x, y))
 
-    def _draw_plan(self, axes: Any) -> None:
-        axes.set(aspect="equal", xlabel="x (m)", ylabel="y (m)")
-        axes.spines[["top", "right"]].set_visible(False)
-        pasture = self.scene.stand_in()
-        assert pasture
-        for name in ("bales", "trough"):
-            _plan.draw_body(axes, pasture[name], color=_plan.REAL_BODY, label="real things")
+    def _draw_plan(self, axes: Axes) -> None:
+        things = self.room["bales"], self.room["trough"]
+        draw_bodies(axes, things, color=REAL_BODY, label="real things")
         seen = np.array(self._sightings).reshape(-1, 5)
         for _, x, y, cow_x, cow_y in seen[::10]:
             axes.plot([x, cow_x], [y, cow_y], color="#a0aec0", lw=0.8, label="same moment")
-        axes.plot(*seen[:, 3:].T, color=_plan.VIRTUAL, lw=2, label="virtual cow")
-        axes.plot(*seen[:, 1:3].T, color=_plan.PATH, label="aircraft")
+        axes.plot(*seen[:, 3:].T, color=VIRTUAL, lw=2, label="virtual cow")
+        axes.plot(*seen[:, 1:3].T, color=PATH, label="aircraft")
         east, north, _ = self._wind.velocity
-        arrow = {"arrowstyle": "->", "color": _plan.VIRTUAL}
+        arrow = {"arrowstyle": "->", "color": VIRTUAL}
         tip = 2 + east / 2, 8 + north / 2
         axes.annotate("virtual wind", tip, (2, 8), ha="center", arrowprops=arrow)
 

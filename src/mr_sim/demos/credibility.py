@@ -19,8 +19,8 @@ from mr_sim.analysis.comparison import Comparison, Settings
 from mr_sim.analysis.measures.pairing import rmsd
 from mr_sim.analysis.report.page import page
 from mr_sim.analysis.runs import Run, RunSet
-from mr_sim.demos import _plan
 from mr_sim.demos._demo import Verdict
+from mr_sim.demos._drawing import PATH, REAL, REAL_BODY, VIRTUAL, draw_bodies, picture
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_core.messages import SECOND, pose_of
@@ -38,7 +38,7 @@ CAVEAT = (
 )
 _LIMIT = 60.0  # seconds
 _NEAR = 0.15  # metres from the goal, at which a run ends
-_COLOURS = (_plan.PATH, _plan.VIRTUAL, _plan.REAL)
+_COLOURS = (PATH, VIRTUAL, REAL)
 
 
 class Trial(NamedTuple):
@@ -124,12 +124,10 @@ def _judge(comparison: Comparison, arrived: int) -> Verdict:
 
 
 def _draw(comparison: Comparison, scene: Scene, file: Path) -> None:
-    figure, axes = _plan.plan(f"{RUNS} runs of each condition, with a stand-in robot", (10, 3.8))
-    for entity in scene.entities:
-        if not entity.real:
-            _plan.draw_body(axes, entity, color=_plan.REAL_BODY, label="cylinder")
-    for each, colour, style in zip(comparison.sets, _COLOURS, ("-", "--", ":"), strict=True):
-        for one in each.runs:
-            axes.plot(*one.path.xyz[:, :2].T, style, color=colour, lw=1, label=each.name)
-    _plan.legend(figure)
-    figure.savefig(file)
+    title = f"{RUNS} runs of each condition, with a stand-in robot"
+    with picture(file, title, (10, 3.8)) as (axes,):
+        cylinders = (entity for entity in scene.entities if not entity.real)
+        draw_bodies(axes, cylinders, color=REAL_BODY, label="cylinder")
+        for each, colour, style in zip(comparison.sets, _COLOURS, ("-", "--", ":"), strict=True):
+            for one in each.runs:
+                axes.plot(*one.path.xyz[:, :2].T, style, color=colour, lw=1, label=each.name)

@@ -16,9 +16,11 @@ from pathlib import Path
 
 import numpy as np
 
+from mr_sim.analysis.placing import rest_pose
+from mr_sim.analysis.report.footprints import outlines
 from mr_sim.clients.steering import bearing
-from mr_sim.demos import _plan
 from mr_sim.demos._demo import Verdict
+from mr_sim.demos._drawing import REAL_BODY, picture
 from mr_sim.processes.companions import companions
 from mr_sim.processes.environment import isolated
 from mr_sim.room.guest import Guest
@@ -129,12 +131,9 @@ async def _drive(operator: Guest) -> None:
         while distance > 0.3:
             await asyncio.sleep(_BEAT)
             if (robot := operator.robot) and operator.people:
-                pose, walker = (
-                    (robot.x, robot.y, robot.rpy[2]),
-                    operator.people[min(operator.people)],
-                )
+                pose, walker = (robot.x, robot.y, robot.rpy[2]), min(operator.people)
                 distance, turn = bearing(pose, *waypoint)
-                look = bearing(pose, walker[0].x, walker[0].y)[1]
+                look = bearing(pose, *operator.people[walker][0][:2])[1]
                 await operator.drive(max(math.cos(turn), 0), max(-1, min(2 * turn, 1)), look)
 
 
@@ -165,19 +164,19 @@ def _judge(tracks: Tracks, finished: bool) -> Verdict:
 
 
 def _draw(scene: Scene, tracks: Tracks, file: Path) -> None:
-    figure, axes = _plan.plan("People and two robots in one hall, from the room's log", (10.5, 7.6))
-    for entity in (e for e in scene.entities[:-1] if not e.assembly.behaviours):
-        for solid in entity.solids:
-            if (pose := _plan.rest_pose(entity)).z + solid.pose.z < CROWN:
-                axes.fill(*_plan.footprint(solid, pose).T, color=_plan.REAL_BODY, lw=0)
-    for name, track in tracks.items():
-        label, colour = _LOOKS.get(name, ("a visitor", "#945ccc"))
-        _, x, y, look = track.T
-        axes.plot(x, y, color=colour, lw=2, label=label)
-        axes.plot(x[:1], y[:1], "o", mfc="white", color=colour)
-        axes.plot(x[-1:], y[-1:], "o", ms=9, color=colour)
-        if len(some := np.flatnonzero(np.isfinite(look))[::5]):
-            ways = np.cos(look[some]), np.sin(look[some])
-            axes.quiver(x[some], y[some], *ways, color=colour, alpha=0.6, width=0.003, scale=28)
-    _plan.legend(figure, columns=4)
-    figure.savefig(file)
+    title = "People and two robots in one hall, from the room's log"
+    with picture(file, title, (10.5, 7.6), columns=4) as (axes,):
+        for entity in (e for e in scene.entities[:-1] if not e.assembly.behaviours):
+            for solid in entity.solids:
+                if (pose := rest_pose(entity) @ solid.pose).z < CROWN:
+                    for ring in outlines(solid, pose.matrix):
+                        axes.fill(*ring.T, color=REAL_BODY, lw=0)
+        for name, track in tracks.items():
+            label, colour = _LOOKS.get(name, ("a visitor", "#945ccc"))
+            _, x, y, look = track.T
+            axes.plot(x, y, color=colour, lw=2, label=label)
+            axes.plot(x[:1], y[:1], "o", mfc="white", color=colour)
+            axes.plot(x[-1:], y[-1:], "o", ms=9, color=colour)
+            if len(some := np.flatnonzero(np.isfinite(look))[::5]):
+                ways = np.cos(look[some]), np.sin(look[some])
+                axes.quiver(x[some], y[some], *ways, color=colour, alpha=0.6, width=0.003, scale=28)

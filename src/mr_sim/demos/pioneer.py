@@ -5,10 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from mr_sim.demos import _plan
-from mr_sim.demos._demo import Demo, Verdict
+from mr_sim.demos._demo import Demo, Verdict, clearance
+from mr_sim.demos._drawing import (
+    PATH,
+    REAL,
+    REAL_BODY,
+    VIRTUAL,
+    VIRTUAL_BODY,
+    draw_bodies,
+    draw_path,
+    mark,
+    picture,
+)
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, LaserScan, Message, Odometry, pose_of, stamp_of
+from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 
 
@@ -39,46 +50,33 @@ class Pioneer(Demo):
         real, virtual = self._returns()
         moved = [stamp for stamp, pose in self._path.items() if math.hypot(pose.x, pose.y) > 0.01]
         seconds = (moved[-1] - moved[0]) / SECOND if moved else 0.0
-        clearance = self._clearance()
+        gap = min(map(self._gap, self._cylinders))
         lines = [
             f"It drove for {seconds:.1f} s and ended {self._to_go:.2f} m from its goal.",
-            f"Its body came no nearer than {clearance:.2f} m to a virtual cylinder.",
+            f"Its body came no nearer than {gap:.2f} m to a virtual cylinder.",
             f"{len(self._scans['mr/scan'])} scans on mr/scan held {len(real):,} real returns "
             f"and {len(virtual):,} virtual ones.",
         ]
-        return Verdict(self.finished() and clearance > 0 and len(virtual) > 0, lines)
+        return Verdict(self.finished() and gap > 0 and len(virtual) > 0, lines)
 
     def draw(self, folder: Path) -> None:
-        figure, axes = _plan.plan("A stand-in Pioneer avoids cylinders that exist only in /mr/scan")
-        room = self.scene.stand_in()
-        assert room
-        for entity in room.entities[:-1]:
-            if not entity.assembly.behaviours:
-                _plan.draw_body(axes, entity, color=_plan.REAL_BODY, label="real room")
-        for entity in self._cylinders:
-            _plan.draw_body(axes, entity, color=_plan.VIRTUAL_BODY, label="virtual cylinder")
-        real, virtual = self._returns()
-        axes.plot(*real[::5].T, ".", ms=1.5, color=_plan.REAL, label="real returns")
-        axes.plot(*virtual.T, ".", ms=1.5, color=_plan.VIRTUAL, label="virtual returns")
-        poses = list(self._path.values())
-        axes.plot([p.x for p in poses], [p.y for p in poses], color=_plan.PATH, label="path")
-        for pose in poses[:: -max(len(poses) // 7, 1)]:
-            _plan.draw_body(axes, self.scene["pioneer"], pose, fill=False, color=_plan.PATH, lw=0.6)
-        axes.plot(*self._goal, "*", ms=14, color="#2f855a")
-        axes.annotate("goal", self._goal, (0, 20), textcoords="offset points", ha="center")
-        _plan.legend(figure)
-        figure.savefig(folder / self.pictures[0])
+        title = "A stand-in Pioneer avoids cylinders that exist only in /mr/scan"
+        with picture(folder / self.pictures[0], title, (10, 5.6)) as (axes,):
+            walls = (each for each in self.room.entities[:-1] if not each.assembly.behaviours)
+            draw_bodies(axes, walls, color=REAL_BODY, label="real room")
+            draw_bodies(axes, self._cylinders, color=VIRTUAL_BODY, label="virtual cylinder")
+            (real, virtual), poses = self._returns(), list(self._path.values())
+            axes.plot(*real[::5].T, ".", ms=1.5, color=REAL, label="real returns")
+            axes.plot(*virtual.T, ".", ms=1.5, color=VIRTUAL, label="virtual returns")
+            draw_path(axes, poses, label="path")
+            for pose in poses[:: -max(len(poses) // 7, 1)]:
+                draw_bodies(axes, [self.scene["pioneer"]], pose, fill=False, color=PATH, lw=0.6)
+            mark(axes, self._goal, "goal", "*", "#2f855a")
 
-    def _clearance(self) -> float:
-        """The least distance from the robot's box to a cylinder, in the plane."""
-        half = np.array(self.scene["pioneer"].solids[0].half[:2])
-        gaps = [
-            np.linalg.norm(np.maximum(np.abs(pose.inverse().apply(c.pose.xyz)[:2]) - half, 0))
-            - c.solids[0].half[0]
-            for pose in self._path.values()
-            for c in self._cylinders
-        ]
-        return float(min(gaps, default=math.nan))
+    def _gap(self, cylinder: Entity) -> float:
+        """The least distance from the robot's box, in the plane."""
+        seen = [pose.inverse().apply(cylinder.pose.xyz)[:2] for pose in self._path.values()]
+        return clearance(seen, [self.scene["pioneer"]]) - cylinder.solids[0].half[0]
 
     def _returns(self) -> tuple[np.ndarray, np.ndarray]:
         """Points in the world. A beam is virtual where the augmented scan differs from the raw."""
@@ -90,15 +88,12 @@ class Pioneer(Demo):
                 continue
             share = (stamp - stamps[after - 1]) / (stamps[after] - stamps[after - 1])
             laser = poses[after - 1].towards(poses[after], share) @ self.scene["pioneer.laser"].pose
-            angles = (
-                laser.rpy[2] + scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
-            )
+            first = laser.rpy[2] + scan.angle_min
+            angles = first + scan.angle_increment * np.arange(len(scan.ranges))
             seen = np.isfinite(scan.ranges)
             ways = np.column_stack([np.cos(angles), np.sin(angles)])[seen]
-            points, same = (
-                laser.xyz[:2] + ways * scan.ranges[seen, None],
-                (scan.ranges == raw.ranges)[seen],
-            )
+            points = laser.xyz[:2] + ways * scan.ranges[seen, None]
+            same = (scan.ranges == raw.ranges)[seen]
             real.append(points[same])
             virtual.append(points[~same])
         return np.vstack(real), np.vstack(virtual)

@@ -2,15 +2,15 @@
 
 import math
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from matplotlib.figure import Figure
+from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
+from mr_sim.analysis.placing import rest_pose
 from mr_sim.clients.screw_remover import JOINTS, tip_position
-from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim.demos._drawing import PATH, REAL, VIRTUAL, VIRTUAL_BODY, picture
 from mr_sim_core.messages import SECOND, JointState, Message, WrenchStamped, stamp_of, vector_of
 from mr_sim_core.scene.tree import Scene
 
@@ -52,9 +52,7 @@ class ScrewRemover(Demo):
         return bool(self._tips) and self._tips[-1][2] < self._highest - _PARKED
 
     def removed(self) -> list[str]:
-        lengths = {
-            path: screw.params.model_dump()["length"] for path, screw in self._screws.items()
-        }
+        lengths = {path: each.params.model_dump()["length"] for path, each in self._screws.items()}
         return [path for path, out in self._out.items() if out and out[-1][1] >= lengths[path]]
 
     def judge(self) -> Verdict:
@@ -68,36 +66,35 @@ class ScrewRemover(Demo):
         return Verdict(self.finished() and len(self.removed()) == len(self._screws), lines)
 
     def draw(self, folder: Path) -> None:
-        figure = Figure(figsize=(10, 8), dpi=120, layout="constrained")
-        side, force, torque, out = figure.subplots(4, height_ratios=(2, 1, 1, 1))
-        side.set_title("A stand-in arm removes screws that exist only in mr_sim", loc="left")
-        self._draw_side(side)
-        for topic, colour in (("mr/wrench", _plan.VIRTUAL), ("wrench", _plan.REAL)):
-            times, forces, torques = self._readings(topic).T
-            force.plot(times, forces, color=colour, lw=0.8, label=topic)
-            torque.plot(times, torques, color=colour, lw=0.8)
-        for history in self._out.values():
-            times, metres = np.reshape(history, (-1, 2)).T
-            out.plot(times, 1000 * metres, color=_plan.PATH, lw=1)
-        force.set(ylabel="force (N)")
-        torque.set(ylabel="torque (N·m)", xlim=force.get_xlim())
-        out.set(ylabel="screws out (mm)", xlabel="time (s)", xlim=force.get_xlim())
-        for axes in figure.axes:
-            axes.spines[["top", "right"]].set_visible(False)
-        _plan.legend(figure)
-        figure.savefig(folder / self.pictures[0])
+        file, title = (
+            folder / self.pictures[0],
+            "A stand-in arm removes screws that exist only in mr_sim",
+        )
+        with picture(file, title, (10, 8), "S;F;T;O", height_ratios=(2, 1, 1, 1)) as panels:
+            side, force, torque, out = panels
+            self._draw_side(side)
+            for topic, colour in (("mr/wrench", VIRTUAL), ("wrench", REAL)):
+                times, forces, torques = self._readings(topic).T
+                force.plot(times, forces, color=colour, lw=0.8, label=topic)
+                torque.plot(times, torques, color=colour, lw=0.8)
+            for history in self._out.values():
+                times, metres = np.reshape(history, (-1, 2)).T
+                out.plot(times, 1000 * metres, color=PATH, lw=1)
+            force.set(ylabel="force (N)")
+            torque.set(ylabel="torque (N·m)", xlim=force.get_xlim())
+            out.set(ylabel="screws out (mm)", xlabel="time (s)", xlim=force.get_xlim())
 
-    def _draw_side(self, axes: Any) -> None:
+    def _draw_side(self, axes: Axes) -> None:
         beam = self.scene["beam"]
-        underside, fill = beam.pose.z - beam.solids[0].half[2], _plan.VIRTUAL_BODY
+        underside, fill = beam.pose.z - beam.solids[0].half[2], VIRTUAL_BODY
         axes.axhspan(underside, underside + 0.02, color=fill, label="virtual beam")
         for screw in self._screws.values():
-            head = _plan.rest_pose(screw.entity)
+            head = rest_pose(screw.entity)
             radius, _, half = screw.entity.solids[0].half
             corner = head.y - radius, head.z
             axes.add_patch(Rectangle(corner, 2 * radius, 2 * half, color="#9c4221", label="screw"))
         _, along, up = np.reshape(self._tips, (-1, 3)).T
-        axes.plot(along, up, color=_plan.PATH, lw=1, label="the tool's tip")
+        axes.plot(along, up, color=PATH, lw=1, label="the tool's tip")
         axes.set(xlabel="y (m)", ylabel="z (m)", ylim=(underside - 0.045, underside + 0.015))
 
     def _readings(self, topic: str) -> np.ndarray:

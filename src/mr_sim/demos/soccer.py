@@ -1,22 +1,15 @@
 """Three camera robots share a ball's position through the tree. One is killed, and rejoins."""
 
 import math
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
-from mr_sim.demos import _plan
 from mr_sim.demos._demo import Demo, Verdict
+from mr_sim.demos._drawing import draw_bodies, mark, picture
 from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.messages import (
-    SECOND,
-    Message,
-    Odometry,
-    PoseStamped,
-    String,
-    pose_of,
-    stamp_of,
-)
+from mr_sim_core.messages import SECOND, Message, Odometry, PoseStamped, String, pose_of, stamp_of
 from mr_sim_core.scene.tree import Scene
 
 PLAYERS, VICTIM = ("red", "green", "blue"), "red"
@@ -45,18 +38,10 @@ class Soccer(Demo):
         if topic.endswith("state"):
             self._states[topic.partition("/")[0]].append((self._now, message.data))
             return
-        self._now, path, pose = (
-            stamp_of(message) / SECOND,
-            self._paths[topic.split("/")[1]],
-            pose_of(message),
-        )
-        if (
-            topic == "mr/ball"
-            and path
-            and path[-1].x > 2.3
-            and abs(path[-1].y) < 1.2
-            and pose.x < 1
-        ):
+        self._now = stamp_of(message) / SECOND
+        path, pose = self._paths[topic.split("/")[1]], pose_of(message)
+        in_goal = topic == "mr/ball" and path and path[-1].x > 2.3 and abs(path[-1].y) < 1.2
+        if in_goal and pose.x < 1:
             self._goals.append(self._now)
         path.append(pose)
 
@@ -91,33 +76,24 @@ class Soccer(Demo):
         return Verdict(self.finished() and bool(told) and min(meanwhile) > 3, lines)
 
     def draw(self, folder: Path) -> None:
-        figure, axes = _plan.plan("Three camera robots share the ball through the tree", (8.5, 6.4))
-        for name, shade in (("pitch", "#e6f4ea"), ("goal", "#b7e1c1")):
-            zone = self.scene[name]
-            axes.fill(*_plan.footprint(zone.region[0], zone.pose).T, color=shade, label=name)
-        for name, poses in self._paths.items():
-            entity, points = self.scene[name], np.array([pose[:2] for pose in poses]).reshape(-1, 2)
-            points[1:][np.linalg.norm(np.diff(points, axis=0), axis=1) > 1] = math.nan
-            colour = entity.solids[0].colour
-            axes.plot(*points.T, ":" if name == "ball" else "-", color=colour, lw=2, label=name)
-            for pose in poses[:1]:
-                _plan.draw_body(axes, entity, pose, color=colour, alpha=0.6)
-        if self._killed:
-            axes.plot(*self._killed[1][:2], "x", color=_plan.PATH, ms=9, mew=2)
-            axes.annotate(
-                "client killed",
-                self._killed[1][:2],
-                (0, 12),
-                textcoords="offset points",
-                ha="center",
-            )
-        _plan.legend(figure)
-        figure.savefig(folder / self.pictures[0])
+        title = "Three camera robots share the ball through the tree"
+        with picture(folder / self.pictures[0], title, (8.5, 6.4)) as (axes,):
+            for name, shade in (("pitch", "#e6f4ea"), ("goal", "#b7e1c1")):
+                draw_bodies(axes, [self.scene[name]], color=shade, label=name)
+            for name, poses in self._paths.items():
+                entity, points = self.scene[name], np.reshape(poses, (-1, 7))[:, :2]
+                points[1:][np.linalg.norm(np.diff(points, axis=0), axis=1) > 1] = math.nan
+                colour, style = entity.solids[0].colour, ":" if name == "ball" else "-"
+                axes.plot(*points.T, style, color=colour, lw=2, label=name)
+                for pose in poses[:1]:
+                    draw_bodies(axes, [entity], pose, color=colour, alpha=0.6)
+            if self._killed:
+                mark(axes, self._killed[1][:2], "client killed")
 
     def _absence(self) -> tuple[float, float] | None:
         """From the victim's last word before a long silence to its first after it."""
         times = [time for time, _ in self._states[VICTIM]]
-        gaps = ((a, b) for a, b in zip(times, times[1:], strict=False) if b - a > 0.9)  # noqa: RUF007
+        gaps = ((a, b) for a, b in pairwise(times) if b - a > 0.9)
         return next((gap for gap in gaps if self._killed and gap[1] > self._killed[0]), None)
 
 

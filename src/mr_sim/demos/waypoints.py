@@ -4,10 +4,9 @@ import math
 from pathlib import Path
 
 import numpy as np
-from matplotlib.patches import Polygon
 
-from mr_sim.demos import _plan
-from mr_sim.demos._demo import Demo, Verdict
+from mr_sim.demos._demo import Demo, Verdict, clearance
+from mr_sim.demos._drawing import REAL, REAL_BODY, VIRTUAL, VIRTUAL_BODY, draw_bodies, mark, picture
 from mr_sim_core.geometry.geodesy import TangentPlane, has_fix
 from mr_sim_core.messages import Message, NavSatFix, Odometry, pose_of
 from mr_sim_core.scene.tree import Scene
@@ -57,57 +56,38 @@ class Waypoints(Demo):
         gaps = np.linalg.norm(path[:, None, :2] - centres, axis=2)
         wary = max(float(np.median(path[gap <= max(_BESIDE, gap.min()), 2])) for gap in gaps.T)
         cruise = float(np.percentile(path[:, 2], 90))
-        clearance = self._clearance(path[:, :2])
+        room = clearance(path[:, :2], self._obstacles) - _HALF_DIAGONAL
         found = sum(any(math.dist(c, report) < _REPORTED for report in reports) for c in centres)
         false = sum(all(math.dist(c, report) >= _REPORTED for c in centres) for report in reports)
         lines = [
             f"It reached {self._reached} of {len(self._route)} waypoints, "
             f"although {self._denied} fixes were denied.",
             f"It cruised at {cruise:.2f} m/s, and slowed to {wary:.2f} m/s at virtual obstacles, "
-            f"which it cleared by {clearance:.2f} m or more.",
+            f"which it cleared by {room:.2f} m or more.",
             f"It reported {found} of {len(centres)} obstacles that its map lacks, "
             f"and {false} that are not there.",
         ]
-        careful = wary < 0.6 * cruise and clearance > 0
+        careful = wary < 0.6 * cruise and room > 0
         return Verdict(self.finished() and careful and found == len(centres) and not false, lines)
 
     def draw(self, folder: Path) -> None:
         title = "A stand-in ATRV-Jr slows at virtual obstacles that its map lacks, and reports them"
-        figure, axes = _plan.plan(title, (10, 7))
-        axes.set(xlabel="east (m)", ylabel="north (m)")
-        park = self.scene.stand_in()
-        assert park
-        for tree in (entity for entity in park.entities if entity.spec.label == "tree"):
-            _plan.draw_body(axes, tree, color=_plan.REAL_BODY, label="real tree, on its map")
-        for entity in self._obstacles:
-            _plan.draw_body(axes, entity, color=_plan.VIRTUAL_BODY, label="virtual obstacle")
-        outline = _plan.footprint(self.scene["canopy"].region[0], self.scene["canopy"].pose)
-        axes.add_patch(Polygon(outline, fill=False, ls="--", color=_plan.VIRTUAL, label="no GPS"))
-        fixes, reports = (np.reshape(places, (-1, 2)) for places in self._places.values())
-        axes.plot(*fixes.T, ".", ms=2, color=_plan.REAL, label="fixes")
-        x, y, speed = np.reshape(self._path, (-1, 3)).T
-        line = axes.scatter(x, y, c=speed, s=5, cmap="viridis", vmin=0, vmax=1, zorder=3)
-        figure.colorbar(line, label="speed (m/s)", shrink=0.6)
-        for number, place in enumerate(self._route, 1):
-            axes.plot(*place, "*", ms=14, color="#2f855a")
-            axes.annotate(
-                f"waypoint {number}",
-                place,
-                (0, 18 if place[1] > 1 else -22),
-                textcoords="offset points",
-                ha="center",
-            )
-        for place in reports:
-            axes.plot(*place, "x", ms=9, mew=2, color="#c53030")
-            axes.annotate("reported", place, (-58, -4), textcoords="offset points", color="#c53030")
-        _plan.legend(figure)
-        figure.savefig(folder / self.pictures[0])
-
-    def _clearance(self, path: np.ndarray) -> float:
-        """Between a circle round the robot and the obstacles' solids, which are all round."""
-        solids = [(e.pose.apply(s.pose.xyz), s.half[0]) for e in self._obstacles for s in e.solids]
-        gaps = [np.hypot(*(path - centre[:2]).T).min() - radius for centre, radius in solids]
-        return float(min(gaps)) - _HALF_DIAGONAL
+        with picture(folder / self.pictures[0], title, (10, 7)) as (axes,):
+            axes.set(xlabel="east (m)", ylabel="north (m)")
+            trees = (entity for entity in self.room.entities if entity.spec.label == "tree")
+            draw_bodies(axes, trees, color=REAL_BODY, label="real tree, on its map")
+            draw_bodies(axes, self._obstacles, color=VIRTUAL_BODY, label="virtual obstacle")
+            canopy = self.scene["canopy"]
+            draw_bodies(axes, [canopy], fill=False, ls="--", color=VIRTUAL, label="no GPS")
+            fixes, reports = (np.reshape(places, (-1, 2)) for places in self._places.values())
+            axes.plot(*fixes.T, ".", ms=2, color=REAL, label="fixes")
+            x, y, speed = np.reshape(self._path, (-1, 3)).T
+            line = axes.scatter(x, y, c=speed, s=5, cmap="viridis", vmin=0, vmax=1, zorder=3)
+            axes.figure.colorbar(line, label="speed (m/s)", shrink=0.6)
+            for number, place in enumerate(self._route, 1):
+                mark(axes, place, f"waypoint {number}", "*", "#2f855a")
+            for place in reports:
+                mark(axes, place, "reported", colour="#c53030")
 
 
 DEMO = Waypoints

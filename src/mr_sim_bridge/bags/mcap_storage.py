@@ -1,4 +1,8 @@
-"""Reads an MCAP file of the ROS 2 or ROS 1 profile. A record is an opcode, a length and content."""
+"""Reads an MCAP file of the ROS 2 or ROS 1 profile. A record is an opcode, a length and content.
+
+``mcap`` decodes the descriptions and indexes. Messages are taken out here, since its readers are
+ten times slower, and lose the whole last chunk of a file that was cut short.
+"""
 
 import struct
 import zlib
