@@ -11,7 +11,7 @@ endif
 
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python $(PINS)
-# setup.py makes an entry point of each behaviour's file, so a new file needs a new install.
+# setup.py makes an entry point of each behaviour, so a new file or folder needs a new install.
 PACKAGING := setup.py pins.txt $(filter-out %/__pycache__,$(wildcard src/mr_sim_entities/*))
 JAZZY := 'ros-jazzy-rclpy[fastrtps]' ros-jazzy-common-interfaces 'numpy<2' 'opencv-python-headless<5'
 RESOLVE := $(BIN)/uv pip compile --quiet --no-header --no-annotate --no-emit-package mr-sim
@@ -67,7 +67,8 @@ PYTHON_310 ?= python3.10
 	touch $@
 
 # `make test-py310 IGNORED=` adds the long numerical tests.
-IGNORED ?= test/entities/trackers test/entities/vision test/entities/test_drive_guard.py
+IGNORED ?= test/entities/trackers test/entities/actuators/test_drive_guard.py \
+	$(patsubst %,test/entities/sensors/test_%.py,camera point_cloud recordings search_and_rescue)
 test-py310: .venv-py310/installed
 	.venv-py310/bin/python -m pytest --numprocesses 2 --dist worksteal \
 		-m 'not (browser or live or slow)' $(addprefix --ignore=,$(IGNORED))

@@ -19,13 +19,17 @@ class BuildWithPage(build_py):
 
 
 def behaviours() -> list[str]:
-    """One entry point per plugin file: ``sensors/point_cloud.py`` holds ``PointCloud``."""
-    files = sorted(ROOT.glob("src/mr_sim_entities/[a-z]*/[a-z]*.py"))
-    return [
-        f"{file.stem} = mr_sim_entities.{file.parent.name}.{file.stem}:"
-        + file.stem.title().replace("_", "")
-        for file in files
-    ]
+    """One entry point for each module whose docstring starts with its own name.
+
+    ``sensors/point_cloud.py`` or ``sensors/point_cloud/__init__.py`` holds ``PointCloud``.
+    """
+    points = []
+    for path in sorted(ROOT.glob("src/mr_sim_entities/*/*")):
+        file, name = path / "__init__.py" if path.is_dir() else path, path.stem
+        if file.is_file() and file.read_bytes().startswith(f'"""``{name}``:'.encode()):
+            kind = name.title().replace("_", "")
+            points.append(f"{name} = mr_sim_entities.{path.parent.name}.{name}:{kind}")
+    return points
 
 
 def shared(*folders: str) -> list[tuple[str, list[str]]]:

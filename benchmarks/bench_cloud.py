@@ -10,9 +10,9 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import header
 from mr_sim_core.rays import Geometry
 from mr_sim_core.vision.clouds import cloud_of
-from mr_sim_entities.sensors._beams import MODELS
-from mr_sim_entities.sensors._cloud_rays import rays_in, rays_of_model
-from mr_sim_entities.sensors._gaps import Pattern
+from mr_sim_entities.sensors.point_cloud.beams import MODELS
+from mr_sim_entities.sensors.point_cloud.gaps import Pattern
+from mr_sim_entities.sensors.point_cloud.rays import rays_in, rays_of_model
 
 SENSOR = Pose.from_rpy((0.1, -0.2, 0.6), (0, 0, 0.4))
 

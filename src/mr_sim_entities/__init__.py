@@ -1,1 +1,1 @@
-"""The shipped behaviours, one file each. Private: scenes name them by type."""
+"""The shipped behaviours, a file or a folder each. Private: scenes name them by type."""

@@ -18,8 +18,8 @@ from mr_sim_core.api import (
 )
 from mr_sim_core.api.fields import Fraction
 from mr_sim_core.api.messages import Message, Twist, TwistStamped, header
-from mr_sim_entities._air import Air
-from mr_sim_entities._ambient import at_stamp
+from mr_sim_entities.shared.air import Air
+from mr_sim_entities.shared.ambient import at_stamp
 
 
 class WindDrift(Behaviour):

@@ -4,7 +4,7 @@ from pydantic import Field
 
 from mr_sim_core.api import Behaviour, Input, InputError, Output, Parameters
 from mr_sim_core.api.fields import Triple
-from mr_sim_entities._magnetism import Tesla
+from mr_sim_entities.shared.magnetism import Tesla
 
 
 class Magnet(Behaviour):

@@ -16,7 +16,7 @@ from mr_sim_core.api import (
     Vector,
     WorldHandle,
 )
-from mr_sim_entities._air import Air
+from mr_sim_entities.shared.air import Air
 
 _DENSITY = 1.225  # kg/m³, at sea level
 _SPHERE_DRAG, _BLUFF_DRAG = 0.47, 1.05

@@ -1,1 +1,1 @@
-"""Image filters, which chain by topic."""
+"""Behaviours that change a stream between two topics: images, or messages of any type."""

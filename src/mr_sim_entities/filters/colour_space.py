@@ -8,7 +8,7 @@ from pydantic import Field
 from mr_sim_core.api import Input, Output, Topic
 from mr_sim_core.api.images import with_rgb
 from mr_sim_core.api.messages import Image, Message
-from mr_sim_entities.filters._filter import Filter, FilterParameters, Rgb
+from mr_sim_entities.filters.image_filter import Filter, FilterParameters, Rgb
 
 
 class ColourSpace(Filter):

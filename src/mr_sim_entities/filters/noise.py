@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from mr_sim_entities.filters._filter import Filter, FilterParameters, Rgb
+from mr_sim_entities.filters.image_filter import Filter, FilterParameters, Rgb
 
 
 class Noise(Filter):

@@ -3,7 +3,7 @@
 import math
 
 from mr_sim_core.api import Behaviour, Scene, WorldHandle
-from mr_sim_entities.movers._limbs import Limbs
+from mr_sim_entities.movers.limbs import Limbs
 
 
 class Gait(Behaviour):

@@ -10,7 +10,7 @@ from pydantic import Field
 
 from mr_sim_core.api import AT_REST, Behaviour, Parameters, Pose, Velocity, WorldHandle
 from mr_sim_core.api.fields import Coordinate
-from mr_sim_entities.movers._limbs import Limbs
+from mr_sim_entities.movers.limbs import Limbs
 
 Point = Annotated[list[Coordinate], Field(min_length=2, max_length=3)]
 

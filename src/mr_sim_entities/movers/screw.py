@@ -19,7 +19,7 @@ from mr_sim_core.api import (
 )
 from mr_sim_core.api.fields import Length, Rate
 from mr_sim_core.api.messages import JointState, header
-from mr_sim_entities.actuators._joint_trajectory import joint_state
+from mr_sim_entities.shared.joint_states import joint_state
 
 _WIND_UP = 0.05  # radians that the tool turns, building up torque, before the screw does
 _RUNNING = 0.3  # the share of the torque that is left after the first turn

@@ -8,15 +8,15 @@ from pydantic import Field
 from mr_sim_core.api import UNCHANGED, Stimulus, Vector
 from mr_sim_core.api.fields import Rate
 from mr_sim_core.api.messages import MagneticField, Message, Vector3, header, vector_of
-from mr_sim_entities._ambient import at_stamp, of_type
-from mr_sim_entities._magnetism import EARTH, Tesla, disturbance
-from mr_sim_entities.sensors._instrument import (
+from mr_sim_entities.sensors.instrument import (
     Errors,
     Instrument,
     InstrumentParameters,
     diagonal,
     widened,
 )
+from mr_sim_entities.shared.ambient import at_stamp, of_type
+from mr_sim_entities.shared.magnetism import EARTH, Tesla, disturbance
 
 
 class _Reading(NamedTuple):

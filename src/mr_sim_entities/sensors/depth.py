@@ -9,7 +9,7 @@ from mr_sim_core.api import FULL, UNCHANGED, Input, InputError, Outcome, Output
 from mr_sim_core.api.fields import Length
 from mr_sim_core.api.images import image_of, metres_of, repack, unpack, with_depths
 from mr_sim_core.api.messages import Message
-from mr_sim_entities.sensors._imager import Imager, ImagerParameters, Shot
+from mr_sim_entities.sensors.imager import Imager, ImagerParameters, Shot
 
 if TYPE_CHECKING:
     from mr_sim_core.api.rendering import Renderer

@@ -9,9 +9,9 @@ from pydantic import Field
 from mr_sim_core.api import UNCHANGED, Attached, Scene, Stimulus, choices
 from mr_sim_core.api.fields import Duration, Name, Rate
 from mr_sim_core.api.messages import SECOND, Message, header, ros
-from mr_sim_entities._ambient import at_stamp, of_type, reaching
-from mr_sim_entities._walls import walls_between
-from mr_sim_entities.sensors._instrument import Instrument, InstrumentParameters
+from mr_sim_entities.sensors.instrument import Instrument, InstrumentParameters
+from mr_sim_entities.shared.ambient import at_stamp, of_type, reaching
+from mr_sim_entities.shared.walls import walls_between
 
 _VALUES: dict[type, str] = {
     ros.std_msgs__msg__Float64: "data",

@@ -10,14 +10,14 @@ from mr_sim_core.api import UNCHANGED, Attached, InputError, Outcome, Scene, Sti
 from mr_sim_core.api.fields import Rate, Triple
 from mr_sim_core.api.geodesy import NEEDS_ORIGIN, TangentPlane, has_fix, shifted
 from mr_sim_core.api.messages import Message, NavSatFix, header, ros
-from mr_sim_entities._ambient import at_stamp, of_type, reaching
-from mr_sim_entities.sensors._instrument import (
+from mr_sim_entities.sensors.instrument import (
     Errors,
     Instrument,
     InstrumentParameters,
     diagonal,
     widened,
 )
+from mr_sim_entities.shared.ambient import at_stamp, of_type, reaching
 
 _Status = ros.sensor_msgs__msg__NavSatStatus
 

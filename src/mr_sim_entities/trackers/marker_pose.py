@@ -8,8 +8,8 @@ from pydantic import Field
 
 from mr_sim_core.api import Pose, Scene
 from mr_sim_core.api.images import Lens
-from mr_sim_entities.trackers._markers import Dictionary, Markers, board_of
-from mr_sim_entities.trackers._registration import Registration, RegistrationParameters
+from mr_sim_entities.trackers.camera_pose import Registration, RegistrationParameters
+from mr_sim_entities.trackers.markers import Dictionary, Markers, board_of
 
 if TYPE_CHECKING:
     from mr_sim_entities.trackers.registration.pnp import Fit

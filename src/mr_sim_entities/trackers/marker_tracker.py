@@ -7,8 +7,8 @@ from pydantic import Field
 
 from mr_sim_core.api import Entity, Failed, InputError, Outcome, Pose, Scene, Stimulus
 from mr_sim_core.api.messages import nanoseconds
-from mr_sim_entities.trackers._markers import Dictionary, board_of
-from mr_sim_entities.trackers._watcher import Watcher, WatcherParameters
+from mr_sim_entities.trackers.image_tracker import ImageTracker, ImageTrackerParameters
+from mr_sim_entities.trackers.markers import Dictionary, board_of
 from mr_sim_entities.trackers.tracked import Tracked, placed_by
 
 if TYPE_CHECKING:
@@ -28,10 +28,10 @@ class _Sightings(NamedTuple):
     misfits: list[str]  # the paths of those whose markers were seen, but gave no pose
 
 
-class MarkerTracker(Watcher):
+class MarkerTracker(ImageTracker):
     """Places every entity that is `tracked` by markers, for as long as this camera sees it."""
 
-    class Params(WatcherParameters):
+    class Params(ImageTrackerParameters):
         dictionary: Dictionary = Field(description="The family of the markers.")
         max_error: float = Field(
             3.0, gt=0, le=1000, description="Pixels by which a marker may miss the fitted pose."

@@ -10,8 +10,8 @@ from mr_sim_core.api import IDENTITY, Failed, File, Pose, Scene
 from mr_sim_core.api.fields import PoseSpec, Rate
 from mr_sim_core.api.images import Lens
 from mr_sim_core.api.messages import SECOND
-from mr_sim_entities.trackers._markers import Side
-from mr_sim_entities.trackers._registration import RECENT, Registration, RegistrationParameters
+from mr_sim_entities.trackers.camera_pose import RECENT, Registration, RegistrationParameters
+from mr_sim_entities.trackers.markers import Side
 
 if TYPE_CHECKING:
     from mr_sim_entities.trackers.registration.plane import PlaneFinder, Sighting

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from mr_sim_core.api import Attached, Behaviour, Entity, InputError, Parameters, Scene, choices
 from mr_sim_core.api.fields import Frame
-from mr_sim_entities.trackers._markers import Dictionary, Markers
+from mr_sim_entities.trackers.markers import Dictionary, Markers
 
 
 class Tracked(Behaviour):

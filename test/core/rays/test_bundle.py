@@ -5,7 +5,7 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.rays import Geometry
 from mr_sim_core.rays.bundle import Bundle
-from mr_sim_entities.sensors._beams import directions
+from mr_sim_entities.sensors.point_cloud.beams import directions
 from support.geometry import random_solid, random_world, reference_cast, turned
 
 

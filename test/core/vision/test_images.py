@@ -11,7 +11,7 @@ from mr_sim_core.messages import CompressedImage
 from mr_sim_core.vision.compressed import repack, size_of, unpack
 from mr_sim_core.vision.depths import metres_of, with_depths
 from mr_sim_core.vision.images import Overlay, draw, pixels_of, to_rgb, with_rgb
-from mr_sim_entities import _foreign as foreign
+from mr_sim_entities.shared import cv_encodings as foreign
 from support.pictures import array, image, recorded
 
 ORANGE = (200, 100, 20)

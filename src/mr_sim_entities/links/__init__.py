@@ -1,1 +1,0 @@
-"""Behaviours that carry a stream of any type, and spoil it on the way."""

@@ -1,0 +1,259 @@
+"""``point_cloud``: adds virtual bodies to a real cloud, or makes the clouds of a virtual lidar."""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from mr_sim_core.api import (
+    FULL,
+    UNCHANGED,
+    Behaviour,
+    Hits,
+    Input,
+    InputError,
+    Materials,
+    Mount,
+    Outcome,
+    Output,
+    Pose,
+    Sight,
+    Stimulus,
+    StreamParameters,
+    Topic,
+    Vector,
+    choices,
+    default_frame,
+    mount_ports,
+)
+from mr_sim_core.api.clouds import cloud_of, points_of
+from mr_sim_core.api.fields import Frame, Length, Rate
+from mr_sim_core.api.messages import Message, PointCloud2, String, header
+from mr_sim_core.api.rendering import load_bundle as warm_up
+from mr_sim_entities.sensors.ground_truth import Truth
+from mr_sim_entities.shared.image_topics import reading
+
+from . import beams
+from .gaps import MOST_COLUMNS, MOST_RINGS, Pattern
+from .patch import Returns, patched
+from .rays import Rays, rays_in, rays_of_model, sector
+
+Elevation = Annotated[float, Field(ge=-math.pi / 2, le=math.pi / 2)]
+Azimuth = Annotated[float, Field(ge=-7, le=7)]
+_XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
+_POINT = np.dtype([*_XYZ, ("intensity", "<f4"), ("ring", "<u2")], align=True)
+
+
+class _Placed(NamedTuple):
+    cloud: Message  # None for a virtual lidar
+    header: Message
+    pose: Pose
+    sight: Sight
+
+
+class PointCloud(Behaviour):
+    """A 3D lidar or a depth camera's cloud. Its frame's origin is where its rays start."""
+
+    own_process = True
+    _beams: tuple[Pattern, Rays | None] | None = None
+
+    class Params(StreamParameters):
+        input: Topic | None = Field(None, description="PointCloud2. A virtual lidar ignores it.")
+        output: Topic = Field(description="PointCloud2.")
+        model: str | None = Field(
+            None,
+            description=f"One of {', '.join(beams.MODELS)}. A real lidar's is otherwise learnt.",
+        )
+        elevations: list[Elevation] | None = Field(
+            None, min_length=1, max_length=MOST_RINGS, description="Radians, for each ring."
+        )
+        columns: int | None = Field(None, ge=1, le=MOST_COLUMNS, description="Firings in a turn.")
+        azimuths: tuple[Azimuth, Azimuth] | None = Field(
+            None, description="The sector that it covers, anticlockwise. By default, all round."
+        )
+        range_min: float | None = Field(None, ge=0, le=1e6, description="By default, the model's.")
+        range_max: Length | None = Field(None, description="By default, the model's, or 200 m.")
+        open_sky: bool = Field(True, description="Whether beams without a return are rebuilt.")
+        noise: float = Field(0, ge=0, le=10, description="Metres of deviation on virtual ranges.")
+        intensity: float | None = Field(
+            None, ge=0, le=1e30, description="Of reflectivity 1. By default, twice the median."
+        )
+        ids: Topic | None = Field(
+            None, description="PointCloud2: x, y, z and each entity id, or 0."
+        )
+        truth: Topic | None = Field(
+            None, description="String: JSON of boxes and visible fractions."
+        )
+        organised: bool = Field(
+            True, description="Whether a virtual lidar keeps no-returns, as NaN."
+        )
+        frame: Frame | None = Field(None, description="Of a virtual lidar. By default, its path.")
+        rate: Rate = Field(10, description="Clouds per second of a virtual lidar.")
+
+    params: Params
+
+    def ports(self) -> dict[str, Input | Output]:
+        params, real = self.params, self.entity.real
+        if real and not params.input:
+            raise InputError("a real lidar needs an 'input', or make it 'reality: virtual'")
+        if params.model and params.model not in beams.MODELS:
+            raise InputError(
+                f"unknown model '{params.model}'. {choices(params.model, beams.MODELS)}"
+            )
+        if (device := self._model()).range_min >= device.range_max:
+            raise InputError("range_min must be less than range_max")
+        return {
+            "input": Input(params.input if real else None, PointCloud2),
+            "output": Output(params.output, PointCloud2, like="input"),
+            "ids": Output(params.ids, PointCloud2),
+            "truth": Output(params.truth, String),
+            **mount_ports(self.entity),
+        }
+
+    def rate(self) -> float | None:
+        return None if self.entity.real else self.params.rate
+
+    def outline(self) -> list[tuple[Vector, Vector]]:
+        if not (elevations := self._model().elevations):
+            return []
+        first, span = sector(self.params.azimuths)
+        rims = beams.directions(
+            [[min(elevations)], [max(elevations)]], first + np.linspace(0, span, 25)
+        )
+        low, high = (
+            [tuple(end) for end in rim] for rim in (0.4 * rims).transpose(1, 2, 0).tolist()
+        )
+        spokes = [((0.0, 0.0, 0.0), end) for end in low[::6] + high[::6]]
+        return [*pairwise(low), *pairwise(high), *spokes]
+
+    def setup(self) -> None:
+        scene, self._device = self.world.scene, self._model()
+        self._mount = Mount(self, self.params.frame or default_frame(self.entity))
+        self._truth = Truth(scene)
+        self._materials = Materials(scene)
+        rgba = np.array([e.solids[0].colour if e.solids else (0, 0, 0, 0) for e in scene.entities])
+        self._colours = (np.rint(rgba * 255) @ (1 << 16, 1 << 8, 1, 1 << 24)).astype(np.uint32)
+        self.world.prepare(rays=True)
+        warm_up()
+        self._pattern, self._own = self._beams = self._beams or self._make_beams()
+
+    def _make_beams(self) -> tuple[Pattern, Rays | None]:
+        device, params = self._device, self.params
+        own = None if self.entity.real else rays_of_model(device, params.azimuths)
+        return Pattern(device if device.elevations else None, params.columns), own
+
+    def _inherit(self, old: Behaviour) -> None:
+        """What it has learnt or worked out about its beams outlasts an edit of something else."""
+        super()._inherit(old)
+        same = (old.params, old.entity.real) == (self.params, self.entity.real)
+        self._beams = old._beams if same and isinstance(old, PointCloud) else None
+
+    def process(self, stimulus: Stimulus) -> _Placed | None:
+        cloud, stamp = stimulus.message, stimulus.stamp
+        if not self.entity.real:
+            self._mount.broadcast(stamp)
+        if not any(map(self.wanted, ("output", "ids", "truth"))):
+            return None
+        head = header(stamp, self._mount.frame) if cloud is None else cloud.header
+        return _Placed(
+            cloud, head, self.world.sensor_pose(stamp, head.frame_id), self.world.sight(stamp)
+        )
+
+    def model(self, placed: _Placed | None) -> tuple[dict[str, Message], Outcome]:
+        if placed is None:
+            return {}, FULL
+        params, device = self.params, self._device
+        with reading("cloud"):
+            pattern = self._pattern if params.open_sky else None
+            rays = self._own or rays_in(placed.cloud, pattern, params.azimuths)
+        ranges, bodies = self._cast(placed, rays)
+        if params.noise:
+            ranges[bodies >= 0] += self.rng.normal(0, params.noise, np.count_nonzero(bodies >= 0))
+        blocked = ranges <= device.range_min
+        where = np.flatnonzero((bodies >= 0) & ~(blocked & np.isnan(rays.real)))
+        ranges[blocked], bodies[blocked] = np.nan, -1
+        if placed.cloud is None:
+            cloud, bodies = self._made(placed.header, rays, ranges, bodies)
+        else:
+            cloud, bodies = self._patched(placed.cloud, rays, where, ranges, bodies)
+        messages = {"output": UNCHANGED if cloud is placed.cloud else cloud}
+        return messages | self._ground_truth(placed, rays, cloud, bodies), rays.outcome
+
+    def respond(self, response: tuple[dict[str, Message], Outcome]) -> Outcome:
+        for port, message in response[0].items():
+            self.publish(port, message)
+        return response[1]
+
+    def _cast(self, placed: _Placed, rays: Rays) -> Hits:
+        limits, pose = np.fmin(rays.real, self._device.range_max), placed.pose
+        hits = rays.bundle.cast(*placed.sight, pose, limits)
+
+        def in_world(some: Any) -> tuple[Any, Any]:
+            turned = rays.directions[:, some].T @ pose.matrix[:3, :3].T
+            return np.tile(pose.xyz, (len(some), 1)), turned
+
+        self._materials.thin(placed.sight, hits, in_world, limits, self.rng)
+        return hits
+
+    def _model(self) -> beams.BeamModel:
+        """Without elevations, a real lidar's pattern is learnt and a virtual one is a VLP-16."""
+        params = self.params
+        name = params.model or ("" if self.entity.real or params.elevations else "velodyne_vlp16")
+        base = beams.MODELS.get(name, beams.BeamModel((), 1024))
+        given = {key: getattr(params, key) for key in base._fields}
+        return base._replace(**{key: value for key, value in given.items() if value is not None})
+
+    def _made(self, head: Message, rays: Rays, ranges: Any, bodies: Any) -> tuple[Message, Any]:
+        """A virtual lidar's cloud, and the body of each of its points."""
+        points, hit = np.zeros(len(ranges), _POINT), bodies >= 0
+        points["x"], points["y"], points["z"] = rays.directions * np.where(hit, ranges, np.nan)
+        full = 100.0 if self.params.intensity is None else self.params.intensity
+        points["intensity"], points["ring"] = (
+            self._materials.reflectivity[bodies] * hit * full,
+            rays.rings,
+        )
+        if self.params.organised:
+            return cloud_of(head, points.reshape(len(self._device.elevations), -1), False), bodies
+        kept = points.view(f"V{points.itemsize}")[hit].view(_POINT)  # With its padding, of zeros.
+        return cloud_of(head, kept[None], True), bodies[hit]
+
+    def _patched(
+        self, cloud: Message, rays: Rays, where: Any, ranges: Any, bodies: Any
+    ) -> tuple[Message, Any]:
+        """The real cloud with the virtual returns, and the body of each of its points."""
+        count = cloud.width * cloud.height
+        added, hit = where[where >= count], bodies[where]
+        if len(where):
+            looks = self._materials.reflectivity[hit] * (hit >= 0), self._colours[hit]
+            slots = np.r_[where[where < count], count + np.arange(len(added))]
+            returns = Returns(
+                slots, rays.directions[:, where], ranges[where], *looks, rays.rings[added - count]
+            )
+            cloud = patched(cloud, ~np.isnan(rays.real[:count]), returns, self.params.intensity)
+        return cloud, np.r_[bodies[:count], bodies[added]]
+
+    def _ground_truth(
+        self, placed: _Placed, rays: Rays, cloud: Message, bodies: Any
+    ) -> dict[str, Message]:
+        messages: dict[str, Message] = {}
+        geometry, poses, _ = placed.sight
+        if self.wanted("ids"):
+            points = points_of(cloud)
+            labelled = np.empty(points.shape, [*_XYZ, ("id", "<u4")])
+            for axis in "xyz":
+                labelled[axis] = points[axis]
+            labelled["id"] = self._truth.ids[bodies].reshape(points.shape)
+            messages["ids"] = cloud_of(placed.header, labelled, cloud.is_dense)
+
+        def unhidden(alone: Any) -> Any:
+            limits = np.full(len(rays.real), self._device.range_max)
+            return np.count_nonzero(
+                rays.bundle.cast(geometry, poses, alone, placed.pose, limits)[1] >= 0
+            )
+
+        if self.wanted("truth"):
+            seen = poses, bodies[bodies >= 0], unhidden
+            messages["truth"] = self._truth.report(placed.header, placed.pose, *seen)
+        return messages

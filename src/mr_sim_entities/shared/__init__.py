@@ -1,0 +1,1 @@
+"""What behaviours of several folders use. Nothing here imports a behaviour."""
