@@ -15,13 +15,11 @@ from mr_sim_core.api import (
     Output,
     Scene,
     Stimulus,
-    Topic as Topic,
 )
-from mr_sim_core.api.fields import Colour as Colour, Duration as Duration, PoseSpec as PoseSpec
 from mr_sim_core.api.images import draw, image_of, repack, unpack, with_rgb
 from mr_sim_core.api.messages import CameraInfo, Message, PointCloud2
 from mr_sim_core.api.rendering import Geometry, surfaces_of, wrapped
-from mr_sim_entities.sensors.imager import Imager, ImagerParameters as ImagerParameters, Shot
+from mr_sim_entities.sensors.imager import Imager, Shot
 from mr_sim_entities.shared.cv_encodings import as_before, as_picture
 from mr_sim_entities.shared.image_topics import IMAGES
 
