@@ -47,14 +47,19 @@ _MESSAGE_PATH = re.compile(
     r"|header[./_]stamp(?:[./_]\w+)?)"
 )
 TEXT = ("id", "kind")
-PLAIN = {"t", "time", "timestamp", "stamp", "id", "x", "y", "z", "tx", "ty", "tz", "yaw", "theta"}
-PLAIN |= {"qx", "qy", "qz", "qw", "lat", "lon", "latitude", "longitude"}
+_PLAIN = {"t", "time", "timestamp", "stamp", "id", "x", "y", "z", "tx", "ty", "tz", "yaw", "theta"}
+_PLAIN |= {"qx", "qy", "qz", "qw", "lat", "lon", "latitude", "longitude"}
 
 
 class Column(NamedTuple):
     number: int
     name: str
     unit: str = ""
+
+    @property
+    def plain(self) -> bool:
+        """Whether its name can mean nothing else, as that of x can, and unlike east or heading."""
+        return self.name.lower() in _PLAIN
 
     def factor(self, role: str) -> float:
         """What brings its values to SI units."""
@@ -64,7 +69,7 @@ class Column(NamedTuple):
 def find_columns(cells: Sequence[str], prefer_plain: bool = False) -> dict[str, Column] | None:
     """The columns by role, if the cells are a header. Raises ValueError for an ambiguous one.
 
-    With ``prefer_plain``, the last of several with a plain name, such as x, wins over east.
+    With ``prefer_plain``, the last column with a plain name wins over others for its role.
     """
     found: dict[str, list[Column]] = {}
     for number, cell in enumerate(cells):
@@ -77,7 +82,9 @@ def find_columns(cells: Sequence[str], prefer_plain: bool = False) -> dict[str, 
     if "latitude" not in found:
         found.pop("altitude", None)
     for role, columns in found.items() if prefer_plain else ():
-        found[role] = [each for each in columns if each.name.lower() in PLAIN][-1:] or columns
+        found[role] = [each for each in columns if each.plain][-1:] or columns
+    if prefer_plain and found.keys() >= {"x", "y"} and found["x"][0].plain:
+        found.pop("unity_yaw", None)
     if "stamp" in found:  # A message's own stamp comes before the time at which it was received.
         found["time"] = found.pop("stamp")
     if {"sec", "nanosec"} <= found.keys():

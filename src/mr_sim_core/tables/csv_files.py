@@ -9,7 +9,6 @@ import numpy as np
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry import rotations
-from mr_sim_core.tables.columns import PLAIN
 from mr_sim_core.tables.layout import Layout, find_layout
 from mr_sim_core.tables.rows import Table, read_table
 from mr_sim_core.tables.trajectory import Floats, Playback, Trajectories, Trajectory
@@ -32,7 +31,7 @@ def read_csv(file: Path, playback: Playback | None) -> Trajectories:
         if column.factor(role) != 1 and not (raw and role == "time"):
             numbers *= column.factor(role)
         if np.isnan(numbers).all():
-            notes.append(f"Left out the column '{column.name}' of {file}, which is empty.")
+            notes.append(f"Left out the column '{column.name}' of {file}, which holds no number.")
         else:
             values[role] = numbers
     times = values["time"] if raw and "time" in values else _times(values, layout)
@@ -48,7 +47,9 @@ def read_csv(file: Path, playback: Playback | None) -> Trajectories:
         path = _turned(path, file, values, layout, notes) if playback else path
     else:
         raise InputError(f"{file} has no row with a whole position.")
-    if "id" not in table.words or (_numbers_rows(table) and not playback):
+    if "id" not in table.words or (
+        _numbers_rows(table) and not (playback and layout.columns["id"].plain)
+    ):
         return Trajectories(layout.format, {"": path}, notes)
     return _by_id(file, layout, table, path, notes)
 
@@ -99,12 +100,12 @@ def _turned(
                 "Add a header that names them, such as time,x,y,z."
             )
         return replace(path, quaternions=rotations.from_matrices(matrices))
-    if "qw" in values:
+    if "qw" in values and (not layout.playback or layout.columns.keys() >= {"qx", "qy", "qz"}):
         return replace(path, quaternions=_stack(values, "qx", "qy", "qz", "qw"))
     if "yaw" not in values:
         return path
     yaw = layout.columns["yaw"]
-    plain = layout.playback is not None and yaw.name.lower() in PLAIN
+    plain = layout.playback is not None and yaw.plain
     if path.geodetic and not yaw.name.lower().startswith(("yaw", "theta")):
         notes.append(f"Left out '{yaw.name}' of {file}, as it may be a compass bearing, not a yaw.")
         return path

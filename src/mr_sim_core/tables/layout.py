@@ -14,6 +14,7 @@ from mr_sim_core.tables.trajectory import Playback
 
 COMMENTS = ("#", "%", "//")
 _DELIMITERS = ("\t", ";", ",", "|", None)  # None is any run of spaces
+_BARE_DELIMITERS = ("\t", ";", "|", None, ",")  # Without a header, a comma may mark decimals.
 _HEAD = 1 << 17  # bytes that are looked at
 _LARGEST = 4 << 30  # bytes
 _MOST_TITLE_ROWS = 200
@@ -113,6 +114,12 @@ def _is_data(row: list[str], least: int = 2) -> bool:
     return len(row) > 1 and not _is_comment(row) and sum(map(cells.is_number, row)) >= least
 
 
+def _is_missplit(row: list[str]) -> bool:
+    """Whether a number still holds another delimiter."""
+    numbers = (cell.strip() for cell in row if cells.is_number(cell))
+    return any(cell.endswith(",") or " " in cell for cell in numbers)
+
+
 def _as_given(file: Path, lines: list[str], encoding: str, names: tuple[str, ...]) -> Layout:
     try:
         columns = find_columns(names, prefer_plain=True)
@@ -120,10 +127,12 @@ def _as_given(file: Path, lines: list[str], encoding: str, names: tuple[str, ...
         raise InputError(f"{file}: {error}.") from None
     if columns is None:
         raise InputError(f"{file}: 'columns' must name x and y, or latitude and longitude.")
-    for skip, line in enumerate(lines):
-        for delimiter in (";", "\t", "|", ",", None):
-            if _is_data(row := _cells(line, delimiter)) and len(row) >= len(names):
-                return Layout(encoding, delimiter, skip, len(row), columns, "CSV")
+    for line in lines:
+        for delimiter in _BARE_DELIMITERS:
+            row = _cells(line, delimiter)
+            if _is_data(row) and len(row) >= len(names) and not _is_missplit(row):
+                start = _first_row(lines, delimiter, 2)
+                return Layout(encoding, delimiter, start, len(row), columns, "CSV")
     raise InputError(f"{file} has no row of {len(names)} values, as 'columns' names.")
 
 
@@ -168,12 +177,10 @@ def _by_width(file: Path, lines: list[str], encoding: str, played: bool) -> Layo
     """Without a header, the number of columns tells the format."""
     bare, known = [], _BARE | ({3: ("CSV", "time x y")} if played else {})
     for skip, line in enumerate(lines[:_MOST_TITLE_ROWS]):
-        for delimiter in ("\t", ";", "|", None, ","):
+        for delimiter in _BARE_DELIMITERS:
             row = _cells(line, delimiter)
             row = row[: _filled(row)]
-            if not _is_data(row) or not all(map(cells.is_number, row)):
-                continue
-            if any(cell.strip().endswith(",") or " " in cell.strip() for cell in row):
+            if not _is_data(row) or not all(map(cells.is_number, row)) or _is_missplit(row):
                 continue
             if len(row) in known:
                 _refuse_doubts(file, lines, skip, row, delimiter)

@@ -115,7 +115,16 @@ class _Rows:
                     values[role] = read(row[column.number], layout.decimal)
                 except ValueError as error:
                     cell = row[column.number].strip()[:40]
-                    raise ValueError(f"{cell!r} under '{column.name}' {error}") from None
+                    if layout.playback and cells.is_number(cell):  # with the other decimal mark
+                        values[role] = read(cell, "," if layout.decimal == "." else ".")
+                    elif (
+                        layout.playback
+                        and not column.plain
+                        and role in ("z", "yaw", "roll", "pitch")
+                    ):
+                        values[role] = np.nan
+                    else:
+                        raise ValueError(f"{cell!r} under '{column.name}' {error}") from None
         for role, known in self._words.items():
             word = unicodedata.normalize("NFC", row[layout.columns[role].number].strip())
             word = cells.id_text(word) if layout.playback else word

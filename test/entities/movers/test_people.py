@@ -207,6 +207,8 @@ def test_a_crowd_without_room_or_a_start_is_explained():
         ("t,x,y\n1700000010000,0,0\n1700000012000,0,4\n", {}),
         ("t,x,y\n1700000010000,0,0\n1700000012000,0,4\n", {"time_scale": 0.001}),
         ("a b c d\n0 x 10 0 7\n0 y 12 4 7\n", {"columns": ["x", "_", "t", "y"]}),
+        ("10,0 0,0 0,0\n12,0 0,0 4,0\n", {"columns": ["t", "x", "y"]}),
+        ("t;x;y;heading;up;run;roty;qw\n10.0;0;0;N;no;a;1;1\n12.0;0;4,0;E;no;b;1;1\n", {}),
         ("# TUM\n10 0 0 0 0 0 1 1\n12 0 4 0 0 0 1 1\n", {}),
         (
             "0\t7.0\t0\t0\n0\t8.0\t5\t5\n50\t7.0\t0\t4\n",
@@ -228,7 +230,7 @@ def test_a_track_is_read_in_each_layout_and_interpolated(tmp_path, text, keys):
         ("0,0,0\n\n1,nan,0\n", "1 of the 2 poses"),
         ("0,0,0\n#REF!,1,0\n", "1 of the 2 poses"),
         ("0,0,0\n1,0", "cut short"),
-        ("t,x,y,z\n0,0,0,\n1,1,0,\n", "column 'z' .* is empty"),
+        ("t,x,y,z\n0,0,0,\n1,1,0,\n", "column 'z' .* holds no number"),
         ("t,x,y\n0,1,5,2,5\n", "cells past the last column"),
         ("t,x,y,yaw\n0,0,0,90\n", "read as radians"),
     ],
