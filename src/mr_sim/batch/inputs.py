@@ -9,14 +9,16 @@ from typing import Any
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.files import find_file
+from mr_sim_core.scene.python_files import package_files
 from mr_sim_core.scene.tree import Scene
 
 _MOST_HASHED = 4 * 2**20  # bytes: a larger file goes by its size and time
 
 
 def named_files(scene: Scene) -> set[Path]:
-    """Its meshes, maps and controllers, and its stand-in with those of its own."""
+    """Its meshes, maps, behaviours and controllers, and its stand-in with those of its own."""
     files = files_in(scene.document.data, scene.document.folder)
+    files.update(*map(package_files, scene.document.imports))
     for client in scene.spec.clients.values():
         with contextlib.suppress(Exception):  # The run reports a controller that cannot be loaded.
             source = client.controller.rpartition(":")[0]
@@ -31,7 +33,8 @@ def files_in(data: Any, folder: Path) -> set[Path]:
     files = set()
     for text in set(_texts(data)):
         with contextlib.suppress(InputError):
-            files.add(find_file(text.rpartition(":")[0] if ".py:" in text else text, folder))
+            file = find_file(text.rpartition(":")[0] if ".py:" in text else text, folder)
+            files.update(package_files(file))
     return files
 
 

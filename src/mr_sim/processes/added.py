@@ -51,7 +51,9 @@ class AddedProcesses:
             if command.name in needed - self._running.keys():
                 stack, line = ExitStack(), {command.name: command.line(self._ros)}
                 self._running[command.name] = (
-                    stack.enter_context(Supervisor(line, os.environ)),
+                    stack.enter_context(
+                        Supervisor(line, os.environ | scene.document.environment())
+                    ),
                     stack,
                 )
 

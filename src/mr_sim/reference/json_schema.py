@@ -10,6 +10,7 @@ from mr_sim_core.commands.triggers import Trigger
 from mr_sim_core.expect.spec import ExpectationSpec
 from mr_sim_core.scene.fields import SPELLINGS
 from mr_sim_core.scene.plugins import behaviour_types, find_behaviour
+from mr_sim_core.scene.python_files import FILE_AND_CLASS
 from mr_sim_core.scene.schema import SceneSpec
 
 _NUMBER = {"type": "number"}
@@ -71,7 +72,11 @@ def schema() -> dict[str, Any]:
         {"if": {"properties": {"type": {"const": name}}}, "then": links[model, "validation"]}
         for name, model in behaviours.items()
     ]
-    typed = {"required": ["type"], "properties": {"type": {"enum": list(behaviours)}}}
+    own = {"type": "string", "pattern": f"^{FILE_AND_CLASS.pattern}$"}
+    typed = {
+        "required": ["type"],
+        "properties": {"type": {"anyOf": [{"enum": [*behaviours]}, own]}},
+    }
     parts["EntitySpec"]["properties"]["behaviours"]["items"] = {
         "type": "object",
         **typed,

@@ -9,6 +9,7 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.fields import SPELLINGS
+from mr_sim_core.scene.python_files import behaviour_name
 from mr_sim_core.scene.schema import EntitySpec
 
 if TYPE_CHECKING:
@@ -120,9 +121,11 @@ def _walk(node: Any, words: list[str], path: str) -> Any:
     for word in words:
         options = node if isinstance(node, dict) else {}
         if isinstance(node, list):
-            named = {i.get("name") or i.get("type"): i for i in node if isinstance(i, dict)}
+            named = {
+                behaviour_name(i.get("name"), i.get("type")): i for i in node if isinstance(i, dict)
+            }
             options = {str(n): item for n, item in enumerate(node)} | named
-            options.pop(None, None)
+            options.pop("", None)
         key = word if word in options else SPELLINGS.get(word, word)
         if key not in options:
             raise missing(path, word, options)

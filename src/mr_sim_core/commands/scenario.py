@@ -59,8 +59,7 @@ class Scenario:
         self.events.add(self.time, label, data)
 
     def document(self, data: Any) -> Document:
-        """Lines are left out, since they would be those of a file that says something else."""
-        return Document(data, self.first.document.folder, "the world")
+        return self.first.document.edited(data, "the world")
 
     # Making the world.
 

@@ -91,7 +91,7 @@ class Kernel:
                 compiled = numba.njit(**_OPTIONS)(self._function)
                 with suppress(RuntimeError):  # There is no folder that a cache can be written to.
                     compiled.enable_caching()
-                    _stamp_cache(compiled, _sources(self._function))
+                    _stamp_cache(compiled, self._function)
                 with event.install_listener("numba:compile", _NOTICE):
                     compiled.compile(self._signature)
                 compiled.disable_compile()
@@ -114,10 +114,13 @@ def _sources(function: Any) -> set[str]:
     return files
 
 
-def _stamp_cache(compiled: Any, files: set[str]) -> None:
-    """numba watches only a kernel's own file, and would keep old callees after an upgrade."""
-    digest = hashlib.sha256()
+def _stamp_cache(compiled: Any, function: Callable[..., Any]) -> None:
+    """numba watches only a kernel's own file, and would keep old callees after an upgrade.
+
+    It also imports the module by the name that it cached, which changes when a plugin is moved.
+    """
+    digest, files = hashlib.sha256(function.__module__.encode()), _sources(function)
     for file in sorted({*files, __file__, str(Path(__file__).parents[1] / "rays" / "tables.py")}):
         digest.update(Path(file).read_bytes())
-    with suppress(AttributeError):
+    with suppress(AttributeError):  # A private part of numba, which test_jit.py watches.
         compiled._cache._cache_file._source_stamp = digest.digest()

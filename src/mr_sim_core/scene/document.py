@@ -1,7 +1,11 @@
 """A scene as it was written, which can say where a mistake in it is."""
 
+import json
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,14 +13,15 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.scene import paths, yaml_text
+from mr_sim_core.scene import paths, python_files, yaml_text
 from mr_sim_core.scene.expansion import Expansion, is_plain
 from mr_sim_core.scene.fields import SPELLINGS
-from mr_sim_core.scene.files import noting_files
+from mr_sim_core.scene.files import find_file, noting_files
 from mr_sim_core.scene.nodes import Origin, Source, lift
 from mr_sim_core.scene.yaml_text import Place
 
 Model = TypeVar("Model", bound=BaseModel)
+_FIRST_SCENE = "MR_SIM_FIRST_SCENE"
 _OTHER_SPELLING: dict[str | int, str] = {ours: theirs for theirs, ours in SPELLINGS.items()}
 
 
@@ -35,6 +40,7 @@ class Document:
     origins: dict[Place, Origin] = field(default_factory=dict)  # of values from other files
     unexpanded: tuple[Any, dict[Place, int]] | None = None  # the first data and lines
     files: frozenset[Path] = frozenset()  # its own, and those that it includes
+    may_import: frozenset[Path] | None = None  # a limit on behaviours' files, in an edited scene
 
     def __post_init__(self) -> None:
         if is_plain(self.data):
@@ -70,6 +76,63 @@ class Document:
                 origins = {at: old for at, old in origins.items() if at[: len(place)] != place}
                 origins[place] = self._origin()
         return replace(base, data=data, origins=origins, overrides=every)
+
+    def edited(self, data: Any, name: str) -> "Document":
+        """Data that reached a running world from outside. It may import no more than this does.
+
+        Lines are left out, since they would be those of a file that says something else.
+        """
+        folder, imports = self.folder, self.imports
+        if inherited := os.environ.get(_FIRST_SCENE):
+            folder, *files = map(Path, json.loads(inherited))
+            imports = frozenset(files)
+        document = Document(data, folder, name, may_import=imports)
+        if document._stand_in not in (None, self._stand_in):
+            for file in document._stand_in_imports():
+                document.permit(file)
+        return document
+
+    def environment(self) -> dict[str, str]:
+        """Makes a process that starts from a copy of this scene read edits as this one does."""
+        return {_FIRST_SCENE: json.dumps([str(path) for path in (self.folder, *self.imports)])}
+
+    def permit(self, file: Path) -> None:
+        """Refuses a Python file that this document may not import."""
+        if self.may_import is not None and file not in self.may_import:
+            raise InputError(
+                f"a running world cannot load {file}, since the scene that it started with does "
+                "not name that file. Name it there, in an entity or a trigger, and start again"
+            )
+
+    @cached_property
+    def imports(self) -> frozenset[Path]:
+        """The files of the behaviours that it, its triggers and its stand-in may come to use."""
+        if self.may_import is not None:
+            return self.may_import
+        return frozenset(self._own_imports() | self._stand_in_imports())
+
+    def _own_imports(self) -> set[Path]:
+        parts = [_get(self.data, "entities"), _get(self.data, "triggers")]
+        for trigger in _listed(parts[1]):
+            for request in _listed(_get(trigger, "do")):
+                added = _get(request, "add")
+                for entity in added.values() if isinstance(added, dict) else ():
+                    with suppress(InputError):  # The trigger reports it when it fires.
+                        parts.append(self.expand_entity(entity))
+        return set(python_files.named_in(parts, self.folder))
+
+    @cached_property
+    def _stand_in(self) -> Path | None:
+        with suppress(InputError):  # Validation reports it.
+            if written := _get(self.data, "stand_in"):
+                return find_file(str(written), self.folder)
+        return None
+
+    def _stand_in_imports(self) -> set[Path]:
+        with suppress(InputError):  # A run that needs the stand-in says what is wrong with it.
+            if self._stand_in:
+                return Document.read(self._stand_in)._own_imports()
+        return set()
 
     def expand_entity(self, data: Any, folder: Path | None = None) -> Any:
         """One entity's data without prefabs or includes. Its paths start from ``folder``."""
@@ -114,6 +177,14 @@ class Document:
                 node = node[key]
                 written.append(key)
         return tuple(written)
+
+
+def _get(node: object, key: str) -> object:
+    return node.get(key) if isinstance(node, dict) else None
+
+
+def _listed(node: object) -> list[object]:
+    return node if isinstance(node, list) else []
 
 
 def _change(data: Any, override: str) -> tuple[Place, Any]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.fields import SPELLINGS
+from mr_sim_core.scene.python_files import behaviour_name
 from mr_sim_core.scene.yaml_text import DEEPEST, Place
 
 
@@ -115,6 +116,6 @@ def _merge_behaviours(base: list[Node], over: list[Node]) -> list[Node]:
 
 
 def _same_behaviour(old: Node, new: Node) -> bool:
-    names = [node.get("name") or node.get("type") for node in (old, new)]
+    names = [behaviour_name(node.get("name"), node.get("type")) for node in (old, new)]
     whens = [old.get("when"), new.get("when")]
     return names[0] == names[1] and (None in whens or whens[0] == whens[1])

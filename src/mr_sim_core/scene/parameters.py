@@ -10,7 +10,7 @@ from mr_sim_core.scene.fields import Fraction, Name, Section
 class Parameters(Section):
     """The base of every behaviour's ``Params``."""
 
-    type: str = Field(description="The plugin's name.")
+    type: str = Field(description="A plugin's name, or `file.py:Class`.")
     name: Name | None = Field(None, description="Its name in the entity. By default, its type.")
     when: Literal["real", "virtual"] | None = Field(
         None, description="Use it only while the entity has this reality."

@@ -8,6 +8,7 @@ from typing import Any
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.scene.fields import SPELLINGS
+from mr_sim_core.scene.python_files import behaviour_name
 from mr_sim_core.scene.schema import EntitySpec, SceneSpec
 from mr_sim_core.scene.yaml_text import Place
 
@@ -70,8 +71,8 @@ def _key(node: Any, word: str) -> Any:
 def _index(items: list[Any], word: str, path: str) -> int:
     names = {str(number): number for number in range(len(items))}
     for number, item in enumerate(items):
-        if isinstance(item, dict) and (name := item.get("name") or item.get("type")):
-            names.setdefault(str(name), number)
+        if isinstance(item, dict) and (name := behaviour_name(item.get("name"), item.get("type"))):
+            names.setdefault(name, number)
     if word not in names:
         raise InputError(f"'{path}': there is no '{word}'. {choices(word, names)}")
     return names[word]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mr_sim_core.scene.python_files import located
 from mr_sim_core.scene.tree import Scene
 
 
@@ -16,13 +17,15 @@ def portable(scene: Scene, data: dict[str, Any]) -> dict[str, Any]:
             return {name: absolute(item, name) for name, item in node.items()}
         if isinstance(node, list):
             return [absolute(item) for item in node]
+        if plugin := located(key, node, folder):
+            return "{}:{}".format(*plugin)
         if isinstance(node, str) and key == "controller" and ".py:" in node:
             return str(folder / node)
         if isinstance(node, str) and "." in node and len(node) < 1000 and "\0" not in node:
             return found if (found := str((folder / node).resolve())) in files else node
         return node
 
-    return absolute(data) if files or scene.spec.clients else data
+    return absolute(data) if files or scene.spec.clients or scene.document.imports else data
 
 
 def _files(node: Any) -> list[Any]:

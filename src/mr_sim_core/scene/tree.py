@@ -18,6 +18,7 @@ from mr_sim_core.scene.entity import GROUND, Attached, Entity
 from mr_sim_core.scene.fields import PoseSpec
 from mr_sim_core.scene.files import noting_files
 from mr_sim_core.scene.plugins import find_behaviour
+from mr_sim_core.scene.python_files import behaviour_name, package_files
 from mr_sim_core.scene.rules import check_entity, check_references
 from mr_sim_core.scene.schema import EntitySpec, SceneSpec
 from mr_sim_core.scene.yaml_text import Place
@@ -91,6 +92,7 @@ class Scene:
         sources = (client.controller.rpartition(":")[0] for client in self.spec.clients.values())
         files = {self.document.folder / source for source in sources if source.endswith(".py")}
         files |= self.document.files | self._assets
+        files.update(*map(package_files, self.document.imports))
         with suppress(InputError):  # A run that needs the stand-in says what is wrong with it.
             if stand_in := self.stand_in():
                 files |= stand_in.document.files | stand_in._assets
@@ -162,12 +164,12 @@ class Scene:
 
     def _attach(self, entity: Entity, given: dict[str, Any], place: Place) -> None:
         try:
-            kind = find_behaviour(given.get("type"))
+            kind = find_behaviour(given.get("type"), self.document)
         except InputError as error:
             raise self.document.error((*place, "type"), str(error)) from None
         params = self.document.validate(kind.Params, given, place)
         if params.when in (None, "real" if entity.real else "virtual"):
-            name = params.name or params.type
+            name = behaviour_name(params.name, params.type)
             entity.behaviours.append(Attached(entity, name, kind, params, place))
 
     def _number(self) -> None:

@@ -17,7 +17,6 @@ from mr_sim_core.runtime import notes
 from mr_sim_core.runtime.notes import Memories, Note, Recall, Running
 from mr_sim_core.runtime.reload import reload
 from mr_sim_core.runtime.runtime import Runtime
-from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.state import WorldState
 
@@ -99,9 +98,9 @@ class Link:
         if served.startswith(before.digest.encode()):
             return
         try:
-            data, folder = json.loads(served[DIGEST:]), before.document.folder
+            data = json.loads(served[DIGEST:])
             with self._runtime.host.busy():
-                self._next = Scene(Document(data, folder, "the world's scene"), before)
+                self._next = Scene(before.document.edited(data, "the world's scene"), before)
             self._next.text = served[DIGEST:].decode()
             if self._next.digest.encode() != served[:DIGEST]:
                 raise InputError("a mesh or a map here has other content than the world's.")

@@ -15,6 +15,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_parameters
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.scene.python_files import behaviour_name
 
 if TYPE_CHECKING:
     from mr_sim_bridge.ros.nodes.world_node import WorldNode
@@ -39,7 +40,7 @@ def leaves(path: str, node: Any) -> Iterator[str]:
             yield from leaves(inner, item)
     elif isinstance(node, list):
         for number, item in enumerate(node):
-            name = isinstance(item, dict) and (item.get("name") or item.get("type"))
+            name = isinstance(item, dict) and behaviour_name(item.get("name"), item.get("type"))
             yield from leaves(f"{path}.{name or number}", item)
 
 
