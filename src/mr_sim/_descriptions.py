@@ -2,7 +2,8 @@
 
 import os
 import time
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 
 from mr_sim_core.errors import InputError
@@ -18,11 +19,15 @@ def from_ros(names: Names) -> AbstractContextManager[None]:
     return reading_topics(lambda topic: _await(names.topic(topic)))
 
 
-def from_bag(
-    bag: str | os.PathLike[str], names: Names | None = None
-) -> AbstractContextManager[None]:
-    """Scenes that are loaded inside it take the first description that the bag holds."""
-    return reading_topics(partial(_recorded, bag, names or Names()))
+@contextmanager
+def from_bag(bag: str | os.PathLike[str], names: Names | None = None) -> Iterator[None]:
+    """Scenes that are loaded inside it take the bag's first description, and its message types."""
+    from mr_sim_bridge.bags import BagReader
+    from mr_sim_core.messages.registry import looking_in
+
+    describe = partial(_recorded, bag, names or Names())
+    with reading_topics(describe), looking_in(lambda: BagReader(bag).close()):
+        yield
 
 
 def _recorded(bag: str | os.PathLike[str], names: Names, name: str) -> str:

@@ -1,12 +1,12 @@
-"""Message definitions: the standard ones, and the ROS 2 form of those in a ROS 1 bag."""
+"""The ROS 2 form of the definitions in a ROS 1 bag, and those of services' events."""
 
 import re
-from functools import cache, lru_cache
 from typing import Any
 
 from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, TypesysError, get_types_from_msg, get_typestore
-from rosbags.typesys.store import Typestore
+
+from mr_sim_core.messages.registry import STANDARD, definition_of
 
 from .channel import ros2_type
 
@@ -18,18 +18,6 @@ Layouts = dict[str, list[tuple[Any, bool]]]
 HEADER = "std_msgs/msg/Header"
 _RULE = "=" * 80 + "\n"
 _PLACEHOLDER = "structure_needs_at_least_one_member"
-
-
-@cache
-def _jazzy() -> Typestore:
-    return get_typestore(Stores.ROS2_JAZZY)
-
-
-@lru_cache(maxsize=256)
-def standard_definition(msgtype: str) -> str | None:
-    """Jazzy's definition of the type and of all that it uses, if it is a standard type."""
-    store = _jazzy()
-    return store.generate_msgdef(msgtype, ros_version=2)[0] if msgtype in store.fielddefs else None
 
 
 def event_definition(msgtype: str, text: str) -> str | None:
@@ -44,7 +32,7 @@ def event_definition(msgtype: str, text: str) -> str | None:
         f"{info} info\n{name}_Request[<=1] request\n{name}_Response[<=1] response\n",
         f"MSG: {name}_Request\n{halves[0].strip()}\n",
         f"MSG: {name}_Response\n{halves[1].strip()}\n",
-        f"MSG: {info}\n{standard_definition(ros2_type(info))}",
+        f"MSG: {info}\n{definition_of(ros2_type(info))}",
     ]
     return _RULE.join(sections) + rule + used
 
@@ -55,12 +43,12 @@ def from_ros1(msgtype: str, text: str) -> tuple[str, Layouts]:
     A standard type takes Jazzy's form, with the fields that it has gained since ROS 1.
     """
     store = get_typestore(Stores.EMPTY)
-    store.fielddefs.update(_jazzy().fielddefs)
+    store.fielddefs.update(STANDARD.fielddefs)
     layouts: Layouts = {}
     try:
         for name, (constants, fields) in _ros1_types(msgtype, text).items():
             fields = [x for x in fields if x[0] != _PLACEHOLDER and (name, x[0]) != (HEADER, "seq")]
-            standard = _jazzy().fielddefs.get(name)
+            standard = STANDARD.fielddefs.get(name)
             if standard and _extends(standard[1], fields):
                 old = {field.lower() for field, _ in fields}
                 store.fielddefs[name] = standard

@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing_extensions import Self
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.messages.registry import note_recorded
 
 from . import mcap_storage, metadata, ros1_storage, sqlite_storage
 from .channel import Channel
@@ -48,6 +49,8 @@ class BagReader:
             raise
         self._channels = self._join(listing.channels)
         self.channels = list(self._channels.values())
+        for channel in self.channels:
+            note_recorded(channel.msgtype, channel.definition, channel.encoding)
         filled = [storage for storage in self._storages if storage.counts.total()]
         self._storages = sorted(filled, key=lambda storage: storage.start)
         self.start = min((storage.start for storage in filled), default=0)

@@ -11,10 +11,11 @@ from textwrap import indent
 from typing_extensions import Self
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.messages.registry import definition_of
 
 from . import metadata
 from .channel import Channel
-from .definitions import event_definition, standard_definition
+from .definitions import event_definition
 from .mcap_sink import McapSink
 from .qos import offered
 from .sqlite_sink import SqliteSink
@@ -139,9 +140,9 @@ class BagWriter:
 
 
 def _defined(channel: Channel) -> Channel:
-    """The channel with its own definition, or else the standard one, or else plainly none."""
+    """The channel with its own definition, or else a known one, or else plainly none."""
     if not (channel.definition and channel.encoding in ("ros2msg", "ros2idl")):
-        definition = standard_definition(channel.msgtype)
+        definition = definition_of(channel.msgtype)
     elif channel.encoding == "ros2msg" and re.search(r"^---", channel.definition, re.MULTILINE):
         # Message parsers refuse a service's or an action's text, and with it the whole bag.
         definition = event_definition(channel.msgtype, channel.definition)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from mr_sim_core.messages import Message
+from mr_sim_core.messages.registry import full_name, store_of
 
 TF, TF_STATIC = "/tf", "/tf_static"
 
@@ -11,6 +12,7 @@ TF, TF_STATIC = "/tf", "/tf_static"
 class Input:
     """A topic that a behaviour reads, as any of ``types``. With no topic, the port is unused.
 
+    A type is a class or a name, such as ``my_msgs/msg/Thing``.
     A ``stimulus`` runs the three stages. A ``side`` input, such as a calibration, goes to
     ``receive``. A ``pose`` input goes to ``locate``, in every process and ahead of the others.
     """
@@ -18,11 +20,12 @@ class Input:
     def __init__(
         self,
         topic: str | None,
-        *types: type,
+        *types: type | str,
         role: Literal["stimulus", "side", "pose"] = "stimulus",
         required: bool = True,
     ) -> None:
-        self.topic, self.types, self.role, self.required = topic, types, role, required
+        self.topic, self.role, self.required = topic, role, required
+        self.types = _classes(topic, types)
 
 
 class Output:
@@ -36,13 +39,20 @@ class Output:
     def __init__(
         self,
         topic: str | None,
-        *types: type,
+        *types: type | str,
         like: str | None = None,
         guards: str | None = None,
         latched: bool = False,
     ) -> None:
-        self.topic, self.types, self.latched = topic, types, latched
+        self.topic, self.types, self.latched = topic, _classes(topic, types), latched
         self.like, self.guards = like, guards
+
+
+def _classes(topic: str | None, types: tuple[type | str, ...]) -> tuple[type, ...]:
+    """An unused port needs no definition of the types that it names."""
+    named = [full_name(kind) for kind in types if topic and isinstance(kind, str)]
+    classes = [kind for kind in types if not isinstance(kind, str)]
+    return (*classes, *(store_of(name).types[name] for name in named))
 
 
 @dataclass(slots=True)

@@ -9,6 +9,8 @@ from typing import Any, TypeAlias
 from rosbags.typesys.stores import ros2_jazzy as ros
 
 from mr_sim_core.geometry.pose import Pose, Vector, Velocity
+from mr_sim_core.messages.building import build as build
+from mr_sim_core.messages.registry import UnknownType, full_name, store_of
 
 SECOND = 1_000_000_000
 
@@ -39,9 +41,14 @@ WrenchStamped: TypeAlias = ros.geometry_msgs__msg__WrenchStamped
 
 
 def message_class(name: str) -> type | None:
-    """The class of a standard type, spelt ``std_msgs/msg/Bool`` or ``std_msgs/Bool``."""
-    package, _, kind = name.replace("/msg/", "/").partition("/")
-    return getattr(ros, f"{package}__msg__{kind}", None)
+    """The class of a type that is standard, defined by the bag or installed, if there is one.
+
+    It is spelt ``std_msgs/msg/Bool`` or ``std_msgs/Bool``.
+    """
+    try:
+        return store_of(full_name(name)).types[full_name(name)]
+    except UnknownType:
+        return None
 
 
 def type_name(kind: Any) -> str:

@@ -1,4 +1,4 @@
-"""What every link shares: any standard type goes in, and comes out in order, perhaps later."""
+"""What ``fault`` and ``radio`` share: any type goes in, and comes out in order, perhaps later."""
 
 from collections import deque
 from functools import cache
@@ -30,7 +30,7 @@ def _standard() -> dict[str, type]:
 
 
 class RelayParameters(StreamParameters):
-    input: Topic = Field(description="A topic of any standard type.")
+    input: Topic = Field(description="A topic of any standard type, or of the type `message`.")
     output: Topic = Field(description="Of the same type.")
     message: str | None = Field(
         None, description="Its type, as in sensor_msgs/Imu. By default, what is published."
@@ -41,10 +41,10 @@ class RelayParameters(StreamParameters):
 
     @field_validator("message")
     @classmethod
-    def _is_standard(cls, name: str) -> str:
-        if message_class(name) not in _standard().values():
+    def _is_known(cls, name: str) -> str:
+        if message_class(name) in (None, TFMessage):
             names = [known.replace("/msg/", "/") for known in _standard()]
-            raise ValueError(f"'{name}' is not a type that a link carries. {choices(name, names)}")
+            raise ValueError(f"'{name}' is not a type that can be relayed. {choices(name, names)}")
         return name
 
 
