@@ -6,7 +6,7 @@ from typing import Any
 
 from mr_sim_bridge.ros.graph import processes, watchdog
 from mr_sim_core.commands import snapshots
-from mr_sim_core.commands.triggers import Triggers
+from mr_sim_core.commands.dispatch import check_triggers
 from mr_sim_core.expect.spec import expectations
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.wiring import Wiring
@@ -25,7 +25,7 @@ def check(scene: str | os.PathLike[str] | Mapping[str, Any]) -> str:
 
 def describe(scene: Scene, names: Names) -> str:
     wiring = Wiring(scene, names)
-    Triggers(scene, strict=True)
+    check_triggers(scene)
     snapshots.validate(scene)
     if stand_in := scene.stand_in():
         Wiring(stand_in, names)

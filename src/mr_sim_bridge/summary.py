@@ -92,7 +92,7 @@ class Tally:
 def tallies(runtime: Runtime, commanded: Collection[str]) -> list[Tally]:
     """``commanded`` holds every topic that anything could have published in the run."""
     found = []
-    for stages in runtime.stages.values():
+    for stages in runtime.message_parts.values():
         attached, counts = stages.attached, stages.reporter.counts
         wires = runtime.wiring.by_owner[attached.key]
         guarded = [wire.guards.topic for wire in wires if wire.guards]

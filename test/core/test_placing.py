@@ -165,7 +165,7 @@ def test_a_localisers_correction_is_neither_a_jump_nor_a_velocity(source):
         rig.send("/odom", odom(time, x))
     assert ranged(rig, 1.15) == pytest.approx(2.85)
     assert ranged(rig, 1.05) == pytest.approx(4.95)
-    view = rig.runtime.stages[LASER].behaviour.world
+    view = rig.runtime.message_parts[LASER].behaviour.world
     assert view.velocity(1_100_000_000, "robot").linear == pytest.approx((1, 0, 0))
 
 

@@ -96,11 +96,11 @@ class Drive(Rig):
 
     @property
     def guard(self):
-        return self.runtime.stages[GUARD].behaviour
+        return self.runtime.message_parts[GUARD].behaviour
 
     @property
     def outcome(self):
-        return self.runtime.stages[GUARD].reporter.last.outcome
+        return self.runtime.message_parts[GUARD].reporter.last.outcome
 
     @property
     def commands(self):

@@ -48,7 +48,7 @@ class Rig:
 
     def counts(self, key):
         """Of the behaviour ``entity.path:name``."""
-        return self.runtime.stages[key].reporter.counts
+        return self.runtime.message_parts[key].reporter.counts
 
     def pose(self, path):
         return self.runtime.world.pose(self.runtime.scene[path])

@@ -113,7 +113,7 @@ def _trace(scene_json: str, robot: str, clip: Clip) -> tuple[NDArray[Any], ...]:
     scene, rows = load_scene(json.loads(scene_json)), []
     with BagReader(clip.bag) as reader:
         run = Replay(scene, reader, clip.names, clip.start, clip.duration)
-        view = WorldView(run.host.runtime, scene[robot].behaviours[0])
+        view = WorldView(run.host.runtime, run.host.runtime.mirror, scene[robot].behaviours[0])
         for time in run.run([], lambda *original: None):
             try:
                 pose = view.pose(view.now)

@@ -74,7 +74,7 @@ def _trial(scene: Scene, wiring: Wiring, sample: Sample) -> Iterator[Finding]:
     run = Replay(scene, sample.reader, wiring.names, duration=sample.seconds, strict=False)
     for _ in run.run([], lambda *original: None):
         pass
-    for stages in run.host.runtime.stages.values():
+    for stages in run.host.runtime.message_parts.values():
         reporter, wires = stages.reporter, wiring.by_owner[stages.attached.key]
         counts, total = reporter.counts, reporter.counts.placed + reporter.counts.failures.total()
         if not total or any(wire.guards for wire in wires):

@@ -32,7 +32,7 @@ class Survey:
         self._replay, self._counts, self._max_range = replay, counts, max_range
         runtime = replay.host.runtime
         self._lasers = {
-            wire.topic: (WorldView(runtime, wire.owner), time_offset(wire.owner))
+            wire.topic: (WorldView(runtime, runtime.mirror, wire.owner), time_offset(wire.owner))
             for wire in runtime.wiring.external
             if wire.owner.params.type == "laser"
         }

@@ -15,7 +15,7 @@ from mr_sim_bridge.bags.staging import begin_run
 from mr_sim_bridge.diagnostics import ARRAY
 from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE
 from mr_sim_bridge.ros.arguments import RosArguments
-from mr_sim_core.commands.triggers import Triggers
+from mr_sim_core.commands.dispatch import check_triggers
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import TFMessage, type_name
 from mr_sim_core.runtime.wiring import Wiring
@@ -32,7 +32,7 @@ def recording(
     """The recorder listens before the block begins. If it fails later, the graph goes on without
     it, and ``problems`` says so in the end."""
     graph.commands()  # Whatever refuses the run must do so before an old recording is replaced.
-    Triggers(graph.scene, strict=True)
+    check_triggers(graph.scene)
     names = graph.names("", ros)
     topics = json.dumps(
         {"topics": _topics(graph, ros), "poses": [names.own(CARRIER), names.own("poses")]}

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 
 from mr_sim_bridge.codec import Raw, decode, encode
+from mr_sim_core.commands.dispatch import open_world
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import Message
 from mr_sim_core.names import Names
@@ -59,13 +60,13 @@ class OfflineHost(Host):
         runtime = self.runtime
         runtime.now = start
         runtime.observers += observers
-        for entity in scene.entities:
-            runtime.configure(entity)
-        runtime.configure_world()
+        paths = dict.fromkeys(attached.entity.path for attached in scene.behaviours)
+        for path in paths:
+            runtime.configure(path)
+        open_world(runtime).make_world()
         runtime.set_world_active(True)
-        for entity in scene.entities:
-            if entity.behaviours:
-                runtime.set_active(entity.path, True)
+        for path in paths:
+            runtime.set_active(path, True)
         bus.hosts.append(self)
 
     def steady(self) -> int:
@@ -138,6 +139,6 @@ class Bus:
         for host in self.hosts:
             host.runtime.flush()
             self.drain()
-            for stages in list(host.runtime.stages.values()):
-                stages.call(stages.behaviour.finish)
+            for part in list(host.runtime.message_parts.values()):
+                part.reporter.call(part.behaviour.finish)
                 self.drain()

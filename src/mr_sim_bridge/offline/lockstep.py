@@ -119,7 +119,7 @@ class Lockstep:
             sources = runtime.mirror.sources.items()
             rest = {
                 "now": self.now,
-                "stand_in": driver and snapshots.take(driver),
+                "stand_in": driver and driver.execute("snapshot"),
                 "clients": {client.name: client.memory for client in self._clients},
                 "poses": {
                     runtime.scene.entities[row].path: [each.frame, each.child, each.track.tail()]

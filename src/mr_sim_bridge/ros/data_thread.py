@@ -5,7 +5,8 @@ one message per wake. This waits on the subscriptions alone, and drains them.
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -33,7 +34,7 @@ class UnservedGroup(CallbackGroup):
 
 
 def take_all(subscription: Any) -> list[Taken]:
-    """What waits on a subscription that no pump and no executor serves."""
+    """What waits on a subscription that no data thread and no executor serves."""
     return list(islice(iter(partial(take, subscription), None), 10 * _MOST_PER_WAKE))
 
 
@@ -54,7 +55,7 @@ class DataThread:
         self._handlers: dict[Any, tuple[int, Callable[[Taken], None]]] = {}
         self._retired: list[Callable[[], Any]] = []
         self._changed, self._running = True, True
-        self._thread = threading.Thread(target=self._run, name="mr_sim_pump", daemon=True)
+        self._thread = threading.Thread(target=self._run, name="mr_sim_data", daemon=True)
 
     def start(self) -> None:
         self._thread.start()
@@ -64,6 +65,20 @@ class DataThread:
         self.wake()
         if self._thread.is_alive():
             self._thread.join(5)
+
+    @contextmanager
+    def running_meanwhile(self) -> Iterator[None]:
+        """Lets go of the lock, however often the caller holds it. The data thread keeps it."""
+        depth = 0
+        with suppress(RuntimeError):  # It is no longer held.
+            while threading.current_thread() is not self._thread:
+                self.lock.release()
+                depth += 1
+        try:
+            yield
+        finally:
+            for _ in range(depth):
+                self.lock.acquire()
 
     def wake(self) -> None:
         self._waiter.wake()

@@ -27,17 +27,23 @@ def qos(msgtype: str, reliable: bool = True, latched: bool = False) -> QoSProfil
 
 
 def advertise(
-    node: Any, topic: str, msgtype: str, reliable: bool = True, latched: bool = False
+    node: Any,
+    topic: str,
+    msgtype: str,
+    reliable: bool = True,
+    latched: bool = False,
+    depth: int = 1,
 ) -> Any:
+    """``depth`` is how many messages a latched one keeps."""
     profile = qos(msgtype, reliable, latched)
     if latched:
-        profile.depth = 1
+        profile.depth = depth
     quiet = no_publisher_events()
     return node.create_publisher(ros_class(msgtype), topic, profile, event_callbacks=quiet)
 
 
 def subscribe(node: Any, topic: str, msgtype: str, profile: QoSProfile, group: Any) -> Any:
-    """A raw subscription, for the pump to serve."""
+    """A raw subscription, for the data thread to serve."""
     return node.create_subscription(
         ros_class(msgtype),
         topic,

@@ -17,11 +17,10 @@ def process_of(entity: Entity) -> str:
 
 def processes(scene: Scene) -> dict[str, list[str]]:
     """The paths of each process's nodes, in the order of activation. The world's comes first."""
-    heavy = any(entity.dynamic for entity in scene.entities)
+    heavy = any(entity.dynamic for entity in scene.mobile)
     layout = {scene.world.process or (GROUND if heavy else MAIN): [GROUND]}
-    for entity in scene.entities:
-        if entity.behaviours:
-            layout.setdefault(process_of(entity), []).append(entity.path)
+    for entity in dict.fromkeys(attached.entity for attached in scene.behaviours):
+        layout.setdefault(process_of(entity), []).append(entity.path)
     return layout
 
 

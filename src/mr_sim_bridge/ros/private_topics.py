@@ -3,9 +3,8 @@
 import struct
 
 # The underscore hides them from ROS's listings.
-NOTES, HEARTBEATS, SCENE, STATE = (
-    f"_v1/{name}" for name in ("notes", "heartbeats", "scene", "state")
-)
+NOTES, HEARTBEATS, STATE = "_v1/notes", "_v1/heartbeats", "_v1/state"
+DIGEST = 16  # bytes of its scene's digest, with which each state begins
 BYTES = "std_msgs/msg/UInt8MultiArray"
 _HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length
 

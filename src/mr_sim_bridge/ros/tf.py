@@ -21,7 +21,7 @@ def remaps(wiring: Wiring) -> list[str]:
 
 
 class Listener:
-    """A ``TransformListener`` on the pump, with the core's frame tree in place of its buffer."""
+    """A ``TransformListener`` on the data thread, with our frame tree as its buffer."""
 
     def __init__(
         self, node: Any, data_thread: DataThread, add: Callable[[TFMessage, bool], None]

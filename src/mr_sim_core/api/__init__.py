@@ -5,6 +5,7 @@ take long to import.
 """
 
 from mr_sim_core.api.behaviour import Behaviour
+from mr_sim_core.api.capabilities import Checking, Drawing, Guarding, Locating, Stepping
 from mr_sim_core.api.effector import Effector, Limits, find_effector
 from mr_sim_core.api.handle import WorldHandle
 from mr_sim_core.api.hold import Hold, StopCommand
@@ -31,7 +32,6 @@ from mr_sim_core.scene.parameters import Parameters, StreamParameters
 from mr_sim_core.scene.schema import Geo, WorldSpec
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.scene.yaml_text import read_text
-from mr_sim_core.world.physics.proximity import is_fixed
 from mr_sim_core.world.physics.supports import boxes, heights, platforms
 
 __all__ = [
@@ -47,19 +47,23 @@ __all__ = [
     "UNCHANGED",
     "Attached",
     "Behaviour",
+    "Checking",
     "Contact",
+    "Drawing",
     "Effector",
     "Entity",
     "Failed",
     "File",
     "Floats",
     "Geo",
+    "Guarding",
     "Hits",
     "Hold",
     "Input",
     "InputError",
     "Joint",
     "Limits",
+    "Locating",
     "Materials",
     "Mesh",
     "Mount",
@@ -71,6 +75,7 @@ __all__ = [
     "Scene",
     "Sight",
     "Solid",
+    "Stepping",
     "Stimulus",
     "StopCommand",
     "StreamParameters",
@@ -90,7 +95,6 @@ __all__ = [
     "file_version",
     "find_effector",
     "heights",
-    "is_fixed",
     "mount_ports",
     "platforms",
     "read_text",

@@ -2,29 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from mr_sim_core.api.hold import StopCommand
+from numpy.random import Generator
+
+from mr_sim_core.api.capabilities import Checking, Drawing, Guarding, Locating, Stepping
 from mr_sim_core.api.ports import UNCHANGED, Input, Output, Stimulus
-from mr_sim_core.geometry.pose import AT_REST
-from mr_sim_core.interaction import Contact, Failed, Outcome
-from mr_sim_core.messages import Message, Twist, TwistStamped, header, twist_message
-from mr_sim_core.scene.entity import Declared
+from mr_sim_core.api.process import Outputs
+from mr_sim_core.api.view import WorldView
+from mr_sim_core.interaction import Failed, Outcome
+from mr_sim_core.messages import Message
+from mr_sim_core.scene.entity import Declared, Entity
 from mr_sim_core.scene.parameters import Parameters
 
-if TYPE_CHECKING:
-    from numpy.random import Generator
 
-    from mr_sim_core.api.handle import WorldHandle
-    from mr_sim_core.api.view import WorldView
-    from mr_sim_core.geometry.pose import Vector
-    from mr_sim_core.runtime.message_part import MessagePart
-    from mr_sim_core.scene.entity import Entity
-    from mr_sim_core.scene.tree import Scene
-
-
-class Behaviour(Declared):
-    """Override what you need: every hook has a default.
+class Behaviour(Declared, Checking, Drawing, Locating, Guarding, Stepping):
+    """A simple one has ``ports``, and ``process`` or ``model``. Every hook has a default.
 
     The *message part* runs in the entity's node and only reads the world. The *step part* runs in
     the world and may change it. They are separate instances, which may be in separate processes:
@@ -33,7 +26,8 @@ class Behaviour(Declared):
     Each part runs three stages: pre-conditions, the model, and the response with its
     post-conditions. Any stage may raise ``Failed``.
 
-    When the running scene is edited, each part is made anew and ``setup`` or ``begin`` runs again.
+    When the running scene is edited, each part is made anew. ``setup`` and ``setup_steps`` then run
+    beside the old instance, off the control loop, and must change nothing but the new one.
     ``state``, ``latest`` and ``rng`` carry over, so keep in them all that must last.
     """
 
@@ -52,7 +46,7 @@ class Behaviour(Declared):
     """The newest message of each side input."""
     world: WorldView
     """The world as the message part sees it."""
-    _stages: MessagePart
+    _stages: Outputs
 
     def __init__(self, params: Parameters, entity: Entity) -> None:
         super().__init__(params, entity)
@@ -67,21 +61,6 @@ class Behaviour(Declared):
     def rate(self) -> float | None:
         """Ticks per second. Each is a stimulus without a message."""
         return None
-
-    def watch_period(self) -> float | None:
-        """Seconds between calls of ``watch``."""
-        return None
-
-    def outline(self) -> list[tuple[Vector, Vector]]:
-        """Line segments in the entity's frame for displays to draw, such as a frustum."""
-        return []
-
-    def validate(self, scene: Scene) -> None:
-        """Raises ``InputError`` if it cannot work in this scene."""
-
-    def warnings(self, scene: Scene) -> list[str]:
-        """What ``mr-sim check`` should point out about a scene that is valid."""
-        return []
 
     def own_frame(self) -> str | None:
         """The tf frame that it broadcasts for its entity, for virtual devices to mount on."""
@@ -98,28 +77,8 @@ class Behaviour(Declared):
     def stop(self) -> None:
         """Runs when the node is about to be deactivated. It can still publish."""
 
-    def watch(self) -> None:
-        """Runs by the steady clock, even while sim time stands still. It is for safety checks."""
-
-    def stop_command(self) -> StopCommand | None:
-        """For a behaviour with an output that ``guards``: how the watchdog stops the robot.
-
-        By default that is a zero velocity, if the output is a Twist or a TwistStamped.
-        """
-        port, zero = self._stages.guarded[0], twist_message(AT_REST)
-        kind = self.output_type(port)
-        if kind is TwistStamped:
-            return StopCommand(port, TwistStamped(header(max(self.world.now, 0), ""), zero))
-        return StopCommand(port, zero) if kind is Twist else None
-
     def finish(self) -> None:
         """Runs when a replay or a simulation ends. Send here whatever is still held back."""
-
-    def follow(self) -> None:
-        """Runs once in every process. It may call ``world.follow`` to declare a pose's source."""
-
-    def locate(self, port: str, message: Message, stamp: int) -> None:
-        """Takes a pose input. It runs in every process, so it may only call ``world.place``."""
 
     def receive(self, port: str, message: Message) -> None:
         """Takes a side input."""
@@ -165,35 +124,6 @@ class Behaviour(Declared):
         """Sends plain data to the step part's ``hear``."""
         self._stages.tell(data)
 
-    # The step part.
-
-    def begin(self, world: WorldHandle) -> None:
-        """Runs when the world is made, before its first step."""
-
-    def hear(self, data: Any, world: WorldHandle) -> None:
-        """Takes what the message part told."""
-
-    def before_step(self, world: WorldHandle) -> None:
-        """Stage 1: checks the pre-conditions of a step."""
-
-    def step(self, world: WorldHandle) -> None:
-        """Stage 2: moves bodies or applies forces, for the next ``world.dt`` seconds."""
-
-    def after_step(self, world: WorldHandle) -> Outcome | None:
-        """Stage 3: checks the post-conditions, once physics has run."""
-        return None
-
-    def on_contact(self, contact: Contact, world: WorldHandle) -> Outcome | None:
-        """Runs each step that its entity, or one that it carries, touches another.
-
-        An outcome that it returns is reported in place of the world's own.
-        """
-        return None
-
     def _inherit(self, old: Behaviour) -> None:
         if type(old) is type(self):
             self.state, self.latest, self.rng = old.state, old.latest, old.rng
-
-    @classmethod
-    def _overrides(cls, *hooks: str) -> bool:
-        return any(getattr(cls, hook) is not getattr(Behaviour, hook) for hook in hooks)

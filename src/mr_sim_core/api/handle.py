@@ -1,18 +1,14 @@
 """The world as a behaviour's step part holds it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from mr_sim_core import plain_data
 from mr_sim_core.geometry.pose import AT_REST, Pose, Vector, Velocity
 from mr_sim_core.interaction import Contact, Failed
 from mr_sim_core.messages import SECOND
 from mr_sim_core.scene.entity import Attached, Entity
-
-if TYPE_CHECKING:
-    from mr_sim_core.world.world import World
+from mr_sim_core.world.world import World
 
 
 class WorldHandle:

@@ -1,19 +1,14 @@
 """When a guard holds its robot, and when it lets go. Bases and arms share these rules."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from mr_sim_core.api.process import LONG_HOLD, Check
+from mr_sim_core.api.view import WorldView
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, Message
 
-if TYPE_CHECKING:
-    from mr_sim_core.api.view import WorldView
-
 _SETTLE = 0.25  # seconds of holding after a stall or a leap, for old commands to drain
-_LONG = "a long hold"
 
 
 @dataclass(frozen=True)
@@ -28,41 +23,6 @@ class StopCommand:
     port: str
     message: Message
     joint_states: str | None = None
-
-
-@dataclass
-class HoldState:
-    """It lasts through edits and resets, and no snapshot brings it back."""
-
-    timeout: float = 0.3  # seconds of the guard's silence after which the watchdog acts
-    watched_until: float = float("inf")  # steady seconds; live, a watchdog must keep extending it
-    engaged: bool = False  # whether it has let go since it was activated
-    latch: str = ""  # what it waits for ``release`` after
-    since: float | None = None  # when the present hold began
-    first: str = ""  # the reason that it began with
-    upset: tuple[float, str] | None = None  # until when it settles, and after what
-    seen: _Seen | None = None
-    newest: tuple[int | None, float] = (None, 0.0)  # a pose's stamp, and when it came
-
-    def begin(self) -> None:
-        """A new activation is a new start, unless a release is still owed."""
-        self.engaged, self.since, self.seen = bool(self.latch), None, None
-
-    def require_release(self, reason: str) -> None:
-        """The first reason stands, except that a long hold gives way to what caused it."""
-        if not self.latch or self.latch.startswith(_LONG):
-            self.latch = reason
-
-
-@dataclass(frozen=True)
-class _Seen:
-    """What the last check saw."""
-
-    steady: float
-    now: int
-    epoch: int | None
-    jumps: int
-    restarts: dict[str, int]
 
 
 class Hold:
@@ -103,7 +63,7 @@ class Hold:
         if cause is not None and state.since is None:
             state.since, state.first = steady, cause.reason
         if state.engaged and state.since is not None and steady - state.since > self._long_hold:
-            state.latch = state.latch or f"{_LONG} ({state.first.removeprefix('held: ')})"
+            state.latch = state.latch or f"{LONG_HOLD} ({state.first.removeprefix('held: ')})"
         if cause is None or not state.engaged:
             state.since = None
         return cause or (Failed(f"held until released: {state.latch}") if state.latch else None)
@@ -143,7 +103,7 @@ class Hold:
     def _notice_upsets(self, steady: float) -> None:
         world, state = self._world, self._state
         restarts = world._restarts(self._requires)
-        seen = _Seen(steady, world.now, world.epoch, world.jumps(self._robot), restarts)
+        seen = Check(steady, world.now, world.epoch, world.jumps(self._robot), restarts)
         last, state.seen = state.seen, seen
         if not (state.engaged and last):
             return

@@ -6,6 +6,7 @@ import numpy as np
 
 from mr_sim_core.geometry.pose_arrays import Floats, Rows
 from mr_sim_core.rays.sight import Hits, Sight
+from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 
 SURE = 0.1  # Data sheets give a scanner's range for this reflectivity: from it up, none is missed.
@@ -14,11 +15,15 @@ Rays = Callable[[Rows], tuple[Floats, Floats]]
 """Gives the origins and unit directions, in the world, of the rays with these indices."""
 
 
+def _reflectivity(entity: Entity) -> float:
+    return entity.spec.reflectivity
+
+
 class Materials:
     """``reflectivity`` is by entity index. ``faint`` says whether any body can be missed."""
 
     def __init__(self, scene: Scene) -> None:
-        self.reflectivity = np.array([entity.spec.reflectivity for entity in scene.entities])
+        self.reflectivity = scene.column(_reflectivity)
         self._chance = np.append(self.reflectivity / SURE, 1.0)  # The last is for "no body".
         self.faint = bool((self._chance < 1).any())
 

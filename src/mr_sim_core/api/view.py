@@ -1,24 +1,17 @@
 """The world as a behaviour's message part sees it: read only, at any recent stamp."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
-from mr_sim_core.api.hold import HoldState
+from mr_sim_core.api.process import HoldState, Process
 from mr_sim_core.geometry.pose import Pose, Vector, Velocity
-from mr_sim_core.geometry.pose_arrays import Flags
+from mr_sim_core.geometry.pose_arrays import Flags, Rows
 from mr_sim_core.geometry.zones import contains
 from mr_sim_core.interaction import Contact, Failed
 from mr_sim_core.messages import SECOND, nanoseconds
 from mr_sim_core.rays.sight import Sight
-from mr_sim_core.runtime.notes import Placed
 from mr_sim_core.scene.entity import Attached, Entity
-
-if TYPE_CHECKING:
-    from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.world.mirror import Mirror
 
 
 class WorldView:
@@ -27,27 +20,35 @@ class WorldView:
     Wherever ``entity`` is optional it is a path, and defaults to the behaviour's own entity.
     """
 
-    def __init__(self, runtime: Runtime, attached: Attached, *, replicated: bool = False) -> None:
-        self._runtime, self._mirror = runtime, runtime.mirror
-        self._attached, self._entity, self._replicated = attached, attached.entity, replicated
+    def __init__(
+        self,
+        process: Process,
+        mirror: Mirror,
+        attached: Attached,
+        *,
+        guards: bool = False,
+        replicated: bool = False,
+    ) -> None:
+        """A ``replicated`` view is one that every process has, so it tells no other one."""
+        self._process, self._mirror, self.scene = process, mirror, mirror.scene
+        self._attached, self._entity = attached, attached.entity
+        self._guards, self._replicated = guards, replicated
         self._masks: dict[tuple[bool, int], tuple[Flags, tuple[int, ...]]] = {}
-        self._pieces: dict[int, Any] = {}
-        self.scene = runtime.scene
-        self._guards = any(wire.guards for wire in runtime.wiring.by_owner[attached.key])
+        self._pieces: dict[int, Rows] = {}
         self.frame = self._mirror.frame
         """The name of the world frame."""
 
     @property
     def now(self) -> int:
         """The present, as a stamp."""
-        return self._runtime.now - self._mirror.offset(self._entity.clock)
+        return self._process.now - self._mirror.offset(self._entity.clock)
 
     def require(self) -> None:
         """Raises ``Failed`` while the world is silent, as ``sight`` and ``closest`` do.
 
         For a behaviour that guards commands, it also does while the world is paused or held.
         """
-        self._runtime.freshness.require_world()
+        self._process.require_world()
         state = self._mirror.history.latest
         if self._guards and state and state.halt:
             raise Failed(f"the world is {state.halt}")
@@ -108,7 +109,7 @@ class WorldView:
 
         Real proxies are among them for a virtual sensor, unless ``proxies`` says otherwise.
         """
-        self._runtime.freshness.require_world()
+        self._process.require_world()
         mirror = self._mirror
         visible, followed = self._mask(not self._entity.real if proxies is None else proxies)
         where = mirror.arrange(self._when(stamp), followed)
@@ -130,7 +131,7 @@ class WorldView:
         The ``zones`` that are named count as bodies. ``among`` leaves out, by index, the entities
         for which it is false.
         """
-        self._runtime.freshness.require_world()
+        self._process.require_world()
         found, mirror = self._find(entity), self._mirror
         if found.index not in self._pieces:
             self._pieces[found.index] = mirror.proximity.pieces(found.subtree())
@@ -148,9 +149,7 @@ class WorldView:
     def stale(self, entities: Iterable[str]) -> str:
         """Why the pose or a stream of one of these entities is stale, or "" if none is."""
         behaviours = (a for path in entities for a in self.scene[path].behaviours)
-        reasons = (
-            self._runtime.freshness.staleness(a) for a in behaviours if a is not self._attached
-        )
+        reasons = (self._process.staleness(a) for a in behaviours if a is not self._attached)
         return next(filter(None, reasons), "")
 
     def jumps(self, entity: str | None = None) -> int:
@@ -167,7 +166,7 @@ class WorldView:
     @property
     def steady(self) -> float:
         """Seconds on a clock that never jumps, and that live does not stop with sim time."""
-        return self._runtime.host.steady() / SECOND
+        return self._process.steady() / SECOND
 
     def shared(self, stamp: int | None = None) -> Any:
         """What the step part had last shared at a stamp, by default now, or None."""
@@ -215,17 +214,14 @@ class WorldView:
         it leaves the world, and its sensors fail, until it is placed again.
         """
         path = self._find(entity).path
-        if self._replicated:
-            self._runtime.place(path, stamp, pose, frame, child)
-        else:
-            self._runtime.announce(Placed(path, stamp, pose, frame, child))
+        self._process.place(path, stamp, pose, frame, child, everywhere=not self._replicated)
 
     def _hold_state(self) -> HoldState:
-        return self._runtime.hold_state(self._attached.key)
+        return self._process.hold_state(self._attached.key)
 
     def _restarts(self, entities: Collection[str]) -> dict[str, int]:
         """For those whose process has been restarted, how often."""
-        counts = self._runtime.freshness.restarts
+        counts = self._process.restarts()
         return {path: count for path, count in counts.items() if path in entities}
 
     def _when(self, stamp: int) -> int:
@@ -239,9 +235,17 @@ class WorldView:
         key = proxies, len(self._mirror.sources)
         if key not in self._masks:
             entities = self.scene.entities
-            visible = np.array([bool(e.solids) and (proxies or not e.real) for e in entities])
+            visible = self.scene.column(_has_solids if proxies else _has_virtual_solids).copy()
             visible[[carrier.index for carrier in self._entity.lineage]] = False
             followed = [entities[row] for row in self._mirror.sources]
             needed = [e.index for e in followed if any(visible[part.index] for part in e.subtree())]
             self._masks[key] = visible, tuple(needed)
         return self._masks[key]
+
+
+def _has_solids(entity: Entity) -> bool:
+    return bool(entity.solids)
+
+
+def _has_virtual_solids(entity: Entity) -> bool:
+    return bool(entity.solids) and not entity.real

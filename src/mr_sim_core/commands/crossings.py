@@ -12,12 +12,9 @@ class Crossings:
     """It follows the origin of every robot and moving body, and of the ``watched`` entities."""
 
     def __init__(self, scene: Scene, watched: set[str]) -> None:
-        self._zones = [entity for entity in scene.entities if entity.region]
-        self._movers = [
-            entity
-            for entity in scene.entities
-            if entity.path in watched or (entity.mobile_itself and entity.assembly is entity)
-        ]
+        self._zones = scene.zones
+        wholes = {e for e in scene.mobile if e.mobile_itself and e.assembly is e}
+        self._movers = list(wholes | {scene[path] for path in watched if path in scene})
         self._rows = [entity.index for entity in self._movers]
         self.inside: set[str] = set()  # as "zone/entity"
 

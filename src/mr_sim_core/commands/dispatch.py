@@ -1,26 +1,24 @@
 """The world's commands. A request is a name, or a mapping of one name to its argument."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from mr_sim_core.client import WorldClient
-from mr_sim_core.commands import editing, reading, snapshots
+from mr_sim_core.commands import editing, reading, saving
+from mr_sim_core.commands.scenario import Scenario
+from mr_sim_core.commands.triggers import Triggers
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.plain_data import plain
+from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene import paths
 from mr_sim_core.scene.tree import Scene
-
-if TYPE_CHECKING:
-    from mr_sim_core.commands.scenario import Scenario
 
 GROUP = "mr_sim.commands"
 MOST_STEPS = 1000
@@ -174,15 +172,13 @@ def _events(scenario: Scenario, given: dict[str, Any] | None) -> dict[str, Any]:
 @command()
 def _snapshot(scenario: Scenario, _: None) -> dict[str, Any]:
     """Reads the world as a scene that resumes from this instant."""
-    return snapshots.take(scenario)
+    return saving.take(scenario)
 
 
 @command(dict[str, Any], "a scene or a snapshot")
 def _restore(scenario: Scenario, given: dict[str, Any]) -> None:
     """Replaces the virtual world. A real robot stays where it is."""
-    scene = scenario.scene_from(given)
-    scenario.load(scene, afresh=True)
-    scenario.values = scene.spec.values
+    scenario.values = scenario.load(given, name="the snapshot").spec.values
     scenario.emit("restored")
 
 
@@ -190,7 +186,7 @@ def _restore(scenario: Scenario, given: dict[str, Any]) -> None:
 def _reset(scenario: Scenario, _: None) -> None:
     """Goes back to the scene that the world began with. Clients' values and the alignment stay."""
     data, origin = scenario.first.document.data, (scenario.data.get("world") or {}).get("origin")
-    scenario.load(scenario.scene_from(paths.write(data, "world.origin", origin)), afresh=True)
+    scenario.load(paths.write(data, "world.origin", origin))
     scenario.emit("reset")
 
 
@@ -222,7 +218,7 @@ def _step(scenario: Scenario, count: int | None) -> None:
         raise InputError(f"step takes from 1 to {MOST_STEPS} steps.")
     for _ in range(count):
         scenario.world.single_step()
-        scenario.act()
+        scenario.run_pending()
 
 
 @command()
@@ -266,3 +262,30 @@ def _align(scenario: Scenario, path: str | None) -> None:
 def _help(_scenario: Scenario, _: None) -> dict[str, str]:
     """Lists the commands."""
     return _described()
+
+
+def open_world(runtime: Runtime) -> Scenario:
+    """Gives a runtime the world of its scene, with its commands and triggers."""
+    check_triggers(runtime.scene)
+    runtime.scenario = scenario = Scenario(runtime, execute)
+    return scenario
+
+
+def check_triggers(scene: Scene) -> None:
+    """Refuses a trigger that names what the scene lacks, as far as that can be known yet."""
+    triggers = Triggers(scene).triggers
+    adds = any(isinstance(each, dict) and "add" in each for it in triggers for each in it.do)
+    zones = [zone.path for zone in scene.zones]
+    for number, trigger in enumerate(triggers):
+        when = trigger.when
+        try:
+            for request in trigger.do:
+                check_request(request, None if adds else scene)
+            if adds or scene.spec.snapshot:
+                continue
+            for path in filter(None, (when.entity, when.touches)):
+                scene[path]
+            if (zone := when.enters or when.leaves) and zone not in zones:
+                raise InputError(f"'{zone}' is not a zone. {choices(zone, zones)}")
+        except InputError as error:
+            raise scene.document.error(("triggers", number), str(error)) from None

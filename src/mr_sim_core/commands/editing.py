@@ -1,24 +1,22 @@
 """Changes the running world. An edit is checked as a whole, and then made as a whole."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from mr_sim_core.commands import reading
+from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.errors import InputError
 from mr_sim_core.frames.track import checked
 from mr_sim_core.geometry.pose import AT_REST, Pose
 from mr_sim_core.scene import paths
+from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.fields import PoseSpec
-from mr_sim_core.scene.tree import Scene
-
-if TYPE_CHECKING:
-    from mr_sim_core.commands.scenario import Scenario
 
 MOST_VALUE_BYTES = 2**20  # of all that clients keep under ``values``
+_ERRORS = Document({}, Path(), "the world")  # It only words the errors in poses.
 _BY_COMMAND = {"time": "step or reset", "started": "start", "paused": "pause", "held": "hold"}
 
 
@@ -84,15 +82,11 @@ class Edit:
 
     def commit(self) -> None:
         scenario = self._scenario
-        document = scenario.document({})
-        poses = {
-            e: document.validate(PoseSpec, given).resolve() for e, given in self._poses.items()
-        }
+        poses = {e: _ERRORS.validate(PoseSpec, given).resolve() for e, given in self._poses.items()}
         if self._values is not scenario.values and len(json.dumps(self._values)) > MOST_VALUE_BYTES:
             raise InputError(f"'values' would pass its limit of {MOST_VALUE_BYTES >> 20} MiB.")
         if self._rebuild or not all(map(is_passive, poses)):
-            scene = Scene(scenario.document(self.data), scenario.runtime.scene)
-            scenario.load(scene, moved={e.path for e in poses})
+            scenario.load(self.data, moved={entity.path for entity in poses})
         elif poses:
             scenario.data = self.data
             teleport(scenario, poses)
@@ -121,7 +115,7 @@ class Edit:
         place = tuple(int(word) if word.isdigit() else word for word in words)
         try:
             self._poses[entity] = paths.replaced(self._poses[entity], place, value)
-            self._scenario.document({}).validate(PoseSpec, self._poses[entity])
+            _ERRORS.validate(PoseSpec, self._poses[entity])
         except (InputError, TypeError, IndexError) as error:
             raise InputError(f"'{path}': {str(error).removeprefix('the world: ')}") from None
         self.data = paths.write(self.data, f"{entity.path}.pose", self._poses[entity])

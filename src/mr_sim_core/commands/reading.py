@@ -1,9 +1,8 @@
 """Reads the running world by path, with defaults filled in and poses as they are now."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
+from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
@@ -11,9 +10,6 @@ from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.fields import SPELLINGS
 from mr_sim_core.scene.python_files import behaviour_name
 from mr_sim_core.scene.schema import EntitySpec
-
-if TYPE_CHECKING:
-    from mr_sim_core.commands.scenario import Scenario
 
 _FIELDS = {field.alias or name: name for name, field in EntitySpec.model_fields.items()}
 _EXPANDED = ("prefab", "with", "include", "repeat")  # These are gone once a scene is loaded.

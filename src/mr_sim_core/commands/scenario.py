@@ -1,13 +1,11 @@
 """Keeps the world going through edits, resets and restores, and runs its triggers."""
 
-from __future__ import annotations
-
 import logging
-from collections.abc import Mapping
-from dataclasses import replace
+from collections import deque
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
-from mr_sim_core.commands import dispatch as commands
 from mr_sim_core.commands import snapshots
 from mr_sim_core.commands.crossings import Crossings
 from mr_sim_core.commands.events import Events
@@ -15,34 +13,39 @@ from mr_sim_core.commands.triggers import Trigger, Triggers
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import SECOND
-from mr_sim_core.runtime.reload import reload
 from mr_sim_core.runtime.runtime import Runtime
-from mr_sim_core.scene.document import Document
+from mr_sim_core.runtime.step_part import RunningWorld
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.interaction_map import ENDED
+from mr_sim_core.world.mirror import Mirror
 from mr_sim_core.world.world import World
 
 log = logging.getLogger("mr_sim")
+_LONGEST_HALT = SECOND // 20  # that a live world waits between two steps for a trigger's commands
 
 
 class Scenario:
     """``data`` is the scene as edited. ``runtime.scene`` is the same but for passive bodies' poses,
-    which change without a rebuild."""
+    which change without a new scene.
 
-    def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.first = runtime, runtime.scene
+    Live, one thread runs all commands, the triggers' too, so no two edits ever overlap.
+    """
+
+    def __init__(self, runtime: Runtime, execute: "Callable[[Scenario, Any], Any]") -> None:
+        self.runtime, self.first, self._execute = runtime, runtime.scene, execute
         self.data: dict[str, Any] = snapshots.bare(runtime.scene.document.data)
         self.values: dict[str, Any] = runtime.scene.spec.values
         self.events = Events()
         self.edits = 0  # counts all that a journal should save
         self.problems: list[str] = []  # of triggers
-        self.triggers = Triggers(runtime.scene, strict=True)
+        self.triggers = Triggers(runtime.scene)
         self.crossings = Crossings(runtime.scene, self.triggers.watched)
         self._seen = 0
-        self._due: list[tuple[int, Trigger]] = []
+        self._pending: deque[Callable[[], object]] = deque()
+        self._halted: int | None = None  # the steady time since which something has been pending
 
     @property
-    def world(self) -> World:
+    def world(self) -> RunningWorld:
         assert self.runtime.world
         return self.runtime.world
 
@@ -50,84 +53,117 @@ class Scenario:
     def time(self) -> float:
         return max(self.world.elapsed, 0) / SECOND
 
+    @property
+    def is_pending(self) -> bool:
+        return bool(self._pending) or self._halted is not None
+
     def execute(self, request: Any) -> Any:
         """Runs a command. One that is refused raises ``InputError``, and changes nothing."""
-        with self.runtime.host.busy():
-            return commands.execute(self, request)
+        return self._execute(self, request)
 
     def emit(self, label: str, data: Any = None) -> None:
         self.events.add(self.time, label, data)
-
-    def document(self, data: Any) -> Document:
-        return self.first.document.edited(data, "the world")
 
     # Making the world.
 
     def make_world(self) -> None:
         """A new world for the scene as it stands, resumed from its snapshot if it has one."""
-        scene = self.runtime.scene
         if self.edits:
-            self.load(Scene(self.document(self.data)), afresh=True)
-        else:
-            self._begin(scene, None, afresh=True)
-            snapshots.resume(self, scene)
+            self.load(self.data)
+            return
+        with self.runtime.host.off_loop():
+            world = self._new_world(self.runtime.mirror)
+        self._begin(world, Triggers(world.scene), None)
+        self._resume()
 
-    def load(self, scene: Scene, *, afresh: bool = False, moved: set[str] | None = None) -> None:
-        """Runs another scene. Unless ``afresh``, motion goes on, but for the ``moved`` entities."""
-        before = self.runtime.world
-        snapshots.validate(scene)
-        reload(self.runtime, scene, lambda: self._begin(scene, before, afresh, moved or set()))
-        self.data = snapshots.bare(scene.document.data)
+    def load(
+        self, data: dict[str, Any], *, moved: set[str] | None = None, name: str = "the world"
+    ) -> Scene:
+        """The way of every edit. Motion goes on but for the ``moved``, or else starts afresh.
+
+        Until the swap nothing that runs is touched, so an error leaves the old scene as it was.
+        """
+        runtime, host = self.runtime, self.runtime.host
+        with host.off_loop():
+            document = runtime.scene.document.edited(data, name)
+            host.propose_scene(document.data)
+            scene = Scene(document, runtime.scene)
+            snapshots.validate(scene)
+            triggers = Triggers(scene)
+        prepared = runtime.prepare(scene)
+        with host.off_loop():
+            world = self._new_world(prepared.mirror)
+            host.await_scene(scene)
+        runtime.swap(prepared, partial(self._begin, world, triggers, moved))
+        self.data = snapshots.bare(document.data)
         self.edits += 1
-        if afresh:
-            self.runtime.forget_state()
-            snapshots.resume(self, scene)
-        self.world.publish()
+        if moved is None:
+            runtime.forget_state()
+            self._resume()
+        world.publish()
+        return scene
 
     def rewind(self) -> None:
         """Time went back. What triggers did is undone, since they will fire again."""
-        if self.triggers.state["fired"]:
-            self.data = snapshots.bare(self.first.document.data)
+        data = snapshots.bare(self.first.document.data) if self.triggers.state["fired"] else None
+        self._begin(self._new_world(self.runtime.mirror), Triggers(self.runtime.scene), None)
+        self.world.publish()
         if self.edits or self.first.spec.snapshot:
-            self.load(Scene(self.document(self.data)), afresh=True)
-        else:
-            self._begin(self.runtime.scene, self.world, afresh=True)
-            self.world.publish()
+            self._pending.append(lambda: self.load(data or self.data))
+            self.settle()
 
-    def _begin(
-        self, scene: Scene, before: World | None, afresh: bool, moved: set[str] | None = None
-    ) -> None:
-        runtime = self.runtime
-        triggers = Triggers(scene, strict=False)
-        crossings = Crossings(scene, triggers.watched)
-        world = World(runtime.mirror, self._report, runtime.host.send_state, self._observe)
-        if before and not afresh:
-            world.carry_on(before, moved or set())
+    def _new_world(self, mirror: Mirror) -> RunningWorld:
+        return RunningWorld(mirror, self._report, self.runtime.host.send_state, self._observe)
+
+    def _begin(self, world: RunningWorld, triggers: Triggers, moved: set[str] | None) -> None:
+        before, crossings = self.runtime.world, Crossings(world.scene, triggers.watched)
+        if moved is None:
+            self._pending.clear()
+            self._seen = self.events.count
+        else:
             crossings.inside = self.crossings.inside
             if triggers.triggers[: len(self.triggers.triggers)] == self.triggers.triggers:
                 triggers.state = self.triggers.state
-        if before:
-            world.keep_switches(before)
-        world.watched = bool(triggers.triggers or runtime.observers)
-        world.begin()
-        runtime.world, self.triggers, self.crossings = world, triggers, crossings
+        world.watched = bool(triggers.triggers or self.runtime.observers)
+        world.begin(before, moved)
+        self.runtime.world, self.triggers, self.crossings = world, triggers, crossings
         if before and before.dynamics:
             before.dynamics.close()
-        if afresh:
-            self._due, self._seen = [], self.events.count
+
+    def _resume(self) -> None:
+        if saved := snapshots.validate(self.runtime.scene):
+            snapshots.resume_world(self.runtime, saved)
+            self.triggers.state = {"fired": list(saved.fired), "due": [list(d) for d in saved.due]}
+            self.crossings.inside = set(saved.inside)
 
     # Each step.
 
-    def act(self) -> None:
-        """Runs the commands of the triggers that the last step set off."""
-        while self._due:
-            number, trigger = self._due.pop(0)
-            self.emit(f"triggered/{number}")
-            for request in trigger.do:
-                try:
-                    self.execute(request)
-                except InputError as error:
-                    self._complain(f"trigger {number}: {error}")
+    def settle(self) -> bool:
+        """Offline, runs what is pending. Live, the world waits a short time for that to be done."""
+        host = self.runtime.host
+        if not host.live:
+            self.run_pending()
+        elif self._pending and self._halted is None:
+            self._halted = host.steady()
+            host.wake()
+        return self._halted is None or host.steady() - self._halted > _LONGEST_HALT
+
+    def run_pending(self) -> None:
+        """Runs the commands of the triggers that have been set off."""
+        while self._pending:
+            try:
+                self._pending.popleft()()
+            except InputError as error:
+                self._complain(str(error))
+        self._halted = None
+
+    def _fire(self, number: int, trigger: Trigger) -> None:
+        self.emit(f"triggered/{number}")
+        for request in trigger.do:
+            try:
+                self.execute(request)
+            except InputError as error:
+                self._complain(f"trigger {number}: {error}")
 
     def _observe(self, world: World) -> bool:
         """Returns True if the world must stop stepping, so that a trigger can act."""
@@ -139,10 +175,12 @@ class Scenario:
             observer(world)
         fresh, self._seen = self.events.since(self._seen), self.events.count
         try:
-            self._due += self.triggers.due(self.time, fresh)
+            self._pending += [
+                partial(self._fire, *due) for due in self.triggers.due(self.time, fresh)
+            ]
         except InputError as error:
             self._complain(str(error))
-        return bool(self._due)
+        return bool(self._pending)
 
     def _report(self, interaction: Interaction) -> None:
         self.runtime.host.report(interaction)
@@ -156,6 +194,3 @@ class Scenario:
             self.problems.append(text)
             log.error(text)
         self.emit("error", text)
-
-    def scene_from(self, given: Mapping[str, Any]) -> Scene:
-        return Scene(replace(self.document(dict(given)), name="the snapshot"))

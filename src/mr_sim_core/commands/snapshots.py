@@ -1,28 +1,18 @@
-"""Snapshots: a valid scene with poses as they are now, and other state under `snapshot`."""
-
-from __future__ import annotations
+"""A snapshot's format, and how behaviours and the world are given their state from one."""
 
 import math
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, Field
 
 from mr_sim_core.api.behaviour import Behaviour
-from mr_sim_core.commands import reading
-from mr_sim_core.errors import InputError
 from mr_sim_core.frames.track import checked
 from mr_sim_core.geometry.pose import Pose, Velocity
-from mr_sim_core.plain_data import decode, encode, plain
-from mr_sim_core.scene import paths
-from mr_sim_core.scene.entity import Entity
+from mr_sim_core.plain_data import decode, encode
+from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene.fields import Section
-from mr_sim_core.scene.portable import portable
 from mr_sim_core.scene.tree import Scene
-
-if TYPE_CHECKING:
-    from mr_sim_core.commands.scenario import Scenario
-    from mr_sim_core.runtime.runtime import Runtime
 
 _Word = Annotated[str, Field(pattern=r"^0x[0-9a-f]{1,32}$")]
 _Time = Annotated[int, Field(ge=-1, lt=2**62)]
@@ -76,41 +66,16 @@ def validate(scene: Scene) -> Snapshot | None:
     return None if given is None else scene.document.validate(Snapshot, given, ("snapshot",))
 
 
-def take(scenario: Scenario, *, anywhere: bool = True) -> dict[str, Any]:
-    """Unless it is to be saved ``anywhere``, paths stay relative to the first scene."""
-    runtime, world = scenario.runtime, scenario.world
-    data = portable(runtime.scene, scenario.data) if anywhere else scenario.data
-    motions = {}
-    for row, (pose, (linear, angular)) in world.motions.items():
-        entity = world.scene.entities[row]
-        motions[entity.path] = [*pose, *linear, *angular]
-        present = reading.present_pose(scenario, entity)
-        if present and _is_written(entity, scenario.data) and not _same(present, entity.pose):
-            data = paths.write(data, f"{entity.path}.pose", reading.pose_data(present))
-    snapshot = {
-        "clock": runtime.now,
-        "world_clock": world.time,
-        "elapsed": world.elapsed,
-        "seed": world.scene.world.seed,
-        "motions": motions,
-        "step_parts": {key: _memory(each.behaviour) for key, each in world.step_parts.items()},
-        "message_parts": runtime.host.remote_memories() | message_memories(runtime),
-        "shared": encode(world.shared),
-        "inside": sorted(scenario.crossings.inside),
-        **scenario.triggers.state,
-    }
-    return plain({"version": 1, **data, "values": scenario.values, "snapshot": snapshot})
-
-
 def message_memories(runtime: Runtime) -> dict[str, Any]:
-    return {key: _memory(s.behaviour) | {"due": s.due} for key, s in runtime.stages.items()}
+    return {
+        key: memory_of(s.behaviour) | {"due": s.due} for key, s in runtime.message_parts.items()
+    }
 
 
-def resume(scenario: Scenario, scene: Scene) -> None:
-    """Gives a new world the state in its scene's snapshot, if there is one."""
-    saved, runtime, world = validate(scene), scenario.runtime, scenario.world
-    if saved is None:
-        return
+def resume_world(runtime: Runtime, saved: Snapshot) -> None:
+    """Gives a new world the state in its scene's snapshot."""
+    scene, world = runtime.scene, runtime.world
+    assert world
     shift = runtime.now - saved.clock
     for key, memory in saved.step_parts.items():
         if key in world.step_parts:
@@ -120,12 +85,10 @@ def resume(scenario: Scenario, scene: Scene) -> None:
             entity, velocity = scene[path], Velocity(tuple(numbers[7:10]), tuple(numbers[10:]))  # type: ignore[arg-type]
             written = Pose(*world.mirror.kinematics.rest.poses[entity.index].tolist())
             written = written if entity.dynamic else entity.pose
-            edited = _is_written(entity, scenario.data) and not _same(pose, written)
+            edited = not entity.link and not same_pose(pose, written)
             world.move(entity, written if edited else pose, velocity)
     world.shared = decode(saved.shared)
     world.elapsed, world.time = saved.elapsed, saved.world_clock + shift
-    scenario.triggers.state = {"fired": list(saved.fired), "due": [list(d) for d in saved.due]}
-    scenario.crossings.inside = set(saved.inside)
     resume_message_parts(runtime, scene)
 
 
@@ -133,14 +96,14 @@ def resume_message_parts(runtime: Runtime, scene: Scene, only: str | None = None
     """Gives this process's behaviours, or one entity's, their memory from the scene's snapshot."""
     saved = validate(scene)
     for key, memory in saved.message_parts.items() if saved else ():
-        stages = runtime.stages.get(key)
-        if saved and stages and only in (None, stages.attached.entity.path):
-            _recall(stages.behaviour, memory, saved.seed == scene.world.seed)
+        part = runtime.message_parts.get(key)
+        if saved and part and only in (None, part.attached.entity.path):
+            _recall(part.behaviour, memory, saved.seed == scene.world.seed)
             if memory.due is not None and not runtime.host.live:
-                stages.due = memory.due + runtime.now - saved.clock
+                part.due = memory.due + runtime.now - saved.clock
 
 
-def _memory(behaviour: Behaviour) -> dict[str, Any]:
+def memory_of(behaviour: Behaviour) -> dict[str, Any]:
     about = behaviour.rng.bit_generator.state
     words = (about["state"]["state"], about["state"]["inc"], about["has_uint32"], about["uinteger"])
     return {"state": encode(behaviour.state), "rng": [hex(word) for word in words]}
@@ -158,14 +121,5 @@ def _recall(behaviour: Behaviour, memory: Memory, same_seed: bool) -> None:
         }
 
 
-def _same(one: Pose, other: Pose) -> bool:
+def same_pose(one: Pose, other: Pose) -> bool:
     return math.dist(one.xyz, other.xyz) < 1e-9 and abs(np.dot(one[3:], other[3:])) > 1 - 1e-13
-
-
-def _is_written(entity: Entity, data: Any) -> bool:
-    """Whether the scene's data has the entity, which is not so for the link of a URDF."""
-    try:
-        paths.locate(data, entity.path)
-    except InputError:
-        return False
-    return True

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from typing_extensions import Self
 
 from mr_sim_core.commands.events import Event, matches, pattern
-from mr_sim_core.errors import InputError, choices
+from mr_sim_core.errors import InputError
 from mr_sim_core.scene.fields import Duration, Section
 from mr_sim_core.scene.tree import Scene
 
@@ -53,7 +53,7 @@ class Trigger(Section):
 class Triggers:
     """``state`` is plain data: how often each has fired, and what is due when."""
 
-    def __init__(self, scene: Scene, *, strict: bool) -> None:
+    def __init__(self, scene: Scene) -> None:
         document = scene.document
         self.triggers = [
             document.validate(Trigger, given, ("triggers", number))
@@ -64,8 +64,6 @@ class Triggers:
         for number, trigger in enumerate(self.triggers):
             try:
                 pattern(trigger.when.labels or "")
-                if strict:
-                    _check_names(trigger, scene)
             except InputError as error:
                 raise document.error(("triggers", number), str(error)) from None
 
@@ -90,24 +88,3 @@ class Triggers:
         if ripe:
             self.state["due"] = [item for item in self.state["due"] if item[0] > time + 1e-9]
         return [(number, self.triggers[number]) for number in ripe if number < len(self.triggers)]
-
-
-def _check_names(trigger: Trigger, scene: Scene) -> None:
-    """What a trigger adds later cannot be known yet, so a scene that adds is not checked."""
-    from mr_sim_core.commands.dispatch import check_request
-
-    adds = any("add" in request for given in scene.spec.triggers for request in _requests(given))
-    for request in trigger.do:
-        check_request(request, None if adds else scene)
-    when = trigger.when
-    if adds or scene.spec.snapshot:
-        return
-    for path in filter(None, (when.entity, when.touches)):
-        scene[path]
-    zones = [entity.path for entity in scene.entities if entity.region]
-    if (zone := when.enters or when.leaves) and zone not in zones:
-        raise InputError(f"'{zone}' is not a zone. {choices(zone, zones)}")
-
-
-def _requests(given: dict[str, Any]) -> list[dict[str, Any]]:
-    return [request for request in given.get("do") or [] if isinstance(request, dict)]

@@ -1,5 +1,7 @@
 """Each robot's clock offset, which maps its stamps to world time."""
 
+from collections.abc import Container
+
 from mr_sim_core.messages import SECOND
 
 SAME_CLOCK = SECOND // 2  # a smaller difference is transport delay
@@ -18,14 +20,6 @@ class Clocks:
         self._declared: set[str] = set()
         self._doubts: dict[str, int] = {}
 
-    def estimated(self) -> "Clocks":
-        """A copy without the declared offsets, which an edited scene declares anew."""
-        copy = Clocks()
-        copy.offsets = {
-            robot: at for robot, at in self.offsets.items() if robot not in self._declared
-        }
-        return copy
-
     def declare(self, robot: str, offset: int) -> None:
         self.offsets[robot] = offset
         self._declared.add(robot)
@@ -34,10 +28,11 @@ class Clocks:
         if robot not in self._declared:
             self.offsets.pop(robot, None)
 
-    def keep(self, robots: set[str]) -> None:
-        """Forgets every other robot."""
-        self.offsets = {robot: offset for robot, offset in self.offsets.items() if robot in robots}
-        self._doubts, self._declared = {}, self._declared & robots
+    def inherit(self, before: "Clocks", robots: Container[str]) -> None:
+        """Takes over the estimates for these robots. An edited scene declares the others anew."""
+        for robot, offset in before.offsets.items():
+            if robot in robots and robot not in self._declared | before._declared:
+                self.offsets[robot] = offset
 
     def observe(self, robot: str, stamp: int, received: int) -> None:
         """Learns from a message's stamp and the world time at which it arrived."""

@@ -23,7 +23,7 @@ class Tolerances:
     gap: int = SECOND
     extrapolation: int = SECOND // 5
     jump: float = 0.3  # metres
-    patient: bool = False  # whether the stimulus being handled can still wait for a later pose
+    may_wait: bool = False  # whether the stimulus being handled can still wait for a later pose
 
 
 def checked(pose: Pose) -> Pose | None:
@@ -143,7 +143,7 @@ class Track:
         return self._poses[last] if first == last else self._between(first, last, stamp)
 
     def _beyond(self, stamp: int) -> Pose:
-        if self._limits.patient:
+        if self._limits.may_wait:
             raise NotYet(self._expected())
         if self._broken:
             raise Failed(self._broken)

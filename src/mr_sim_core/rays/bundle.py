@@ -14,9 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.rays.geometry import Geometry, Hits, floats
-
-SIDE = 8
-TILE = SIDE * SIDE
+from mr_sim_core.rays.tables import SIDE, TILE
 
 
 class Bundle(NamedTuple):

@@ -1,6 +1,7 @@
 """The shapes of a world, ready for rays. Bodies move without a rebuild."""
 
-from collections.abc import Sequence
+import copy
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 from typing import Any
 
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.geometry.solids import Solid
-from mr_sim_core.rays.tables import pack
+from mr_sim_core.rays.tables import pack, replace_bodies
 
 Hits = tuple[NDArray[np.float64], NDArray[np.int32]]
 
@@ -26,6 +27,17 @@ class Geometry:
     def __init__(self, bodies: Sequence[Sequence[Solid]]) -> None:
         self.bodies = tuple(tuple(solids) for solids in bodies)
         self.tables = pack(self.bodies)
+
+    def edited(self, count: int, changed: Mapping[int, Sequence[Solid]]) -> "Geometry":
+        """One of ``count`` bodies, in which those at these indices are others."""
+        bodies = [*self.bodies[:count], *[()] * (count - len(self.bodies))]
+        for index, solids in changed.items():
+            bodies[index] = tuple(solids)
+        if (tables := replace_bodies(self.tables, count, changed)) is None:
+            return Geometry(bodies)
+        geometry = copy.copy(self)
+        geometry.bodies, geometry.tables = tuple(bodies), tables
+        return geometry
 
     def fan(
         self,

@@ -1,6 +1,6 @@
 """Packs solids into the flat, immutable arrays that kernels read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -13,6 +13,8 @@ from mr_sim_core.rays.bvh import build_tree
 
 BOX, SPHERE, CYLINDER, CAPSULE, PLANE, MESH, GROUP = range(7)
 _KINDS = {"box": 0, "sphere": 1, "cylinder": 2, "capsule": 3, "plane": 4, "mesh": 5}
+SIDE = 8  # A bundle's rays lie in square tiles.
+TILE = SIDE * SIDE
 _MOST_LOOSE = 64  # A body with more primitives than this gets a tree over them.
 _BOUNDLESS = 1e9
 
@@ -117,6 +119,26 @@ def pack(bodies: Sequence[Sequence[Solid]]) -> Tables:
         np.concatenate(nodes) if groups else mesh_nodes,
         triangles,
     )
+
+
+def replace_bodies(
+    tables: Tables, count: int, changed: Mapping[int, Sequence[Solid]]
+) -> Tables | None:
+    """What ``pack`` would give after an edit, or None if a mesh or a group comes or goes."""
+    parts, added = tables.parts, _listed(list(changed.values()))[1]
+    added["body"] = np.array(list(changed))[added["body"]]
+    replaced = np.zeros(max(count, parts["body"].max(initial=0) + 1), bool)
+    replaced[list(changed)] = replaced[count:] = True
+    gone = replaced[parts["body"]]
+    kinds = np.concatenate([parts["kind"][gone], added["kind"]])
+    if (kinds >= MESH).any() or any(len(solids) > _MOST_LOOSE for solids in changed.values()):
+        return None
+    bodies = np.concatenate([parts["body"] + count * (parts["kind"] == GROUP), added["body"]])
+    kept = np.flatnonzero(np.append(~gone, np.ones(len(added), bool)))
+    rows = kept[np.argsort(bodies[kept], kind="stable")]
+    raw = np.dtype((np.void, PART.itemsize))  # numpy copies records far faster as plain bytes.
+    joined = np.concatenate([parts.view(raw), added.view(raw)])
+    return tables._replace(parts=joined.take(rows).view(PART))
 
 
 @lru_cache(maxsize=1)  # Most edits leave the meshes as they were.

@@ -1,18 +1,15 @@
 """Whether the world, a pose or a stream is stale. It goes by steady receive time."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Container
 
-from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, nanoseconds
+from mr_sim_core.runtime.host import Host
 from mr_sim_core.runtime.notes import Pulse
+from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.entity import Attached
-
-if TYPE_CHECKING:
-    from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.world.mirror import Mirror
 
 _PULSE = SECOND // 20
 
@@ -20,53 +17,48 @@ _PULSE = SECOND // 20
 class Freshness:
     """A stream is fresh while its behaviour, in whatever process, keeps placing messages."""
 
-    def __init__(self, runtime: Runtime) -> None:
-        self._runtime, self._host = runtime, runtime.host
-        self.placed: dict[str, int] = {}  # by behaviour, the steady time of its last success
+    def __init__(self, host: Host) -> None:
+        self._host = host
         self.heard_world = -math.inf
         self.restarts: Counter[str] = Counter()  # of the process that runs it, by entity
+        self._placed: dict[str, int] = {}  # by behaviour, the steady time of its last success
         self._told: dict[str, int] = {}
         self._senders: dict[str, str] = {}
 
     def pulse(self, key: str, steady: int) -> None:
         """Notes a success, and tells the other processes now and then."""
-        self.placed[key] = steady
+        self._placed[key] = steady
         if self._host.live and steady - self._told.get(key, 0) >= _PULSE:
             self._told[key] = steady
             self._host.send_note(Pulse(key))
 
     def heard(self, key: str, sender: str) -> None:
         """Notes a success in another process."""
-        self.placed[key] = self._host.steady()
+        self._placed[key] = self._host.steady()
         if self._senders.setdefault(key, sender) != sender:
             self._senders[key] = sender
             self.restarts[key.partition(":")[0]] += 1
 
-    def forget_removed(self) -> None:
-        known = self._runtime.wiring.by_owner
-        self.placed = {key: time for key, time in self.placed.items() if key in known}
-        self._senders = {key: sender for key, sender in self._senders.items() if key in known}
+    def keep(self, keys: Container[str]) -> None:
+        """Forgets every other behaviour."""
+        self._placed = {key: time for key, time in self._placed.items() if key in keys}
+        self._senders = {key: sender for key, sender in self._senders.items() if key in keys}
         self._told = {}
 
-    def require_world(self) -> None:
-        if not self._runtime.world_active and (
-            self._runtime.world or self.heard_world < self._oldest()
-        ):
-            raise Failed("the world is silent", "its node is not active, or cannot be reached")
+    def oldest(self, mirror: Mirror) -> int:
+        """The steady time before which whatever was received is stale."""
+        return self._host.steady() - nanoseconds(mirror.scene.world.stale_after)
 
-    def staleness(self, attached: Attached) -> str:
+    def staleness(self, attached: Attached, wiring: Wiring, mirror: Mirror) -> str:
         """Why a behaviour's pose or stream is stale, or "" if it is not."""
-        oldest, entity, wiring = self._oldest(), attached.entity, self._runtime.wiring
+        oldest, entity = self.oldest(mirror), attached.entity
         if attached.kind.writes_pose == "follows":
-            source = self._runtime.mirror.sources[entity.index]
+            source = mirror.sources[entity.index]
             fresh = source.received >= oldest and source.first_stamp() is not None
             return "" if fresh else f"the pose of '{entity.path}' is stale"
         streams = any(w.role == "stimulus" and w.required for w in wiring.by_owner[attached.key])
         rate = wiring.rates[attached.key]
         if not (attached.params.enabled and (streams or rate)):
             return ""
-        fresh = self.placed.get(attached.key, -math.inf) >= oldest - (SECOND / rate if rate else 0)
+        fresh = self._placed.get(attached.key, -math.inf) >= oldest - (SECOND / rate if rate else 0)
         return "" if fresh else f"'{entity.path}' {attached.name} is stale"
-
-    def _oldest(self) -> int:
-        return self._host.steady() - nanoseconds(self._runtime.scene.world.stale_after)

@@ -41,14 +41,20 @@ class Host:
     def send_state(self, state: WorldState) -> None:
         """Passes a state to ``Runtime.accept`` in the other processes."""
 
-    def send_scene(self, scene: Scene) -> None:
-        """Gives the other processes a scene that the world's next states may belong to."""
+    def propose_scene(self, data: dict[str, Any]) -> None:
+        """Lets the other processes prepare an edited scene while this one does."""
+
+    def await_scene(self, scene: Scene) -> None:
+        """Returns once they have prepared it. Raises ``InputError`` if one of them cannot."""
 
     def scene_changed(self) -> None:
         """Learns that the runtime has another scene, and perhaps other entities and topics."""
 
-    def busy(self) -> AbstractContextManager[None]:
-        """Surrounds work that may take long, so that the process is not thought to hang."""
+    def wake(self) -> None:
+        """Live, asks for ``Scenario.run_pending`` to be called soon, off the control loop."""
+
+    def off_loop(self) -> AbstractContextManager[None]:
+        """Surrounds slow work that changes nothing in use. The control loop runs meanwhile."""
         return nullcontext()
 
     def remote_memories(self) -> dict[str, Any]:

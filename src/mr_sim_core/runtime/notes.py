@@ -70,6 +70,36 @@ class Running:
 
 
 @dataclass(frozen=True)
+class SceneProposed:
+    """The world is preparing a scene. ``difference`` is JSON, from the scene with digest ``base``.
+
+    Without a base it is the world's whole present scene, whose digest is ``digest``.
+    """
+
+    number: int
+    base: str
+    difference: str
+    digest: str = ""
+
+
+@dataclass(frozen=True)
+class ScenePrepared:
+    """The answer to a proposal: the digest that it gave here, or why it cannot run here.
+
+    With neither, this process has another base, and will ask for the whole scene.
+    """
+
+    number: int
+    digest: str = ""
+    refusal: str = ""
+
+
+@dataclass(frozen=True)
+class SceneWanted:
+    """The world's states belong to a scene that this process lacks."""
+
+
+@dataclass(frozen=True)
 class Heartbeat:
     """A guard is alive, and this is how to stop its robot once it is not."""
 
@@ -92,7 +122,20 @@ class Watching:
     restarted: list[str]  # those that follow a guard which was lost while driving
 
 
-Note = Tell | Activated | Pulse | Placed | Recall | Memories | Running | Heartbeat | Watching
+Note = (
+    Tell
+    | Activated
+    | Pulse
+    | Placed
+    | Recall
+    | Memories
+    | Running
+    | SceneProposed
+    | ScenePrepared
+    | SceneWanted
+    | Heartbeat
+    | Watching
+)
 _KINDS = {kind.__name__: kind for kind in get_args(Note)}
 
 

@@ -4,12 +4,14 @@ import logging
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from mr_sim_core.interaction import Failed, Interaction, Outcome
 from mr_sim_core.scene.entity import Attached
 
 log = logging.getLogger("mr_sim")
 _MOST_REASONS = 50
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -39,6 +41,16 @@ class Reporter:
 
     def inherit(self, old: "Reporter") -> None:
         self.counts, self.last, self._logged = old.counts, old.last, old._logged
+
+    def call(self, hook: Callable[..., Result], *arguments: object) -> Result | None:
+        """Runs a behaviour's hook. Whatever it raises is counted, and goes no further."""
+        try:
+            return hook(*arguments)
+        except Failed as failure:
+            self.failure(failure)
+        except Exception as error:
+            self.error(error)
+        return None
 
     def outcome(self, outcome: Outcome, detail: str = "") -> None:
         if self.last is None or outcome != self.last.outcome:

@@ -14,10 +14,10 @@ NEVER = 2**63
 
 
 class Roster:
-    """Call ``index`` after changing ``stages``, or whether one is active."""
+    """Call ``index`` after changing ``parts``, or whether one is active."""
 
     def __init__(self) -> None:
-        self.stages: dict[str, MessagePart] = {}
+        self.parts: dict[str, MessagePart] = {}
         self.readers: dict[str, list[tuple[MessagePart, Wire]]] = {}
         self.ticking: list[MessagePart] = []
         self.watching: list[MessagePart] = []
@@ -25,49 +25,49 @@ class Roster:
         self.waiting: dict[MessagePart, None] = {}
 
     def index(self, wiring: Wiring) -> None:
-        running = [stages for stages in self.stages.values() if stages.running]
-        self.ticking = [stages for stages in running if stages.period]
-        self.watching = [stages for stages in running if stages.watch_period]
-        self.guarding = [stages for stages in running if stages.guarded]
+        running = [part for part in self.parts.values() if part.running]
+        self.ticking = [part for part in running if part.period]
+        self.watching = [part for part in running if part.watch_period]
+        self.guarding = [part for part in running if part.guarded]
         self.readers = {}
-        for key, stages in sorted(self.stages.items(), key=lambda item: item[1].behaviour.order):
+        for key, part in sorted(self.parts.items(), key=lambda item: item[1].behaviour.order):
             for wire in wiring.by_owner[key]:
                 if wire.role in ("stimulus", "side"):
-                    self.readers.setdefault(wire.topic, []).append((stages, wire))
+                    self.readers.setdefault(wire.topic, []).append((part, wire))
 
     def deliver(self, topic: str, message: Message, raw: Any, *, sides_only: bool = False) -> None:
         """Each reader gets a message of its own, which it may change."""
         readers = self.readers.get(topic, [])
         if sides_only:
             readers = [reader for reader in readers if reader[1].role == "side"]
-        for number, (stages, wire) in enumerate(readers, 1):
-            stages.deliver(wire, message if number == len(readers) else copy.deepcopy(message), raw)
+        for number, (part, wire) in enumerate(readers, 1):
+            part.receive(wire, message if number == len(readers) else copy.deepcopy(message), raw)
 
     def tick(self, now: int, move_to: Callable[[int], None], skip_late: bool) -> None:
         """Runs the ticks that are due by ``now`` in order, moving the clock to each."""
         while (due := self.next_tick(now)) <= now:
-            for stages in self.ticking:
-                if due == (now if stages.due is None else stages.due):
+            for part in self.ticking:
+                if due == (now if part.due is None else part.due):
                     break
-            assert stages.period
-            missed = (now - due) // stages.period if skip_late else 0
-            stages.reporter.counts.dropped += missed
-            due += missed * stages.period
-            stages.due = due + stages.period
-            key = stages.attached.key
+            assert part.period
+            missed = (now - due) // part.period if skip_late else 0
+            part.reporter.counts.dropped += missed
+            due += missed * part.period
+            part.due = due + part.period
+            key = part.attached.key
             move_to(due)  # A trigger may edit the scene on the way.
-            if (current := self.stages.get(key)) and current.running:
+            if (current := self.parts.get(key)) and current.running:
                 current.tick()
 
-    def resume(self, *, patient: bool = True) -> None:
-        for stages in list(self.waiting):
-            stages.resume(patient=patient)
+    def resume(self, *, may_wait: bool = True) -> None:
+        for part in list(self.waiting):
+            part.resume(may_wait=may_wait)
 
     def next_tick(self, now: int) -> int:
         """The world time of the next tick, or ``NEVER``."""
         first = NEVER
-        for stages in self.ticking:
-            due = now if stages.due is None else stages.due
+        for part in self.ticking:
+            due = now if part.due is None else part.due
             if due < first:
                 first = due
         return first

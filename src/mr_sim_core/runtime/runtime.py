@@ -1,20 +1,17 @@
 """The one runtime that every host drives: messages and time go in, messages come out."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-from mr_sim_core.api.hold import HoldState
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds
+from mr_sim_core.messages import SECOND, Message, TFMessage
 from mr_sim_core.names import Names
-from mr_sim_core.runtime.freshness import Freshness
 from mr_sim_core.runtime.host import Host
-from mr_sim_core.runtime.locators import Locator, make_locators
-from mr_sim_core.runtime.message_part import MessagePart
-from mr_sim_core.runtime.notes import Activated, Note, Placed, Pulse, Tell
+from mr_sim_core.runtime.locators import Locators, make_locators
+from mr_sim_core.runtime.message_part import MessagePart, pose_wait
+from mr_sim_core.runtime.notes import Activated
+from mr_sim_core.runtime.process import ProcessState
 from mr_sim_core.runtime.reporting import Reporter
 from mr_sim_core.runtime.roster import Roster
 from mr_sim_core.runtime.start import real_robots, start_time
@@ -25,67 +22,61 @@ from mr_sim_core.world.mirror import Mirror
 from mr_sim_core.world.state import WorldState
 from mr_sim_core.world.world import World
 
-if TYPE_CHECKING:
-    from mr_sim_core.commands.scenario import Scenario
-
 _CLOCK_JITTER = SECOND // 10  # the clock may step back this far without a reset
 
 
-class Runtime:
+class Commands(Protocol):
+    """What runs the world's commands and triggers."""
+
+    problems: list[str]
+
+    def execute(self, request: Any) -> Any: ...
+
+    def settle(self) -> bool:
+        """Carries out what triggers ask for. Returns whether the world may step on."""
+
+    def rewind(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """All that follows from an edited scene, ready to be swapped in."""
+
+    wiring: Wiring
+    mirror: Mirror
+    locators: Locators
+    parts: dict[str, MessagePart]
+
+
+class Runtime(ProcessState):
     """One process's share of a graph: a mirror, some entities' behaviours, and perhaps the world.
 
-    It is not thread-safe. ``now`` is world time, in nanoseconds.
+    It is not thread-safe, except where it tells its host that work is ``off_loop``.
     """
 
     def __init__(self, scene: Scene, host: Host, names: Names | None = None) -> None:
-        self.host, self.now = host, 0
-        self.roster, self.freshness = Roster(), Freshness(self)
-        self.world: World | None = None
-        self.scenario: Scenario | None = None  # with the world: its commands, events and triggers
+        super().__init__(host)
+        self.roster = Roster()
+        self.scenario: Commands | None = None  # with the world
         self.observers: list[Callable[[World], None]] = []  # called after every step of the world
-        self.world_active = False
         self.may_start = scene.world.start == "placed" or not host.live
         self.not_before = 0  # scenario time starts no earlier
         self.awaited: Collection[str] = ()  # the processes that it still waits for
-        self.holds: dict[str, HoldState] = {}  # of the guards, by key
-        self.locators: dict[str, list[Locator]] = {}
-        self._patience = SECOND if host.live else 600 * SECOND  # a longer leap is skipped
-        self._arrived = (0, 0)
-        self.bind(scene, names or Names(), None)
-
-    def bind(self, scene: Scene, names: Names, before: Mirror | None) -> None:
-        """Makes all that follows from the scene alone."""
-        self.scene, self.wiring = scene, Wiring(scene, names)
-        self.mirror = Mirror(scene, not self.host.looks_ahead, before)
-        self.wait = 1000 if self.host.looks_ahead else nanoseconds(scene.world.pose_wait)
-        self.robots = real_robots(scene)
-        self.locators = make_locators(self)
-        if before:
-            self.mirror.inherit_poses(before)
+        self._longest_step = SECOND if host.live else 600 * SECOND  # a longer leap is skipped
+        wiring, mirror = Wiring(scene, names or Names()), Mirror(scene, not host.looks_ahead)
+        self._bind(wiring, mirror, make_locators(self, wiring, mirror, {}))
 
     @property
-    def stages(self) -> dict[str, MessagePart]:
-        return self.roster.stages
+    def message_parts(self) -> dict[str, MessagePart]:
+        return self.roster.parts
 
     def reporters(self) -> list[Reporter]:
         """Those of every part of every behaviour in this process."""
-        step_parts = self.world.step_parts.values() if self.world else ()
+        steps = self.world.step_parts.values() if self.world else ()
         locators = {each.reporter: None for some in self.locators.values() for each in some}
-        return [*(part.reporter for part in (*self.stages.values(), *step_parts)), *locators]
-
-    def hold_state(self, key: str) -> HoldState:
-        if key not in self.holds:
-            self.holds[key] = HoldState(watched_until=-math.inf if self.host.live else math.inf)
-        return self.holds[key]
+        return [*(part.reporter for part in (*self.message_parts.values(), *steps)), *locators]
 
     # Life cycle.
-
-    def configure_world(self) -> None:
-        from mr_sim_core.commands.scenario import Scenario
-
-        with self.host.busy():
-            self.scenario = self.scenario or Scenario(self)
-            self.scenario.make_world()
 
     def set_world_active(self, active: bool) -> None:
         assert self.world
@@ -94,22 +85,90 @@ class Runtime:
             self.world.skip_to(self.now)
             self.world.publish()
 
-    def configure(self, entity: Entity) -> None:
-        with self.host.busy():
-            self.stages.update({each.key: MessagePart(self, each) for each in entity.behaviours})
+    def configure(self, path: str) -> None:
+        mirror = None
+        while mirror is not self.mirror:  # An edit may be swapped in meanwhile.
+            wiring, mirror = self.wiring, self.mirror
+            with self.host.off_loop():
+                made = self._make_parts(wiring, mirror, {mirror.scene[path].path})
+        self.message_parts.update(made)
         self.roster.index(self.wiring)
 
     def clean_up(self, path: str) -> None:
-        for key in [key for key, s in self.stages.items() if s.attached.entity.path == path]:
-            del self.stages[key]
+        for part in self.parts_of(path):
+            del self.message_parts[part.attached.key]
         self.roster.index(self.wiring)
 
     def set_active(self, path: str, active: bool) -> None:
-        for stages in [s for s in self.stages.values() if s.attached.entity.path == path]:
-            if active != stages.active:
-                stages.switch(active)
-                self.announce(Activated(stages.attached.key, active))
+        for part in self.parts_of(path):
+            if active != part.active:
+                part.switch(active)
+                self.announce(Activated(part.attached.key, active))
         self.roster.index(self.wiring)
+
+    def parts_of(self, path: str) -> list[MessagePart]:
+        return [part for part in self.message_parts.values() if part.attached.entity.path == path]
+
+    # Edits.
+
+    def prepare(self, scene: Scene) -> Prepared:
+        """Makes every behaviour anew for an edited scene. Nothing that runs is changed."""
+        with self.host.off_loop():
+            wiring = Wiring(scene, self.wiring.names)
+            mirror = Mirror(scene, not self.host.looks_ahead, self.mirror)
+        locators = make_locators(self, wiring, mirror, self.locators)
+        mirror.inherit_poses(self.mirror)
+        hosted = self._hosted().keys() if self.host.live else None
+        with self.host.off_loop():
+            return Prepared(wiring, mirror, locators, self._make_parts(wiring, mirror, hosted))
+
+    def swap(self, prepared: Prepared, begin_world: Callable[[], None] = lambda: None) -> None:
+        """Runs the prepared scene from now on. Behaviours keep their memory.
+
+        ``begin_world`` runs once the old behaviours have stopped, and before new ones start.
+        """
+        self.flush()
+        old, hosted, parts = self.message_parts, self._hosted(), prepared.parts
+        if self.host.live:  # A node may have been configured or cleaned up meanwhile.
+            late = hosted.keys() - {part.attached.entity.path for part in parts.values()}
+            parts = {key: it for key, it in parts.items() if it.attached.entity.path in hosted}
+            parts |= self._make_parts(prepared.wiring, prepared.mirror, late)
+        for key, part in old.items():
+            if not (key in parts and parts[key].take_over(part)):
+                part.switch(False)
+            vars(part.behaviour).clear()  # Its buffers would wait for the collector.
+        prepared.mirror.inherit_poses(self.mirror)
+        prepared.mirror.apply_tolerances()
+        self.mirror.retire()
+        self._bind(prepared.wiring, prepared.mirror, prepared.locators)
+        self.roster.parts = parts
+        self.holds = {key: hold for key, hold in self.holds.items() if key in parts}
+        self.freshness.keep(self.wiring.by_owner)
+        self.host.scene_changed()
+        begin_world()
+        for part in parts.values():
+            if hosted.get(part.attached.entity.path, True):
+                part.switch(True)
+        self.roster.index(self.wiring)
+
+    def _bind(self, wiring: Wiring, mirror: Mirror, locators: Locators) -> None:
+        self.scene, self.wiring, self.mirror, self.locators = mirror.scene, wiring, mirror, locators
+        self.wait, self.robots = pose_wait(mirror, self.host.looks_ahead), real_robots(self.scene)
+
+    def _hosted(self) -> dict[str, bool]:
+        """The entities whose behaviours this process runs, and whether each is active."""
+        return {part.attached.entity.path: part.active for part in self.message_parts.values()}
+
+    def _make_parts(
+        self, wiring: Wiring, mirror: Mirror, paths: Collection[str] | None
+    ) -> dict[str, MessagePart]:
+        """For the entities at these paths, or else for all."""
+        old, waiting = self.message_parts, self.roster.waiting
+        return {
+            each.key: MessagePart(self, wiring, mirror, each, waiting, old.get(each.key))
+            for each in mirror.scene.behaviours
+            if paths is None or each.entity.path in paths
+        }
 
     # Messages in.
 
@@ -129,12 +188,12 @@ class Runtime:
 
     def add_frames(self, message: TFMessage, static: bool, arrived: int, steady: int) -> None:
         for entity in self.mirror.add_frames(message, static, arrived, steady):
-            self._restart(entity)
+            self._time_went_back(entity)
         if self.roster.waiting:
             self.roster.resume()
 
     def deliver(self, topic: str, message: Message, raw: Any = None) -> None:
-        """Takes a message for the stages, at ``now``. A pose topic's goes to ``locate`` first."""
+        """Gives a message to each ``MessagePart`` that reads it. Poses go to ``locate`` first."""
         self.roster.deliver(topic, message, raw)
 
     def accept(self, state: WorldState) -> None:
@@ -145,36 +204,6 @@ class Runtime:
         if last and last.epoch != state.epoch:
             self.forget_state()
 
-    def hear(self, note: Note, sender: str = "") -> None:
-        """Takes a note from a behaviour, in this process or another."""
-        step_parts = self.world.step_parts if self.world else {}
-        match note:
-            case Tell(key, data) if key in step_parts:
-                step_parts[key].hear(data)
-            case Activated(key, active) if key in step_parts:
-                step_parts[key].active = active
-            case Pulse(key) if key in self.wiring.by_owner:
-                self.freshness.heard(key, sender)
-            case Placed(path, stamp, pose, frame, child) if path in self.scene:
-                self._arrived = self.now, self.host.steady()
-                self.place(path, stamp, pose, frame, child)
-
-    def announce(self, note: Note) -> None:
-        self.host.send_note(note)
-        self.hear(note)
-
-    def place(self, path: str, stamp: int, pose: Pose | None, frame: str, child: str) -> None:
-        entity, mirror, (arrived, steady) = self.scene[path], self.mirror, self._arrived
-        source = mirror.sources.get(entity.index) or mirror.follow(entity)
-        if pose is None:
-            source.track.clear()
-            return
-        if source.add(stamp, pose, frame, child, steady):
-            mirror.clocks.forget(entity.clock)
-            self._restart(entity)
-        if arrived:
-            mirror.clocks.observe(entity.clock, stamp, arrived)
-
     # Time.
 
     def advance(self, now: int) -> None:
@@ -183,8 +212,8 @@ class Runtime:
         if now < self.now - _CLOCK_JITTER:
             self.mirror.forget_motion()
             self.now = now
-            self._restart(None)
-        elif now - self.now > self._patience:
+            self._time_went_back(None)
+        elif now - self.now > self._longest_step:
             self._leap(now)
         elif roster.waiting and now > self.now + self.wait:
             self._move_to(self.now + self.wait)
@@ -193,42 +222,43 @@ class Runtime:
         self._move_to(now)
 
     def run_world_to(self, time: int) -> None:
-        """Steps the world, and carries out between steps what its triggers ask for."""
-        while self.world and self.scenario and self.world.started and self.world.time < time:
+        """Steps the world, and lets its triggers act between steps."""
+        while self.scenario and self.scenario.settle():
+            if not (self.world and self.world.started and self.world.time < time):
+                return
             self.world.advance(time)
-            self.scenario.act()
 
     def next_due(self) -> float:
         """The world time by which ``advance`` should be called again."""
         due, world = self.roster.next_tick(self.now), self.world
         # Offline the world can catch up later, unless a trigger may change what is due.
         if world and self.world_active and (self.host.live or world.watched):
-            busy = world.started and world.busy
-            due = min(due, world.time + world.dt if busy else self.now + SECOND // 20)
+            step = max(world.time, self.now - world.dt // 2) + world.dt  # It may be held up.
+            due = min(due, step if world.started and world.busy else self.now + SECOND // 20)
         if self.roster.waiting:
-            deadline = min(stages.waiting[0].received for stages in self.roster.waiting) + self.wait
+            deadline = min(part.waiting[0].received for part in self.roster.waiting) + self.wait
             due = min(due, self.now + max(deadline - self.host.steady(), 1))
         return due
 
     def watch(self) -> None:
         """Runs the behaviours' checks that go by the steady clock."""
-        for stages in self.roster.watching:
-            stages.watch()
+        for part in self.roster.watching:
+            part.watch()
 
     def next_watch(self) -> float:
         """Steady nanoseconds until ``watch`` should be called again."""
-        due = min((stages.next_watch for stages in self.roster.watching), default=math.inf)
+        due = min((part.next_watch for part in self.roster.watching), default=math.inf)
         return due - self.host.steady()
 
     def flush(self) -> None:
         """Answers every waiting stimulus now."""
-        self.roster.resume(patient=False)
+        self.roster.resume(may_wait=False)
 
     def forget_state(self) -> None:
         self.flush()
-        for stages in self.stages.values():
-            stages.behaviour.state.clear()
-            stages.due, stages.next_watch = None, 0  # Offline, the steady clock goes back too.
+        for part in self.message_parts.values():
+            part.behaviour.state.clear()
+            part.due, part.next_watch = None, 0  # Offline, the steady clock goes back too.
 
     def _move_to(self, now: int) -> None:
         if now > self.now:
@@ -249,11 +279,11 @@ class Runtime:
         self.now = now
         if self.world:
             self.world.skip_to(now)
-        for stages in self.roster.ticking:
-            stages.due = None
+        for part in self.roster.ticking:
+            part.due = None
 
-    def _restart(self, cause: Entity | None) -> None:
-        """Time went back, on the clock or in a robot's stamps: all that moves starts afresh."""
+    def _time_went_back(self, cause: Entity | None) -> None:
+        """All that moves starts afresh."""
         if cause is None or cause in self.robots:
             if self.world and self.scenario:
                 self.scenario.rewind()

@@ -10,7 +10,7 @@ _LONGEST_CATCH_UP = 2 * SECOND
 
 def real_robots(scene: Scene) -> list[Entity]:
     """The real followed entities that do more than follow or, if none does, all of them."""
-    followed = [entity for entity in scene.entities if entity.real and entity.followed]
+    followed = [entity for entity in scene.mobile if entity.real and entity.followed]
     busy = [e for e in followed if sum(len(part.behaviours) for part in e.subtree()) > 1]
     return busy or [e for e in followed if not any(a.kind.transient for a in e.behaviours)]
 

@@ -14,6 +14,7 @@ from pydantic_core import ErrorDetails
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene import paths, python_files, yaml_text
+from mr_sim_core.scene.difference import difference
 from mr_sim_core.scene.expansion import Expansion, is_plain
 from mr_sim_core.scene.fields import SPELLINGS
 from mr_sim_core.scene.files import find_file, noting_files
@@ -41,9 +42,10 @@ class Document:
     unexpanded: tuple[Any, dict[Place, int]] | None = None  # the first data and lines
     files: frozenset[Path] = frozenset()  # its own, and those that it includes
     may_import: frozenset[Path] | None = None  # a limit on behaviours' files, in an edited scene
+    expanded: bool = False  # whether the data is known to have nothing left to expand
 
     def __post_init__(self) -> None:
-        if is_plain(self.data):
+        if self.expanded or is_plain(self.data):
             return
         expansion = Expansion(self.folder)
         with noting_files() as found:
@@ -75,7 +77,7 @@ class Document:
             if any(place[:length] in origins for length in range(len(place) + 1)):
                 origins = {at: old for at, old in origins.items() if at[: len(place)] != place}
                 origins[place] = self._origin()
-        return replace(base, data=data, origins=origins, overrides=every)
+        return replace(base, data=data, origins=origins, overrides=every, expanded=False)
 
     def edited(self, data: Any, name: str) -> "Document":
         """Data that reached a running world from outside. It may import no more than this does.
@@ -86,11 +88,24 @@ class Document:
         if inherited := os.environ.get(_FIRST_SCENE):
             folder, *files = map(Path, json.loads(inherited))
             imports = frozenset(files)
-        document = Document(data, folder, name, may_import=imports)
+        document = Document({}, folder, name, may_import=imports)._holding(data, self.data)
         if document._stand_in not in (None, self._stand_in):
             for file in document._stand_in_imports():
                 document.permit(file)
         return document
+
+    def _holding(self, data: Any, known: Any) -> "Document":
+        """A copy with other data, of which only what differs from the ``known`` is expanded."""
+        entities = _get(data, "entities")
+        if not isinstance(entities, dict) or data.keys() & {"include", "parameters"}:
+            return replace(self, data=data)
+        sections, changed, _ = difference(known, data)
+        part = replace(self, data=sections | {"entities": changed})
+        made = part.data.get("entities") or {}
+        entities = entities | made
+        for unmade in changed.keys() - made.keys():  # It was repeated, or its `if` is false.
+            del entities[unmade]
+        return replace(part, data=part.data | {"entities": entities}, expanded=True)
 
     def environment(self) -> dict[str, str]:
         """Makes a process that starts from a copy of this scene read edits as this one does."""

@@ -130,6 +130,11 @@ class Entity:
         return weighs or any(attached.kind.writes_pose for attached in self.behaviours)
 
     @cached_property
+    def fixed(self) -> bool:
+        """Whether nothing moves it, nor anything that carries it."""
+        return not any(above.mobile_itself for above in self.lineage)
+
+    @cached_property
     def robot(self) -> Entity | None:
         """The nearest of its lineage that is followed, whose clock stamps its messages."""
         return next((entity for entity in self.lineage if entity.followed), None)

@@ -4,59 +4,57 @@ import hashlib
 import json
 import os
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.geometry.solids import Solid
-from mr_sim_core.scene import links
+from mr_sim_core.scene.branch import Branch
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import GROUND, Attached, Entity
-from mr_sim_core.scene.fields import PoseSpec
 from mr_sim_core.scene.files import noting_files
-from mr_sim_core.scene.plugins import find_behaviour
-from mr_sim_core.scene.python_files import behaviour_name, package_files
-from mr_sim_core.scene.rules import check_entity, check_references
+from mr_sim_core.scene.python_files import package_files
+from mr_sim_core.scene.rules import check_references
 from mr_sim_core.scene.schema import EntitySpec, SceneSpec
-from mr_sim_core.scene.yaml_text import Place
 
-MOST_ENTITIES = 20_000
-DEEPEST = 32
 STAND_IN = "driver"  # the stand-in's nodes are under this, as the scene's are under "mr"
+_GROUND_SPEC = EntitySpec.model_construct(friction=1.0)
 
 
 class Scene:
-    """Immutable once made. ``entities`` lists parents before children, and the ground last."""
+    """An immutable value. ``entities`` lists parents before children, and the ground last.
+
+    It shares with the scene ``before`` an edit every top-level entity that has the same data and
+    the same index.
+    """
 
     def __init__(self, document: Document, before: "Scene | None" = None) -> None:
-        """What the scene ``before`` an edit has validated already is not validated again."""
-        if document.data is None:
+        data = document.data
+        if data is None:
             raise document.error((), "the scene is empty. Begin it with 'version: 1'")
-        self.document = document
+        if before and before.document.folder != document.folder:
+            before = None
+        given = data.get("entities") if isinstance(data, dict) else None
+        self.document: Document = document
         self.entities: list[Entity] = []
-        self._known = before._by_path if before else {}
+        self._branches: dict[str, Branch] = {}
         with noting_files() as self._assets:
-            self.spec = document.validate(SceneSpec, _with_known_specs(document, before))
-            self.world = self.spec.world
-            for name, spec in self.spec.entities.items():
-                self._add(name, spec, None, ("entities", name))
-        self._known = {}
-        tops = [entity for entity in self.entities if entity.parent is None]
-        self.entities = [entity for top in tops for entity in top.subtree()]
-        for index, entity in enumerate(self.entities):
-            entity.index = index
-            if not entity.link:
-                check_entity(entity, document)
+            is_mapping = isinstance(given, dict)
+            sections = document.validate(SceneSpec, data | {"entities": {}} if is_mapping else data)
+            made = self._grow(given or {}, before._branches if before else {})
+        self._assets |= before._assets if before else set()
+        self._sections, self.world = sections, sections.world
         floor = [Solid("plane")] if self.world.ground else []
-        ground = Entity(
-            GROUND, True, EntitySpec(friction=1), solids=floor, index=len(self.entities)
-        )
-        self._number()
-        self.entities.append(ground)
-        self._by_path: dict[str, Entity] = {entity.path: entity for entity in self.entities}
+        made.append(Entity(GROUND, True, _GROUND_SPEC, solids=floor, index=len(self.entities)))
+        self.entities.append(made[-1])
+        self._index(made, before)
         for attached in self.behaviours:
             check_references(attached, self._by_path, document)
 
@@ -65,12 +63,45 @@ class Scene:
             raise InputError(f"There is no entity '{path}'. {choices(path, self._by_path)}")
         return self._by_path[path]
 
-    def __contains__(self, path: str) -> bool:
+    def __contains__(self, path: object) -> bool:
         return path in self._by_path
 
-    @property
+    @cached_property
+    def spec(self) -> SceneSpec:
+        specs = {name: branch.spec for name, branch in self._branches.items()}
+        return self._sections.model_copy(update={"entities": specs})
+
+    @cached_property
     def behaviours(self) -> list[Attached]:
-        return [attached for entity in self.entities for attached in entity.behaviours]
+        return [each for entity in self.select(_has_behaviours) for each in entity.behaviours]
+
+    @property
+    def zones(self) -> list[Entity]:
+        return self.select(_is_zone)
+
+    @property
+    def mobile(self) -> list[Entity]:
+        """The entities that a behaviour, a joint or a mass moves, and all that they carry."""
+        return self.select(_is_mobile)
+
+    def column(self, of: Callable[[Entity], Any]) -> NDArray[Any]:
+        """A read-only array of ``of(entity)`` by index. An edit recomputes only changed rows.
+
+        ``of`` must be a module's function that gives every entity one type of number or tuple,
+        and that looks no further than the entity's own top-level ancestor and its subtree.
+        """
+        if (found := self._columns.get(of)) is None:
+            found = self._columns[of] = np.array([of(entity) for entity in self.entities])
+            found.flags.writeable = False
+        return found
+
+    def select(self, wanted: Callable[[Entity], bool]) -> list[Entity]:
+        """The entities for which a function is true, under the rules of ``column``."""
+        return [self.entities[row] for row in np.flatnonzero(self.column(wanted)).tolist()]
+
+    def changed_since(self, before: "Scene") -> list[Entity] | None:
+        """The entities that it does not share with the scene that it was edited from."""
+        return self._made if self._edited_from is before._identity else None
 
     @cached_property
     def text(self) -> str:
@@ -80,16 +111,15 @@ class Scene:
     @cached_property
     def digest(self) -> str:
         """Equal for scenes whose documents and meshes have the same content, on any machine."""
-        digest = hashlib.sha256(self.text.encode())
-        digest.update(" ".join(entity.path for entity in self.entities if entity.link).encode())
-        meshes = {id(s.mesh): s.mesh for entity in self.entities for s in entity.solids if s.mesh}
-        for mesh in meshes.values():
-            digest.update(mesh.vertices.astype("<f4").tobytes())
-        return digest.hexdigest()[:16]
+        sections = json.dumps(self.document.data | {"entities": None}, default=str).encode()
+        branches = b"".join([branch.digest for branch in self._branches.values()])
+        return hashlib.sha256(sections + branches).hexdigest()[:16]
 
     def files(self) -> set[Path]:
         """All that it was read from, with its controllers' and its stand-in's."""
-        sources = (client.controller.rpartition(":")[0] for client in self.spec.clients.values())
+        sources = (
+            client.controller.rpartition(":")[0] for client in self._sections.clients.values()
+        )
         files = {self.document.folder / source for source in sources if source.endswith(".py")}
         files |= self.document.files | self._assets
         files.update(*map(package_files, self.document.imports))
@@ -103,95 +133,74 @@ class Scene:
 
     def stand_in(self) -> "Scene | None":
         """The scene that stands in for the real world. This scene's seed varies its noise too."""
-        if self.spec.stand_in is None:
+        if self._sections.stand_in is None:
             return None
-        scene = load_scene(self.spec.stand_in)
+        scene = load_scene(self._sections.stand_in)
         return scene.with_seed(scene.world.seed + self.world.seed + 1)
 
-    def _add(self, name: str, spec: EntitySpec, parent: Entity | None, place: Place) -> None:
-        real = spec.reality == "real" if spec.reality else bool(parent and parent.real)
-        path = f"{parent.path}.{name}" if parent else name
-        if path.count(".") >= DEEPEST:
-            raise self.document.error(place, f"nested deeper than the limit of {DEEPEST} entities")
-        entity, old = Entity(path, real, spec, parent, place), self._known.get(path)
-        if old and old.spec is spec and not (old.links or spec.link):
-            entity.pose, entity.solids, entity.region = old.pose, old.solids, old.region
-        elif spec.pose:
-            entity.pose = spec.pose.resolve()
-        for number, given in enumerate(spec.behaviours):
-            self._attach(entity, given, (*place, "behaviours", number))
-        if spec.surrogate:
-            given = {"type": "surrogate", "output": spec.surrogate}
-            self._attach(entity, given, (*place, "surrogate"))
-        if spec.link is not None:
-            self._mount(entity, spec.link)
-        self._enlist(entity)
-        if not (entity.solids or entity.region):
-            self._give_shapes(entity)
-        for child, child_spec in spec.children.items():
-            self._add(child, child_spec, entity, (*place, "children", child))
+    def _grow(self, given: dict[str, Any], known: dict[str, Branch]) -> list[Entity]:
+        """Takes over the known branches that still fit. Returns the entities of the others."""
+        made: list[Entity] = []
+        entities, branches = self.entities, self._branches
+        for name, data in given.items():
+            old = branch = known.get(name)
+            if not (old and old.start == len(entities) and (old.data is data or old.data == data)):
+                branch = Branch(self.document, name, data, len(entities), old)
+                made += branch.entities
+            assert branch
+            branches[name] = branch
+            entities += branch.entities
+        return made
 
-    def _enlist(self, entity: Entity) -> None:
-        if len(self.entities) >= MOST_ENTITIES:
-            text = f"more entities than the limit of {MOST_ENTITIES:,}"
-            raise self.document.error(entity.place, text)
-        self.entities.append(entity)
-        if entity.parent:
-            entity.parent.children.append(entity)
+    def _index(self, made: list[Entity], before: "Scene | None") -> None:
+        """Updates the tables by path, by id and by index for the entities that are new."""
+        self._made, self._identity = made, object()
+        self._edited_from = before._identity if before else None
+        self._by_path: dict[str, Entity] = before._by_path.copy() if before else {}
+        self._ids: dict[int, str] = before._ids.copy() if before else {}
+        self._columns: WeakKeyDictionary[Callable[[Entity], Any], NDArray[Any]] = (
+            WeakKeyDictionary()
+        )
+        old = before.entities if before else []
+        rows = [entity.index for entity in made]
+        gone = [*(old[row] for row in rows if row < len(old)), *old[len(self.entities) :]]
+        for entity in gone:
+            del self._by_path[entity.path]
+            self._ids.pop(entity.id, None)
+        self._by_path |= {entity.path: entity for entity in made}
+        self._number(made[:-1], {entity.path: entity.id for entity in gone if not entity.spec.id})
+        for of, column in list(before._columns.items()) if before else ():
+            values = np.array([of(entity) for entity in made])
+            edited = np.empty(
+                (len(self.entities), *column.shape[1:]), np.result_type(column, values)
+            )
+            edited[: len(column)] = column[: len(edited)]
+            edited[rows], edited.flags.writeable = values, False
+            self._columns[of] = edited
 
-    def _mount(self, entity: Entity, link: str) -> None:
-        try:
-            entity.parent, offset = links.mount(entity.parent, link)
-        except InputError as error:
-            raise self.document.error((*entity.place, "link"), str(error)) from None
-        entity.pose = offset @ entity.pose
-        if not (entity.spec.pose or entity.followed):  # It is mounted there, not looked up in tf.
-            entity.spec = entity.spec.model_copy(update={"pose": PoseSpec()})
-
-    def _give_shapes(self, entity: Entity) -> None:
-        spec, parts = entity.spec, []
-        for number, shape in enumerate(spec.shape):
-            try:
-                if shape.urdf and links.articulated(entity):
-                    parts = list(links.expand(entity))
-                else:
-                    solids = entity.region if spec.zone else entity.solids
-                    solids.extend(shape.solids(spec.colour))
-            except InputError as error:
-                raise self.document.error((*entity.place, "shape", number), str(error)) from None
-        for part in parts:
-            self._enlist(part)
-
-    def _attach(self, entity: Entity, given: dict[str, Any], place: Place) -> None:
-        try:
-            kind = find_behaviour(given.get("type"), self.document)
-        except InputError as error:
-            raise self.document.error((*place, "type"), str(error)) from None
-        params = self.document.validate(kind.Params, given, place)
-        if params.when in (None, "real" if entity.real else "virtual"):
-            name = behaviour_name(params.name, params.type)
-            entity.behaviours.append(Attached(entity, name, kind, params, place))
-
-    def _number(self) -> None:
-        """Gives each entity an id that depends on its path alone, short of a collision."""
-        taken: dict[int, Entity] = {}
-        for entity in sorted(self.entities, key=lambda e: (e.spec.id is None, e.path)):
-            number = entity.spec.id or zlib.crc32(entity.path.encode()) % 65535 + 1
-            if entity.spec.id in taken:
-                text = f"id {number} is taken by '{taken[number].path}'"
+    def _number(self, made: list[Entity], earlier: dict[str, int]) -> None:
+        """An id depends on the path alone, short of a collision, and lasts through edits."""
+        for entity in sorted(made, key=lambda e: (not e.spec.id, e.path not in earlier, e.path)):
+            number = entity.spec.id or earlier.get(entity.path)
+            number = number or zlib.crc32(entity.path.encode()) % 65535 + 1
+            if entity.spec.id in self._ids:
+                text = f"id {number} is taken by '{self._ids[number]}'"
                 raise self.document.error((*entity.place, "id"), text)
-            while number in taken:
+            while number in self._ids:
                 number = number % 65535 + 1
-            entity.id, taken[number] = number, entity
+            entity.id, self._ids[number] = number, entity.path
 
 
-def _with_known_specs(document: Document, before: Scene | None) -> Any:
-    given = document.data.get("entities") if isinstance(document.data, dict) else None
-    if not (before and isinstance(given, dict) and before.document.folder == document.folder):
-        return document.data
-    old, specs = before.document.data.get("entities") or {}, before.spec.entities
-    known = {name: specs[name] for name, data in given.items() if data and old.get(name) == data}
-    return document.data | {"entities": given | known}
+def _has_behaviours(entity: Entity) -> bool:
+    return bool(entity.behaviours)
+
+
+def _is_zone(entity: Entity) -> bool:
+    return bool(entity.region)
+
+
+def _is_mobile(entity: Entity) -> bool:
+    return not entity.fixed
 
 
 def load_scene(scene: Scene | Mapping[str, Any] | str | os.PathLike[str]) -> Scene:

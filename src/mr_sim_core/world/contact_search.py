@@ -10,7 +10,6 @@ from mr_sim_core.interaction import Contact
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.mirror import Mirror
-from mr_sim_core.world.physics.proximity import is_fixed
 from mr_sim_core.world.state import Motion
 
 TOUCHING = 0.001  # metres
@@ -23,8 +22,8 @@ class ContactSearch:
     """While a few bodies move in open space, it skips the steps in which none can have touched."""
 
     def __init__(self, mirror: Mirror) -> None:
-        entities = mirror.scene.entities
-        movers = [e for e in entities if e.solids and not is_fixed(e) and not e.assembly.dynamic]
+        entities = mirror.scene.mobile
+        movers = [e for e in entities if e.solids and not e.assembly.dynamic]
         self._mirror = mirror
         self._pieces = mirror.proximity.pieces(movers) if movers else None
         self._reach = max(map(_reach, movers), default=0.0) if len(movers) <= 4 * _FEW else math.inf

@@ -32,15 +32,13 @@ class Kinematics:
         self.entities = scene.entities
         self.sources: dict[int, Source] = {}
         self._offset = offset
-        self._local = np.array([entity.pose for entity in self.entities], np.float64)
-        self._parents = np.array(
-            [e.parent.index if e.parent else -1 for e in self.entities], np.int64
-        )
+        self._local = scene.column(_pose).astype(np.float64)
+        self._parents = scene.column(_parent).astype(np.int64)
         everything = np.arange(len(self.entities))
         self.rest = Arrangement(self._local.copy(), np.ones(len(everything), bool), everything[:0])
         descend(everything, self._parents, self._local, self.rest.poses, self.rest.present)
         blend.load()
-        for entity in self.entities:
+        for entity in scene.mobile:
             if entity.dynamic:
                 self._parents[entity.index] = -1
                 self._local[entity.index] = self.rest.poses[entity.index]
@@ -123,3 +121,11 @@ class Kinematics:
             order = sorted({entity.index for root in roots for entity in root.subtree()})
             self._plans[groups] = np.array(groups[0], np.int64), np.array(order, np.int64)
         return self._plans[groups]
+
+
+def _pose(entity: Entity) -> Pose:
+    return entity.pose
+
+
+def _parent(entity: Entity) -> int:
+    return entity.parent.index if entity.parent else -1

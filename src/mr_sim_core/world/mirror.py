@@ -14,7 +14,6 @@ from mr_sim_core.rays import Geometry, warm_up
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.kinematics import Arrangement, Kinematics
-from mr_sim_core.world.physics.bullet import Bullet
 from mr_sim_core.world.physics.proximity import Proximity
 from mr_sim_core.world.state import History
 
@@ -25,33 +24,30 @@ class Mirror:
     """Followed poses come from their sources, and all other motion from the world's states."""
 
     def __init__(self, scene: Scene, extrapolate: bool, before: "Mirror | None" = None) -> None:
-        """After an edit, frames and clocks carry over from the mirror ``before`` it."""
-        world = scene.world
-        self.scene = scene
+        """After an edit it builds at once, and on what is unchanged, all that ``before`` has built.
+
+        That changes nothing in ``before``, which another thread may go on using meanwhile.
+        """
+        world, self.scene, self._extrapolate = scene.world, scene, extrapolate
         self.tolerances: Tolerances = before.tolerances if before else Tolerances()
-        self._extrapolate = extrapolate
-        if not before:
-            self.apply_tolerances()
         self.frames: FrameTree = before.frames if before else FrameTree(self.tolerances)
-        self.clocks: Clocks = before.clocks.estimated() if before else Clocks()
-        self.history = History()
-        bullet = before._bullet if before else None  # A client takes 30 MB and some time to make.
-        self._bullet: Bullet | None = bullet if bullet and not bullet.cluttered else None
-        origin = world.origin
-        self.origin: Pose = origin.resolve() if origin else IDENTITY  # of the world, in its frame
-        self.frame = ALIGNED if origin else world.frame  # the name of the world's coordinates
+        self.clocks, self.history = Clocks(), History()
+        self.origin: Pose = world.origin.resolve() if world.origin else IDENTITY  # in its frame
+        self.frame = ALIGNED if world.origin else world.frame  # the name of the world's coordinates
         self.kinematics = Kinematics(scene, self.offset)
         self.sources = self.kinematics.sources
         self._followers: list[tuple[Entity, FrameSource]] = []
-        for entity in scene.entities:
+        for entity in scene.mobile:
             if entity.followed:
                 self.follow(entity)
-
-    def apply_tolerances(self) -> None:
-        """The tracks that outlast an edit share them, so they change only once it is accepted."""
-        world, tolerances = self.scene.world, self.tolerances
-        tolerances.gap, tolerances.jump = nanoseconds(world.max_gap), world.max_jump
-        tolerances.extrapolation = nanoseconds(world.max_extrapolation) if self._extrapolate else 0
+        if before is None:
+            self.apply_tolerances()
+            return
+        if "geometry" in vars(before) and (changed := scene.changed_since(before.scene)):
+            solids = {entity.index: entity.solids for entity in changed}
+            self.geometry = before.geometry.edited(len(scene.entities), solids)
+        if "proximity" in vars(before):
+            self.proximity = Proximity(scene, before.proximity)
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -60,16 +56,17 @@ class Mirror:
 
     @cached_property
     def proximity(self) -> Proximity:
-        self._bullet = self._bullet or Bullet()
-        return Proximity(self.scene, self._bullet)
+        return Proximity(self.scene)
 
-    def retire(self, successor: "Mirror") -> None:
+    def apply_tolerances(self) -> None:
+        """The tracks that outlast an edit share them, so they change only once it is accepted."""
+        world, tolerances = self.scene.world, self.tolerances
+        tolerances.gap, tolerances.jump = nanoseconds(world.max_gap), world.max_jump
+        tolerances.extrapolation = nanoseconds(world.max_extrapolation) if self._extrapolate else 0
+
+    def retire(self) -> None:
         """Frees what is large now, rather than when the collector comes by."""
-        proximity = vars(self).pop("proximity", None)
-        if self._bullet and self._bullet is not successor._bullet:
-            self._bullet.close()
-        elif proximity:
-            proximity.clear()
+        vars(self).pop("proximity", None)
         vars(self).pop("geometry", None)
 
     def offset(self, clock: str) -> int:
@@ -100,7 +97,10 @@ class Mirror:
             new = self.sources.get(self.scene[path].index) if path in self.scene else None
             if new and type(new) is type(old) is Source:
                 new.track, new.frame, new.child = old.track, old.frame, old.child
-        self.clocks.keep({entity.clock for entity in self.scene.entities})
+        for _, follower in self._followers:
+            follower.refresh()
+        self.clocks.inherit(before.clocks, self.scene)
+        self.history = History()
         if last := before.history.latest:
             self.history.add(replace(last, rows=(), motions=last.motions[:0], revision=-1))
 

@@ -6,21 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.api.handle import WorldHandle
 from mr_sim_core.frames.track import checked
 from mr_sim_core.geometry.pose import AT_REST, IDENTITY, Pose, Velocity
 from mr_sim_core.interaction import Contact, Failed, Interaction, Outcome
 from mr_sim_core.messages import SECOND
-from mr_sim_core.runtime.reporting import Reporter
-from mr_sim_core.runtime.step_part import STEP_HOOKS, StepPart
-from mr_sim_core.runtime.wiring import instantiate
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.world.contact_search import TOUCHING, ContactSearch
 from mr_sim_core.world.interaction_map import InteractionMap
 from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.mirror import Mirror
 from mr_sim_core.world.physics.dynamics import Dynamics
-from mr_sim_core.world.physics.proximity import is_fixed
 from mr_sim_core.world.state import Motion, WorldState
 
 _NO_MOTIONS = np.zeros((0, 13))
@@ -48,40 +43,22 @@ class World:
         self._carried: dict[int, Motion] = {}
         self.shared: dict[str, Any] = {}
         self.interactions = InteractionMap(self.scene, report)
-        self.step_parts: dict[str, StepPart] = {}
-        for attached in self.scene.behaviours:
-            if attached.kind._overrides(*STEP_HOOKS, "on_contact"):
-                behaviour = instantiate(attached, self.scene.world.seed, "step")
-                reporter = Reporter(attached, lambda: self.time, report)
-                handle = WorldHandle(self, attached)
-                self.step_parts[attached.key] = StepPart(behaviour, handle, reporter)
-        self._stepping = [step_part for step_part in self.step_parts.values() if step_part.steps]
         self._kinematics = mirror.kinematics
         self._packed: tuple[tuple[int, ...], np.ndarray] | None = None
-        entities, rest = self.scene.entities, self._kinematics.rest
-        self.dynamics = None
-        if dynamic := [entity for entity in entities if entity.dynamic]:
+        self.dynamics, rest = None, self._kinematics.rest
+        if dynamic := [entity for entity in self.scene.mobile if entity.dynamic]:
             self.dynamics = Dynamics(self.scene, rest, self.dt / SECOND)
             self.motions = {
                 e.index: (Pose(*rest.poses[e.index].tolist()), AT_REST) for e in dynamic
             }
         self._search = ContactSearch(mirror)
 
-    def begin(self) -> None:
-        for step_part in self.step_parts.values():
-            step_part.begin()
-        for row, motion in self._carried.items():  # ``begin`` may have put them at rest.
-            self.move(self.scene.entities[row], *motion)
-
     def carry_on(self, before: "World", moved: set[str]) -> None:
         """Takes over from the world before an edit. The ``moved`` go where the scene says."""
         self.epoch, self.revision = before.epoch, before.revision + 2
         self.time, self.elapsed = before.time, before.elapsed
-        self.shared = {key: data for key, data in before.shared.items() if key in self.step_parts}
+        self.shared = before.shared
         self.interactions.open = before.interactions.open
-        for key in self.step_parts.keys() & before.step_parts.keys():
-            self.step_parts[key].behaviour._inherit(before.step_parts[key].behaviour)
-            self.step_parts[key].reporter.inherit(before.step_parts[key].reporter)
         for row, (pose, velocity) in before.motions.items():
             old = before.scene.entities[row]
             if old.path in moved or old.path not in self.scene or self.scene[old.path].followed:
@@ -93,12 +70,6 @@ class World:
             if pose != new.pose or new.mobile_itself:
                 self._carried[new.index] = pose, velocity if new.mobile_itself else AT_REST
                 self.move(new, *self._carried[new.index])
-
-    def keep_switches(self, before: "World") -> None:
-        """A pause, a hold and a deactivated node outlast even a reset."""
-        self.paused, self.held = before.paused, before.held
-        for key in self.step_parts.keys() & before.step_parts.keys():
-            self.step_parts[key].active = before.step_parts[key].active
 
     def revise(self, rows: list[int]) -> None:
         """Tells the mirrors that these entities were put elsewhere, and did not travel there."""
@@ -112,7 +83,7 @@ class World:
     @property
     def busy(self) -> bool:
         """Whether anything virtual can move. If not, steps are skipped and only contacts sought."""
-        return bool(self._stepping or self.dynamics or self.watched)
+        return bool(self.dynamics or self.watched)
 
     def start(self, time: int) -> None:
         self.time, self.elapsed = time, 0
@@ -164,7 +135,7 @@ class World:
         if (valid := checked(pose)) is None:
             raise Failed("an invalid pose", str(pose))
         self.motions[entity.index], self._packed = (valid, velocity), None
-        if self.dynamics and (entity.dynamic or is_fixed(entity)):
+        if self.dynamics and (entity.dynamic or entity.fixed):
             for part in [entity] if entity.dynamic else entity.subtree():
                 self.dynamics.put(part, self.pose(part), velocity if entity.dynamic else AT_REST)
 
@@ -176,8 +147,7 @@ class World:
     def _step(self) -> None:
         self.time += self.dt
         self.elapsed += self.dt
-        for step_part in self._stepping:
-            step_part.model()
+        self._before_physics()
         points: list[Contact] = []
         if self.dynamics:
             self.motions |= self.dynamics.step(self.arrange(), self.velocity)
@@ -186,13 +156,19 @@ class World:
         points += self._search.find(self.motions, self.arrange)
         if points or self.interactions.open:
             self.interactions.update(points, self.time, self._respond)
-        for step_part in self._stepping:
-            step_part.verify()
+        self._after_physics()
         self.publish()
 
+    # What behaviours add to a step.
+
+    def _before_physics(self) -> None:
+        """Moves bodies, and applies forces."""
+
+    def _after_physics(self) -> None:
+        """Checks what came of the step."""
+
     def _respond(self, entity: Entity, contact: Contact) -> Outcome | None:
-        keys = [attached.key for attached in entity.behaviours if attached.key in self.step_parts]
-        return next(filter(None, [self.step_parts[key].touch(contact) for key in keys]), None)
+        return None
 
     def _moved(self, row: int, _time: int) -> Motion | None:
         return self.motions.get(row)

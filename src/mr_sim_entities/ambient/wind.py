@@ -51,7 +51,7 @@ class Wind(Behaviour):
         self._air = Air(world.scene)
         # Drag goes by the square of the summed winds, so the first wind pushes for all.
         first = any(wind.params is self.params for wind in self._air.winds[:1])
-        self._sails = [_sail(e) for e in world.scene.entities if e.dynamic] if first else []
+        self._sails = [_sail(e) for e in world.scene.mobile if e.dynamic] if first else []
 
     def step(self, world: WorldHandle) -> None:
         for path, mass, centre, areas in self._sails:

@@ -46,7 +46,7 @@ class Obstacles:
     def __init__(self, world: WorldHandle, entity: Entity) -> None:
         self._world, self._reach = world, extent(entity)[0]
         self._jointed = any(part.mobile_itself for part in entity.subtree() if part is not entity)
-        others = (e for e in world.scene.entities if e.assembly is not entity.assembly)
+        others = (e for e in world.scene.mobile if e.assembly is not entity.assembly)
         lively = any(other.mobile_itself and not other.dynamic for other in others)
         carried = any(above.mobile_itself for above in entity.lineage[1:])
         self._closing = _CLOSING[lively or carried]

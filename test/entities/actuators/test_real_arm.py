@@ -32,7 +32,7 @@ def seconds(point):
 
 
 def release(rig):
-    return rig.runtime.stages["arm:actuator_array"].behaviour.release()
+    return rig.runtime.message_parts["arm:actuator_array"].behaviour.release()
 
 
 def test_links_and_mimics_follow_the_joint_states_which_pass_unchanged(rig):

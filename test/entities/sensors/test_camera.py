@@ -60,7 +60,7 @@ def test_without_a_subscriber_nothing_is_done():
     rig.host.wanted = lambda wire: False
     rig.send("/cam/image", image(GREY, "rgb8"))
     assert not rig.sent
-    assert rig.runtime.stages["sensor:camera"].behaviour._renderer is None
+    assert rig.runtime.message_parts["sensor:camera"].behaviour._renderer is None
 
 
 def test_an_unreadable_image_passes_through_with_the_reason():
@@ -166,7 +166,7 @@ def test_a_virtual_camera_sees_proxies_and_textures_against_its_sky(tmp_path):
 
 def test_a_virtual_cameras_frustum_passes_through_its_corners():
     rig = Rig(sensor_scene(CAMERA | {"lens": {"width": 64, "height": 48, "fx": 32}}, real=False))
-    lines = np.array(rig.runtime.stages["sensor:camera"].behaviour.outline())
+    lines = np.array(rig.runtime.message_parts["sensor:camera"].behaviour.outline())
     ends = lines[~lines[:, 0].any(axis=1), 1]
     np.testing.assert_allclose(np.abs(ends / ends[:, 2:]), [(1, 0.75, 1)] * 4)
 

@@ -3,8 +3,8 @@
 import gc
 import struct
 import time
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import rclpy
@@ -14,10 +14,12 @@ from mr_sim_bridge.codec import encode
 from mr_sim_bridge.ros import tf
 from mr_sim_bridge.ros.data_thread import DataThread, Taken
 from mr_sim_bridge.ros.endpoints import qos, subscribe
-from mr_sim_bridge.ros.graph import process_of, processes
+from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.heartbeats import Heartbeats
+from mr_sim_bridge.ros.host.note_channel import NoteChannel
 from mr_sim_bridge.ros.host.peers import Peers
-from mr_sim_bridge.ros.host.private_channel import Link
+from mr_sim_bridge.ros.host.world_follower import WorldFollower
+from mr_sim_bridge.ros.host.world_server import WorldServer
 from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.nodes.entity_node import EntityNode
 from mr_sim_bridge.ros.nodes.graph_node import GraphNode
@@ -28,7 +30,7 @@ from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import SECOND, Message, TFMessage
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.host import Host
-from mr_sim_core.runtime.notes import Note
+from mr_sim_core.runtime.notes import Note, Running
 from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.runtime.wiring import Wire
 from mr_sim_core.scene.entity import GROUND
@@ -36,12 +38,15 @@ from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.state import WorldState
 
 _CLOCK = "rosgraph_msgs/msg/Clock"
-_LITTER = 0.1  # seconds from an edit until its garbage is collected
+_COLLECT = 0.1  # seconds from an edit until its garbage is collected
 
 
 class LiveHost(Host):
-    """The runtime is touched only under ``pump.lock``. In each cycle poses go in first, then time
-    moves on, and then the other messages are answered."""
+    """The runtime is touched only under the data thread's lock.
+
+    A message's way starts at ``_receive``. In each ``_cycle`` poses go in first, then time moves
+    on, and then the other messages are answered.
+    """
 
     live = True
 
@@ -52,7 +57,7 @@ class LiveHost(Host):
         self.executor = SingleThreadedExecutor(context=context)
         self.autostart = False  # whether the nodes of added entities start by themselves
         self.nodes: dict[str, GraphNode] = {}
-        self.feeds: dict[str, InputTopic] = {}
+        self.inputs: dict[str, InputTopic] = {}
         self.supervised, self._peers = Supervised.from_environment(), Peers(process)
         self.runtime = Runtime(scene, self, names)
         self.data_thread = DataThread(context, self._read_clock, self._cycle)
@@ -67,7 +72,15 @@ class LiveHost(Host):
             start_parameter_services=False,
         )
         has_world = GROUND in processes(scene)[process]
-        self.link = Link(self._base, self.data_thread, self.runtime, has_world, self._peers)
+        self._notes = NoteChannel(self._base, self.data_thread, self.runtime, self._peers.sender)
+        self._notes.handlers[Running] = self._peers.hear
+        self._server: WorldServer | None = None
+        self._follower: WorldFollower | None = None
+        if has_world:
+            self._server = WorldServer(self._base, self._notes, self.runtime, self._peers)
+        else:
+            self._follower = WorldFollower(self._base, self.data_thread, self._notes, self.runtime)
+        self._memories: dict[str, Any] = {}  # of the behaviours in other processes
         self.runtime.awaited = set(processes(scene)) if has_world else ()
         self._heartbeats = Heartbeats(
             self._base,
@@ -83,7 +96,7 @@ class LiveHost(Host):
         )
         if has_world:
             self._add(WorldNode(self, GROUND))
-        self._outdated, self._littered = True, 0.0
+        self._outdated, self._edited = True, 0.0
         self._clock: Any = None
         self._now = self._steady = 0
         self._inbox: list[tuple[str, Message, bytes]] = []
@@ -114,38 +127,65 @@ class LiveHost(Host):
             node.report([interaction])
 
     def send_note(self, note: Note) -> None:
-        self.link.send_note(note)
+        self._notes.send(note)
 
     def send_state(self, state: WorldState) -> None:
-        self.link.send_state(state)
+        assert self._server
+        self._server.send_state(state)
 
-    def send_scene(self, scene: Scene) -> None:
-        self.link.send_scene(scene)
+    def propose_scene(self, data: dict[str, Any]) -> None:
+        assert self._server
+        self._server.propose(data)
+
+    def await_scene(self, scene: Scene) -> None:
+        assert self._server
+        self._server.await_answers(scene)
 
     def scene_changed(self) -> None:
         self._outdated = True
+        self.wake()
+
+    def wake(self) -> None:
         self.executor.wake()
 
-    def busy(self) -> AbstractContextManager[None]:
-        return self.supervised.busy()
+    @contextmanager
+    def off_loop(self) -> Iterator[None]:
+        with self.supervised.busy(), self.data_thread.running_meanwhile():
+            yield
 
     def remote_memories(self) -> dict[str, Any]:
         known = self.runtime.wiring.by_owner
-        return {key: memory for key, memory in self.link.memories.items() if key in known}
+        return {key: memory for key, memory in self._memories.items() if key in known}
 
     # Upkeep, from the executor's thread.
 
+    def recall(self) -> None:
+        """Asks the other processes for their behaviours' memory."""
+        assert self._server
+        with self.data_thread.running_meanwhile():
+            self._memories = self._server.recall()
+
+    def keep_up(self) -> None:
+        """Does the slow work that the data thread has left for this one."""
+        if self._follower:
+            self._follower.prepare()
+        if self._server:
+            self._server.serve_scene()
+        if isinstance(world := self.nodes.get(GROUND), WorldNode):
+            world.run_pending()
+        self.reconcile()
+        if self.autostart and self._edited and time.monotonic() > self._edited + _COLLECT:
+            self._edited = 0.0
+            gc.collect()  # What an edit replaced is in cycles. Collected often, it is quick.
+
     def reconcile(self) -> None:
         """After an edit, gives each of this process's entities a node, and no other one."""
-        if self.autostart and self._littered and time.monotonic() > self._littered + _LITTER:
-            self._littered = 0.0
-            gc.collect()  # Old scenes are cycles. Collected often, they never take long.
         if not self._outdated:
             return
         with self.data_thread.lock:
-            self._outdated, self._littered = False, self._littered or time.monotonic()
-            entities = self.runtime.scene.entities
-            wanted = [e.path for e in entities if e.behaviours and process_of(e) == self._process]
+            self._outdated, self._edited = False, self._edited or time.monotonic()
+            wanted = processes(self.runtime.scene).get(self._process, [])
+            wanted = [path for path in wanted if path != GROUND]
             for path in self.nodes.keys() - {GROUND, *wanted}:
                 self._remove(self.nodes[path])
             for node in self.nodes.values():
@@ -179,8 +219,8 @@ class LiveHost(Host):
     def _remove(self, node: GraphNode) -> None:
         if node.configured:
             node.trigger_shutdown()
-        for topic in [topic for topic, feed in self.feeds.items() if feed.node is node]:
-            self.feeds.pop(topic).close()
+        for topic in [topic for topic, feed in self.inputs.items() if feed.node is node]:
+            self.inputs.pop(topic).close()
         del self.nodes[node.path]
         self.executor.remove_node(node)
         self.data_thread.later(node.dispose)
@@ -191,15 +231,15 @@ class LiveHost(Host):
         wanted: dict[str, Wire] = {}
         configured = [node for node in self.nodes.values() if node.configured]
         for wire in runtime.wiring.inputs if configured else ():
-            if wire.role == "pose" or wire.owner.key in runtime.stages:
+            if wire.role == "pose" or wire.owner.key in runtime.message_parts:
                 wanted.setdefault(wire.topic, wire)
-        for topic, feed in list(self.feeds.items()):
+        for topic, feed in list(self.inputs.items()):
             if topic not in wanted or feed.types != runtime.wiring.read[topic]:
-                self.feeds.pop(topic).close()
-        for topic in wanted.keys() - self.feeds.keys():
+                self.inputs.pop(topic).close()
+        for topic in wanted.keys() - self.inputs.keys():
             node = self.nodes.get(wanted[topic].owner.entity.path, self._base)
             types, rank = runtime.wiring.read[topic], 2 if topic in runtime.locators else 3
-            self.feeds[topic] = InputTopic(
+            self.inputs[topic] = InputTopic(
                 node, self.data_thread, topic, types, rank, self._receive
             )
         self.match()
@@ -207,7 +247,7 @@ class LiveHost(Host):
 
     def match(self) -> None:
         """Follows the publishers of every input."""
-        for feed in list(self.feeds.values()):
+        for feed in list(self.inputs.values()):
             feed.match()
         with self.data_thread.lock:
             for node in self.nodes.values():
@@ -215,7 +255,7 @@ class LiveHost(Host):
                     node.advertise_outputs()
 
     def follow_sim_time(self) -> None:
-        """Reads /clock on the pump while ``use_sim_time`` is set, so that it keeps its order."""
+        """Reads /clock on the data thread while ``use_sim_time`` is set, to keep its order."""
         wanted = any(node.get_parameter("use_sim_time").value for node in self.nodes.values())
         with self.data_thread.lock:
             if wanted and self._clock is None:
@@ -227,7 +267,7 @@ class LiveHost(Host):
                 self.data_thread.remove(self._clock, self._base)
                 self._clock = None
 
-    # The pump's thread.
+    # The data thread.
 
     def _read_clock(self) -> None:
         self._steady = time.monotonic_ns()
@@ -262,10 +302,10 @@ class LiveHost(Host):
         for topic, message, raw in inbox:
             runtime.deliver(topic, message, raw)
         runtime.watch()
-        self.link.beat()
+        if self._server:
+            self._server.repeat_state()
         if self._steady >= self._heartbeats.due:
             self._show_life()
-        self.link.load_scene()
         now = time.time_ns() if self._clock is None else runtime.now
         wait = min(
             runtime.next_due() - now, runtime.next_watch(), self._heartbeats.due - self.steady()
@@ -278,7 +318,7 @@ class LiveHost(Host):
         self._heartbeats.send()
         self.supervised.beat()
         if note := self._peers.note(all(node.active for node in list(self.nodes.values()))):
-            self.link.send_note(note)
+            self._notes.send(note)
         if runtime.awaited:
             runtime.awaited = processes(runtime.scene).keys() - self._peers.active
             runtime.not_before = max(runtime.not_before, runtime.now)

@@ -104,6 +104,7 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
             host.executor.spin_once(timeout_sec=_SEEKING)
             if host.data_thread.error:
                 raise host.data_thread.error
+            host.keep_up()
     if stop.is_set():
         return
     host.reconcile()
@@ -118,7 +119,7 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
 
 def _consult(referee: Referee, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
     with host.data_thread.lock:
-        if referee.look(host.runtime, [t for t, feed in host.feeds.items() if feed.received]):
+        if referee.look(host.runtime, [t for t, feed in host.inputs.items() if feed.received]):
             stop.set()
     referee.save(last)
 
@@ -128,12 +129,12 @@ def _spin(
 ) -> None:
     matched = shown = diagnosed = 0.0
     while not stop.is_set():
-        period = _UPKEEP if all(feed.publishers for feed in host.feeds.values()) else _SEEKING
+        period = _UPKEEP if all(feed.publishers for feed in host.inputs.values()) else _SEEKING
         until_shown = shown + _UPKEEP - time.monotonic()
         host.executor.spin_once(timeout_sec=min(until_shown, period) if until_shown > 0 else period)
         if host.data_thread.error:
             raise host.data_thread.error
-        host.reconcile()
+        host.keep_up()
         now = time.monotonic()
         if now - matched >= period:
             matched = now

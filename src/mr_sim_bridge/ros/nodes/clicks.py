@@ -1,20 +1,17 @@
 """Places an obstacle wherever RViz's Publish Point tool is clicked."""
 
-from __future__ import annotations
-
 import itertools
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import Any
 
 from geometry_msgs.msg import PointStamped
 
+from mr_sim_bridge.ros.nodes.graph_node import GraphNode
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed
 
-if TYPE_CHECKING:
-    from mr_sim_bridge.ros.nodes.world_node import WorldNode
 
-
-def listen_for_clicks(node: WorldNode) -> None:
+def listen_for_clicks(node: GraphNode, execute: Callable[[Any], Any]) -> None:
     """Each click adds a barrel named ``clicked_1``, ``clicked_2`` and so on, on the floor."""
 
     def place(click: Any) -> None:
@@ -31,7 +28,7 @@ def listen_for_clicks(node: WorldNode) -> None:
                     point = (mirror.origin.inverse() @ seen).apply(point)
                 names = (f"clicked_{number}" for number in itertools.count(1))
                 name = next(name for name in names if name not in mirror.scene)
-            node.execute({"add": {name: {"prefab": "barrel", "pose": {"xyz": [*point[:2], 0]}}}})
+            execute({"add": {name: {"prefab": "barrel", "pose": {"xyz": [*point[:2], 0]}}}})
         except (Failed, InputError) as error:
             node.get_logger().warning(f"The click placed nothing: {error}")
 

@@ -5,22 +5,19 @@ the request, and its string value is the request as YAML. The result's reason is
 or else why the command was refused.
 """
 
-from __future__ import annotations
-
 import json
 import traceback
 from collections import OrderedDict
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.qos import QoSProfile
 
+from mr_sim_bridge.ros.nodes.graph_node import GraphNode
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene import yaml_text
-
-if TYPE_CHECKING:
-    from mr_sim_bridge.ros.nodes.world_node import WorldNode
 
 TRIGGERS = ("start", "pause", "resume", "step", "reset", "hold", "unhold", "align")
 _REMEMBERED = 2000
@@ -30,8 +27,8 @@ _READS = ("get", "poses", "events", "wiring", "snapshot", "help", "move")
 class CommandService:
     """A request that is sent again, because its reply was lost, is answered but not run twice."""
 
-    def __init__(self, node: WorldNode) -> None:
-        self._node = node
+    def __init__(self, node: GraphNode, execute: Callable[[Any], Any]) -> None:
+        self._node, self._execute = node, execute
         self._answered: OrderedDict[str, tuple[bool, str]] = OrderedDict()
         deep = QoSProfile(depth=200)
         node.keep(
@@ -41,7 +38,7 @@ class CommandService:
             node.offer(name, partial(self._trigger, name))
 
     def _trigger(self, name: str) -> str:
-        self._node.execute(name)
+        self._execute(name)
         return "Done."
 
     def _serve(self, request: Any, response: Any) -> Any:
@@ -58,7 +55,7 @@ class CommandService:
     def _run(self, identity: str, text: str) -> tuple[bool, str]:
         try:
             request = parse_request(text)
-            answer = True, json.dumps(self._node.execute(request))
+            answer = True, json.dumps(self._execute(request))
         except InputError as error:
             return False, str(error)
         except Exception as error:  # The world must outlive any request.

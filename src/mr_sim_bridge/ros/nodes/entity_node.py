@@ -18,25 +18,23 @@ class EntityNode(GraphNode):
     """Owns the publishers of its behaviours. The host owns their subscriptions."""
 
     @property
-    def stages(self) -> list[MessagePart]:
-        return [s for s in self.runtime.stages.values() if s.attached.entity.path == self.path]
+    def parts(self) -> list[MessagePart]:
+        return self.runtime.parts_of(self.path)
 
     def prepare(self) -> None:
         self._outlets: dict[str, Any] = {}
         self.types: dict[str, str] = {}  # of the outputs, by topic
-        self.runtime.configure(self.runtime.scene[self.path])
+        self.runtime.configure(self.path)
         resume_message_parts(self.runtime, self.runtime.scene, self.path)
         self._triggers: set[str] = set()
         self.follow_scene()
 
     def follow_scene(self) -> None:
         """Offers new behaviours' services, and drops the publishers of those that are gone."""
-        for name in {
-            n for stages in self.stages for n in stages.behaviour.services
-        } - self._triggers:
+        for name in {n for part in self.parts for n in part.behaviour.services} - self._triggers:
             self._triggers.add(name)
             self.offer(name, partial(self._trigger, name))
-        wires = (w for s in self.stages for w in self.runtime.wiring.by_owner[s.attached.key])
+        wires = (w for s in self.parts for w in self.runtime.wiring.by_owner[s.attached.key])
         for topic in self.types.keys() - {wire.topic for wire in wires if wire.role == "output"}:
             del self.types[topic]
             if old := self._outlets.pop(topic, None):
@@ -50,8 +48,8 @@ class EntityNode(GraphNode):
 
     def advertise_outputs(self) -> None:
         """Makes each publisher whose type is known, and follows a type that the graph changes."""
-        for stages in self.stages:
-            for wire in self.runtime.wiring.by_owner[stages.attached.key]:
+        for part in self.parts:
+            for wire in self.runtime.wiring.by_owner[part.attached.key]:
                 if wire.role == "output" and (msgtype := self._type_in_graph(wire)):
                     self.outlet(wire, msgtype)
 
@@ -76,27 +74,27 @@ class EntityNode(GraphNode):
         if len(wire.types) == 1:
             return wire.types[0]
         if wire.like:
-            return feed.msgtype if (feed := self.host.feeds.get(wire.like.topic)) else None
+            return feed.msgtype if (feed := self.host.inputs.get(wire.like.topic)) else None
         taken = {info.topic_type for info in self.get_subscriptions_info_by_topic(wire.topic)}
         if self.types.get(wire.topic) in taken:
             return self.types[wire.topic]
         return next((msgtype for msgtype in wire.types if msgtype in taken), None)
 
     def _trigger(self, name: str) -> str:
-        offering = [s.behaviour for s in self.stages if name in s.behaviour.services]
+        offering = [s.behaviour for s in self.parts if name in s.behaviour.services]
         return " ".join(getattr(behaviour, name)() for behaviour in offering)
 
     def statuses(self) -> list[status.Status]:
         found = []
-        for stages in self.stages:
-            wires = self.runtime.wiring.by_owner[stages.attached.key]
+        for part in self.parts:
+            wires = self.runtime.wiring.by_owner[part.attached.key]
             topics = dict.fromkeys(wire.topic for wire in wires if wire.role != "output")
             found.append(
                 self.health.behaviour(
-                    stages, [self.host.feeds[t] for t in topics if t in self.host.feeds]
+                    part, [self.host.inputs[t] for t in topics if t in self.host.inputs]
                 )
             )
         return found
 
     def standing(self) -> list[Interaction]:
-        return [stages.reporter.last for stages in self.stages if stages.reporter.last]
+        return [part.reporter.last for part in self.parts if part.reporter.last]

@@ -1,29 +1,46 @@
 """What the world's node and an entity's node have in common: the life cycle."""
 
-from __future__ import annotations
-
 import traceback
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
+from rclpy.context import Context
 from rclpy.lifecycle import LifecycleNode, TransitionCallbackReturn
 from std_srvs.srv import Trigger
 
 from mr_sim_bridge import diagnostics
 from mr_sim_bridge.ros import rclpy_compat, tf
+from mr_sim_bridge.ros.data_thread import DataThread
 from mr_sim_bridge.ros.endpoints import advertise
+from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.nodes import status
+from mr_sim_bridge.supervision import Supervised
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed, Interaction
+from mr_sim_core.runtime.runtime import Runtime
 
-if TYPE_CHECKING:
-    from mr_sim_bridge.ros.host.live_host import LiveHost
+
+class NodeHost(Protocol):
+    """What a node needs from its process."""
+
+    runtime: Runtime
+    context: Context
+    node_arguments: Sequence[str]
+    data_thread: DataThread
+    inputs: dict[str, InputTopic]
+    supervised: Supervised
+
+    def rewire(self) -> None: ...
+
+    def reconcile(self) -> None: ...
+
+    def recall(self) -> None: ...
 
 
 class GraphNode(LifecycleNode):
     """Each step is undone in reverse. Transitions run on the executor's thread."""
 
-    def __init__(self, host: LiveHost, path: str, *, parameter_services: bool = True) -> None:
+    def __init__(self, host: NodeHost, path: str, *, parameter_services: bool = True) -> None:
         wiring = host.runtime.wiring
         namespace, _, name = wiring.names.node(path).rpartition("/")
         super().__init__(
@@ -82,7 +99,7 @@ class GraphNode(LifecycleNode):
         self.destroy_publisher(publisher)
 
     def offer(self, name: str, action: Callable[[], str]) -> None:
-        """Serves ``~/name`` as a Trigger until cleanup. ``action`` runs holding the pump's lock."""
+        """Serves ``~/name`` as a Trigger until cleanup. ``action`` runs under the lock."""
 
         def respond(_request: Any, response: Any) -> Any:
             try:

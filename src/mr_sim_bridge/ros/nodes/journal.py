@@ -6,12 +6,14 @@ import logging
 import os
 import time
 from pathlib import Path
+from typing import Any
 
 from mr_sim_bridge.supervision import Supervised
-from mr_sim_core.commands import snapshots
+from mr_sim_core.commands import saving
 from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.errors import InputError
 from mr_sim_core.outputs import write_atomically
+from mr_sim_core.plain_data import plain
 
 log = logging.getLogger("mr_sim")
 VARIABLE = "MR_SIM_JOURNAL"
@@ -45,6 +47,7 @@ class Journal:
         self._saved, self._when, self._cost = -1, 0.0, 0.0
         self._taken = self._seen = 0  # numbers of events
         self._unsaved: dict[str, int] = {}  # edits, with their events' numbers
+        self._encoded: dict[str, tuple[object, str]] = {}  # each entity's data, and its JSON
         self.problem = ""  # why it cannot be written
 
     def recover(self) -> None:
@@ -69,7 +72,7 @@ class Journal:
                 f"name another folder in {VARIABLE}."
             )
         try:
-            self._scenario.execute({"restore": saved["scene"]})
+            self._scenario.execute({"restore": saved["scene"] | {"entities": saved["entities"]}})
             self._scenario.world.paused, self._scenario.world.held = saved["paused"], saved["held"]
         except (InputError, KeyError) as error:
             self._start_afresh(error, lost)
@@ -88,28 +91,26 @@ class Journal:
         changed = scenario.edits != self._saved or (age > _MOTION and scenario.world.busy)
         return (changed or bool(self.problem)) and age * _SHARE >= self._cost
 
-    def take(self) -> str:
-        """The text to ``write``. Only this needs the runtime's lock."""
+    def take(self) -> dict[str, Any] | None:
+        """What to ``write``. Only this needs the runtime's lock."""
         began, scenario = time.thread_time(), self._scenario
         self._saved, self._when = scenario.edits, time.monotonic()
         self._taken = scenario.events.count
+        switches = {"paused": scenario.world.paused, "held": scenario.world.held}
         try:
-            scene = snapshots.take(scenario, anywhere=False)
+            return switches | {"scene": saving.capture(scenario)}
         except InputError as error:
             self._report(error)
-            return ""
-        switches = {"paused": scenario.world.paused, "held": scenario.world.held}
-        about = {"source": self._source, "time": time.strftime("%Y-%m-%d %H:%M:%S")}
-        text = json.dumps({"scene": scene} | switches | about)
-        self._cost = time.thread_time() - began
-        return text
+            return None
+        finally:
+            self._cost = time.thread_time() - began
 
-    def write(self, text: str) -> None:
-        if not (text and self._file):
+    def write(self, saved: dict[str, Any] | None) -> None:
+        if not (saved and self._file):
             return
         began = time.thread_time()
         try:
-            write_atomically(self._file, text, durable=False, make_folder=False)
+            write_atomically(self._file, self._text(saved), durable=False, make_folder=False)
         except InputError as error:
             self._report(error)
         else:
@@ -129,6 +130,21 @@ class Journal:
             if event.label.startswith(_EDITS) and len(self._unsaved) < 1000:
                 self._unsaved[event.label] = event.number
         self._supervised.unsaved = ", ".join(self._unsaved)
+
+    def _text(self, saved: dict[str, Any]) -> str:
+        """JSON, in which only the entities that have changed since the last time are encoded."""
+        entities, known = saved["scene"].get("entities") or {}, self._encoded
+        for name in known.keys() - entities.keys():
+            del known[name]
+        for name in [
+            n for n, data in entities.items() if n not in known or known[n][0] is not data
+        ]:
+            known[name] = entities[name], json.dumps({name: entities[name]}, default=plain)[1:-1]
+        about = {"source": self._source, "time": time.strftime("%Y-%m-%d %H:%M:%S")}
+        rest = json.dumps(
+            saved | about | {"scene": saved["scene"] | {"entities": None}}, default=plain
+        )
+        return f'{rest[:-1]}, "entities": {{{", ".join([known[name][1] for name in entities])}}}}}'
 
     def _start_afresh(self, error: Exception, lost: str) -> None:
         log.error(

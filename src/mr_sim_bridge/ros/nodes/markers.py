@@ -20,6 +20,7 @@ from mr_sim_core.world.kinematics import Arrangement
 
 _PROXY = (0.3, 0.55, 0.9, 0.35)
 _MOST_TRIANGLES = 100_000
+_TRIANGLES_AT_ONCE = 2000
 _GROUP = 50  # entities that are repeated in one message
 _REPEAT = 2.0  # seconds between two rounds of repeats, at least
 _REPEAT_RATE = 1e6  # bytes a second, at most
@@ -33,12 +34,15 @@ class Markers:
     """
 
     def __init__(self, node: Any, topic: str) -> None:
-        self.publisher = advertise(node, topic, "visualization_msgs/msg/MarkerArray", latched=True)
+        self.publisher = advertise(
+            node, topic, "visualization_msgs/msg/MarkerArray", latched=True, depth=200
+        )
         self._markers: dict[int, list[tuple[Marker, Pose]]] = {}
         self._shown: Arrangement | None = None
         self._scene: Scene | None = None
+        self._replaced: list[int] = []  # the rows of the entities that are new with the scene
         self._subscribers = 0
-        self._encoded: dict[int, bytes] = {}  # by group
+        self._encoded: dict[int, list[bytes]] = {}  # by group
         self._turn, self._due = 0, 0.0
 
     def wanted(self) -> bool:
@@ -49,16 +53,17 @@ class Markers:
         return count > 0
 
     def show(self, scene: Scene, where: Arrangement) -> None:
-        markers = []
-        if scene is not self._scene:
-            markers += [Marker(action=Marker.DELETEALL)] if self._scene else []
-            self._scene, self._markers, self._shown = scene, {}, None
-        changed = where.present
+        markers, changed = [], where.present
+        gone = self._forget(scene) if scene is not self._scene else []
         if self._shown is None:
             self._encoded, self._due = {}, time.monotonic() + _REPEAT
         else:
-            moved = (where.poses != self._shown.poses).any(axis=1) & where.present
-            changed = moved | (where.present != self._shown.present)
+            rows = min(len(changed), len(self._shown.present))
+            moved = (where.poses[:rows] != self._shown.poses[:rows]).any(axis=1) & changed[:rows]
+            changed = changed.copy()
+            changed[:rows] = moved | (where.present[:rows] != self._shown.present[:rows])
+            changed[self._replaced] = where.present[self._replaced]
+        self._replaced = []
         self._shown = where
         for row in np.flatnonzero(changed).tolist():
             self._encoded.pop(row // _GROUP, None)
@@ -70,8 +75,22 @@ class Markers:
                 markers.append(marker)
         if time.monotonic() >= self._due:
             self._repeat(where)
-        if markers:
-            self.publisher.publish(MarkerArray(markers=markers))
+        kept = {(marker.ns, marker.id) for marker in markers} if gone else set()
+        for batch in _batches([each for each in gone if (each.ns, each.id) not in kept] + markers):
+            self.publisher.publish(MarkerArray(markers=batch))
+
+    def _forget(self, scene: Scene) -> list[Marker]:
+        """Markers that delete those of the entities that an edit has replaced or removed."""
+        old, self._scene, self._encoded = self._scene.entities if self._scene else [], scene, {}
+        self._replaced = [
+            e.index for e in scene.entities if e.index >= len(old) or old[e.index] is not e
+        ]
+        gone = [*self._replaced, *range(len(scene.entities), len(old))]
+        return [
+            Marker(header=marker.header, ns=marker.ns, id=marker.id, action=Marker.DELETE)
+            for row in gone
+            for marker, _ in self._markers.pop(row, ())
+        ]
 
     def _repeat(self, where: Arrangement) -> None:
         groups = -(-len(where.present) // _GROUP)
@@ -79,10 +98,25 @@ class Markers:
         if group not in self._encoded:
             rows = range(len(where.present))[group * _GROUP : (group + 1) * _GROUP]
             found = [each for row in rows if where.present[row] for each, _ in self._markers[row]]
-            self._encoded[group] = serialize_message(MarkerArray(markers=found)) if found else b""
-        if raw := self._encoded[group]:
+            self._encoded[group] = [
+                serialize_message(MarkerArray(markers=b)) for b in _batches(found)
+            ]
+        for raw in self._encoded[group]:
             self.publisher.publish(raw)
-        self._due = time.monotonic() + max(_REPEAT / groups, len(raw) / _REPEAT_RATE)
+        size = sum(map(len, self._encoded[group]))
+        self._due = time.monotonic() + max(_REPEAT / groups, size / _REPEAT_RATE)
+
+
+def _batches(markers: list[Marker]) -> Iterator[list[Marker]]:
+    """rclpy holds the GIL while it encodes a message, so none may be large."""
+    batch, size = [], 0
+    for marker in markers:
+        batch.append(marker)
+        if (size := size + 50 + len(marker.points)) >= 3 * _TRIANGLES_AT_ONCE:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def markers_of(entity: Entity, frame: str) -> Iterator[tuple[Marker, Pose]]:
@@ -110,7 +144,9 @@ def _parts(solid: Solid) -> Iterator[tuple[Marker, Pose]]:
         corners = [Point(x=a, y=b, z=c) for a, b, c in solid.mesh.vertices.tolist()]
         points = [corners[index] for index in faces.ravel().tolist()]
         unit = Vector3(x=1.0, y=1.0, z=1.0)
-        yield Marker(type=Marker.TRIANGLE_LIST, points=points, scale=unit), solid.pose
+        for start in range(0, len(points), step := 3 * _TRIANGLES_AT_ONCE):
+            part = points[start : start + step]
+            yield Marker(type=Marker.TRIANGLE_LIST, points=part, scale=unit), solid.pose
     elif solid.kind != "plane":
         kind = {"box": Marker.CUBE, "sphere": Marker.SPHERE}.get(solid.kind, Marker.CYLINDER)
         yield Marker(type=kind, scale=Vector3(x=x, y=y, z=z)), solid.pose

@@ -33,35 +33,35 @@ class Health:
             awaited = f"these processes to be active: {', '.join(sorted(self._runtime.awaited))}"
         return status(WARN, self._name, f"waiting for {awaited}", "world", values)
 
-    def behaviour(self, stages: MessagePart, feeds: Sequence[InputTopic]) -> Status:
-        attached, counts = stages.attached, stages.reporter.counts
+    def behaviour(self, part: MessagePart, inputs: Sequence[InputTopic]) -> Status:
+        attached, counts = part.attached, part.reporter.counts
         failed, latencies = counts.failures.total(), list(counts.latencies)
         handled = counts.placed + failed
         values = {
-            "rate_hz": f"{self._rate(attached.key, handled or sum(f.received for f in feeds)):.1f}",
+            "rate_hz": f"{self._rate(attached.key, handled or sum(f.received for f in inputs)):.1f}",
             "added_latency_ms": f"{statistics.median(latencies or [0]) / 1e6:.3f}",
             "added_latency_max_ms": f"{max(latencies, default=0) / 1e6:.3f}",
             "placed": counts.placed,
             "augmented": counts.changed,
             "not_placed": failed,
-            "dropped": _dropped(counts.dropped, feeds),
+            "dropped": _dropped(counts.dropped, inputs),
         }
         if offset := self._runtime.mirror.offset(attached.entity.clock):
             values["clock_offset_s"] = f"{offset / SECOND:.3f}"
         values |= {f"not_placed: {reason}": count for reason, count in counts.failures.items()}
         failing = self._rate(f"{attached.key} failures", failed) > 0
-        level, text = self._verdict(stages, feeds, failing)
+        level, text = self._verdict(part, inputs, failing)
         return status(level, f"{self._name}: {attached.name}", text, attached.entity.path, values)
 
     def _verdict(
-        self, stages: MessagePart, feeds: Sequence[InputTopic], failing: bool
+        self, part: MessagePart, inputs: Sequence[InputTopic], failing: bool
     ) -> tuple[int, str]:
-        last = stages.reporter.last
+        last = part.reporter.last
         reason = ""
         if last and last.outcome.level == "failed":
             reason = f"{last.outcome.reason}: {last.detail}".removesuffix(": ")
-        problem = next((feed.problem for feed in feeds if feed.problem), "")
-        if stale := self._runtime.freshness.staleness(stages.attached):
+        problem = next((feed.problem for feed in inputs if feed.problem), "")
+        if stale := self._runtime.staleness(part.attached):
             return (ERROR, reason) if failing and reason else (STALE, problem or stale)
         return (
             (WARN, reason or "some messages were not placed") if failing else (OK, problem or "ok")
@@ -74,8 +74,8 @@ class Health:
         return max(count - before, 0) * SECOND / (now - then)
 
 
-def _dropped(skipped: int, feeds: Sequence[InputTopic]) -> str:
-    known = skipped + sum(feed.dropped for feed in feeds)
-    if any(feed.uncounted for feed in feeds):
+def _dropped(skipped: int, inputs: Sequence[InputTopic]) -> str:
+    known = skipped + sum(feed.dropped for feed in inputs)
+    if any(feed.uncounted for feed in inputs):
         return f"at least {known}" if known else "unknown"
     return str(known)

@@ -4,21 +4,17 @@ They are served straight from the tree rather than declared, so they are always 
 thousand bodies cost nothing until someone asks.
 """
 
-from __future__ import annotations
-
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from rcl_interfaces import srv
 from rcl_interfaces.msg import ParameterDescriptor, ParameterValue, SetParametersResult
 from rclpy.parameter import Parameter
 from rclpy.qos import qos_profile_parameters
 
+from mr_sim_bridge.ros.nodes.graph_node import GraphNode
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.python_files import behaviour_name
-
-if TYPE_CHECKING:
-    from mr_sim_bridge.ros.nodes.world_node import WorldNode
 
 
 def flat(value: Any) -> Any:
@@ -47,8 +43,8 @@ def leaves(path: str, node: Any) -> Iterator[str]:
 class TreeParameters:
     """Stands in place of rclpy's parameter services, and still serves the node's own parameters."""
 
-    def __init__(self, node: WorldNode) -> None:
-        self._node = node
+    def __init__(self, node: GraphNode, execute: Callable[[Any], Any]) -> None:
+        self._node, self._execute = node, execute
         for name, kind, handler in (
             ("describe_parameters", srv.DescribeParameters, self._describe),
             ("get_parameter_types", srv.GetParameterTypes, self._types),
@@ -63,9 +59,7 @@ class TreeParameters:
         if self._node.has_parameter(name):
             return self._node.get_parameter(name).get_parameter_value()
         try:
-            return Parameter(
-                name, value=flat(self._node.execute({"get": name}))
-            ).get_parameter_value()
+            return Parameter(name, value=flat(self._execute({"get": name}))).get_parameter_value()
         except InputError:
             return ParameterValue()
 
@@ -88,7 +82,7 @@ class TreeParameters:
     def _list(self, request: Any, response: Any) -> Any:
         names = list(self._node.get_parameters_by_prefix(""))
         if self._node.configured:
-            names += leaves("", self._node.execute("get"))
+            names += leaves("", self._execute("get"))
         prefixes = tuple(f"{prefix}." for prefix in request.prefixes) or ("",)
         found = [
             (name, start) for name in names for start in prefixes if f"{name}.".startswith(start)
@@ -113,7 +107,7 @@ class TreeParameters:
             each.name: getattr(each.value, "tolist", lambda v=each.value: v)() for each in given
         }
         try:
-            self._node.execute({"set": values})
+            self._execute({"set": values})
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)

@@ -1,6 +1,6 @@
 """The lifecycle node of the world."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,40 +13,39 @@ from mr_sim_bridge.ros.nodes import status
 from mr_sim_bridge.ros.nodes.clicks import listen_for_clicks
 from mr_sim_bridge.ros.nodes.command_service import CommandService
 from mr_sim_bridge.ros.nodes.ghosts import Ghosts
-from mr_sim_bridge.ros.nodes.graph_node import GraphNode
+from mr_sim_bridge.ros.nodes.graph_node import GraphNode, NodeHost
 from mr_sim_bridge.ros.nodes.journal import Journal
 from mr_sim_bridge.ros.nodes.markers import Markers
 from mr_sim_bridge.ros.nodes.tree_parameters import TreeParameters
 from mr_sim_bridge.ros.private_topics import wrap
+from mr_sim_core.commands.dispatch import open_world
 from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import tf_message
 
-if TYPE_CHECKING:
-    from mr_sim_bridge.ros.host.live_host import LiveHost
-
 
 class WorldNode(GraphNode):
     """Steps the world while it is active, shows it, and takes its commands."""
 
-    def __init__(self, host: "LiveHost", path: str) -> None:
+    def __init__(self, host: NodeHost, path: str) -> None:
         super().__init__(host, path, parameter_services=False)
         self._journal: Journal | None = None
-        TreeParameters(self)
-        listen_for_clicks(self)
+        self._scenario: Scenario | None = None
+        TreeParameters(self, self.execute)
+        listen_for_clicks(self, self.execute)
 
     @property
     def scenario(self) -> Scenario:
-        if not (self.runtime.scenario and self.runtime.world):
+        if not (self._scenario and self.runtime.world):
             raise InputError("The world's node is not configured.")
-        return self.runtime.scenario
+        return self._scenario
 
     def execute(self, request: Any) -> Any:
         """Runs a command, and then makes and removes nodes to match. For the executor's thread."""
         if request in ("snapshot", {"snapshot": None}):
-            self.host.link.recall()
+            self.host.recall()
         with self.host.data_thread.lock:
             reply = self.scenario.execute(request)
             if self._journal:
@@ -54,8 +53,16 @@ class WorldNode(GraphNode):
         self.host.reconcile()
         return reply
 
+    def run_pending(self) -> None:
+        """Runs the commands of the triggers that have been set off."""
+        if self.configured and self.scenario.is_pending:
+            with self.host.data_thread.lock:
+                self.scenario.run_pending()
+            self.host.data_thread.wake()
+
     def prepare(self) -> None:
-        self.runtime.configure_world()
+        self._scenario = self._scenario or open_world(self.runtime)
+        self._scenario.make_world()
         if self._journal is None:
             journal = Journal(self.get_fully_qualified_name(), self.scenario, self.host.supervised)
             journal.recover()
@@ -64,9 +71,9 @@ class WorldNode(GraphNode):
         self._ghosts = Ghosts(self.own(self._markers.publisher))
         topic, self._poses = self.runtime.wiring.names.own(CARRIER), Poses()
         self._pose_outlet = self.own(advertise(self, topic, CARRIER_TYPE))
-        self._origin: Pose = IDENTITY
-        self._frame: Any = None
-        CommandService(self)
+        self._origin: tuple[str, str, Pose] | None = None  # as it was last broadcast
+        self._frame: tf.Broadcaster | None = None
+        CommandService(self, self.execute)
 
     def switch(self, active: bool) -> None:
         self.runtime.set_world_active(active)
@@ -77,8 +84,8 @@ class WorldNode(GraphNode):
     def save(self) -> None:
         if self.configured and self._journal and self._journal.due():
             with self.host.data_thread.lock:
-                text = self._journal.take()
-            self._journal.write(text)
+                saved = self._journal.take()
+            self._journal.write(saved)
 
     def show(self) -> None:
         """Publishes poses and markers. Only taking the poses holds up the control loop."""
@@ -124,12 +131,11 @@ class WorldNode(GraphNode):
             self._pose_outlet.publish(wrap(bytes(encode(message))))
 
     def _broadcast_origin(self) -> None:
-        """A static broadcaster keeps the first value of a frame, so each origin gets a new one."""
         mirror = self.runtime.mirror
-        if tf.AVAILABLE and mirror.origin not in (self._origin, IDENTITY):
-            if self._frame:
-                self.disown(self._frame.publisher)
-            self._origin, self._frame = mirror.origin, tf.Broadcaster(self, static=True)
-            self.own(self._frame.publisher)
-            frames = mirror.scene.world.frame, mirror.frame
-            self._frame.publish(bytes(encode(tf_message(self.runtime.now, *frames, mirror.origin))))
+        placed = mirror.scene.world.frame, mirror.frame, mirror.origin
+        if tf.AVAILABLE and mirror.scene.world.origin and placed != self._origin:
+            if self._frame is None:
+                self._frame = tf.Broadcaster(self, static=True)
+                self.own(self._frame.publisher)
+            self._origin = placed
+            self._frame.publish(bytes(encode(tf_message(self.runtime.now, *placed))))

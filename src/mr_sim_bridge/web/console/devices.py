@@ -55,7 +55,7 @@ def devices_of(wiring: Wiring) -> list[Device]:
 
 def mount_of(runtime: Runtime, device: Device, frame: str, time: int) -> Pose | None:
     """The pose of a tf frame in that of the device's entity at a world time, if it is known."""
-    view, entity = WorldView(runtime, device.owner), device.owner.entity
+    view, entity = WorldView(runtime, runtime.mirror, device.owner), device.owner.entity
     newest = view.newest(entity.robot.path) if entity.robot else None
     stamp = time - runtime.mirror.offset(entity.clock)
     stamp = stamp if newest is None else min(stamp, newest)

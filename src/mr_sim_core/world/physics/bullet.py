@@ -13,10 +13,11 @@ import numpy as np
 from mr_sim_core.geometry.solids import Mesh, Solid
 
 MESH_MARGIN = 0.001  # Bullet pads a mesh by this many metres
-_MOST_TRIANGLES = 40_000  # in one shape, which keeps under PyBullet's limit on vertices
+_MOST_TRIANGLES = 4096  # in one shape: PyBullet holds the GIL while it builds one
 _MOST_PARTS = 16  # in one compound shape: PyBullet drops the rest
 _MOST_SHAPES = 500
 _HULL_POINTS = 2_000
+_PARTS: weakref.WeakKeyDictionary[Mesh, list[Mesh]] = weakref.WeakKeyDictionary()
 
 
 @cache
@@ -48,10 +49,9 @@ class Bullet:
         self._shapes: dict[Any, list[int]] = {}
         self.close = weakref.finalize(self, _disconnect, self._module, self._id)
 
-    @property
-    def cluttered(self) -> bool:
-        """PyBullet never frees a shape, so a client that has made many should be replaced."""
-        return len(self._shapes) > _MOST_SHAPES
+    def cluttered(self, needed: int) -> bool:
+        """PyBullet never frees a shape, so a client with many unused ones should be replaced."""
+        return len(self._shapes) > _MOST_SHAPES + 2 * needed
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._module, name)
@@ -69,7 +69,8 @@ class Bullet:
             if solid.mesh is None:
                 shapes = [self.createCollisionShape(**self._primitive(solid))]
             else:
-                shapes = self._concave(solid.mesh) if concave else [self.hull(solid.mesh.vertices)]
+                parts = [self._concave(part) for part in split(solid.mesh)] if concave else None
+                shapes = parts or [self.hull(solid.mesh.vertices)]
             self._shapes[key] = shapes
         return self._shapes[key]
 
@@ -99,17 +100,31 @@ class Bullet:
         radius, height = solid.half[0], 2 * solid.half[2]
         return {"shapeType": kind, "radius": radius, "halfExtents": solid.half, "height": height}
 
-    def _concave(self, mesh: Mesh) -> list[int]:
-        shapes = []
-        for start in range(0, len(mesh.faces), _MOST_TRIANGLES):
-            used, faces = np.unique(
-                mesh.faces[start : start + _MOST_TRIANGLES], return_inverse=True
-            )
-            vertices, indices = mesh.vertices[used].tolist(), faces.ravel().tolist()
-            shapes.append(
-                self.createCollisionShape(self.GEOM_MESH, vertices=vertices, indices=indices)
-            )
-        return shapes
+    def _concave(self, mesh: Mesh) -> int:
+        vertices, indices = mesh.vertices.tolist(), mesh.faces.ravel().tolist()
+        return self.createCollisionShape(self.GEOM_MESH, vertices=vertices, indices=indices)
+
+
+def split(mesh: Mesh) -> list[Mesh]:
+    """A mesh as compact parts that are each quick to make a shape of."""
+    if len(mesh.faces) <= _MOST_TRIANGLES:
+        return [mesh]
+    if mesh not in _PARTS:
+        centres, groups, parts = (
+            mesh.vertices[mesh.faces].mean(axis=1),
+            [np.arange(len(mesh.faces))],
+            [],
+        )
+        while groups:
+            rows = groups.pop()
+            if len(rows) > _MOST_TRIANGLES:
+                along = centres[rows, np.ptp(centres[rows], axis=0).argmax()]
+                groups += np.array_split(rows[np.argsort(along, kind="stable")], 2)
+            else:
+                used, faces = np.unique(mesh.faces[rows], return_inverse=True)
+                parts.append(Mesh(mesh.vertices[used], faces.reshape(-1, 3).astype(np.int32)))
+        _PARTS[mesh] = parts
+    return _PARTS[mesh]
 
 
 def _points(solid: Solid) -> np.ndarray:

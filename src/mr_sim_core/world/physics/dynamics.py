@@ -14,7 +14,6 @@ from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.physics.bullet import Bullet
 from mr_sim_core.world.physics.pace import Pace
-from mr_sim_core.world.physics.proximity import is_fixed
 from mr_sim_core.world.state import Motion
 
 _SUBSTEP = 1 / 240  # seconds, at most
@@ -127,7 +126,7 @@ class Dynamics:
         self._dynamic[entity.index] = body, centre, centre.inverse()
 
     def _add_other(self, entity: Entity, pose: Pose) -> None:
-        fixed = is_fixed(entity)
+        fixed = entity.fixed
         self._others[entity.index] = [
             (self._bullet.body(shape, 0 if fixed else _UNSTOPPABLE, pose @ solid.pose), solid)
             for solid in entity.solids

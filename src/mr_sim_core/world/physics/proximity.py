@@ -1,60 +1,116 @@
 """Closest points between bodies, from a collision-only PyBullet client."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.pose_arrays import Rows
+from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose_arrays import Flags, Floats, Rows
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.interaction import Contact
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.physics.broad_phase import enclose, pair_up
-from mr_sim_core.world.physics.bullet import MESH_MARGIN, Bullet
+from mr_sim_core.world.physics.bullet import MESH_MARGIN, Bullet, split
 
 
-def is_fixed(entity: Entity) -> bool:
-    """Whether nothing moves it. Only then does a mesh collide as it is, and not as its hull."""
-    return not any(above.mobile_itself for above in entity.lineage)
+class _Piece:
+    """A solid, or a part of a large mesh. It leaves PyBullet with the last scene that has it.
+
+    Only a fixed mesh collides as it is. One that moves collides as its hull.
+    """
+
+    __slots__ = ("body", "bullet", "entity", "placed", "solid")
+
+    def __init__(self, bullet: Bullet, entity: Entity, solid: Solid) -> None:
+        self.bullet, self.entity, self.solid = bullet, entity, solid
+        self.body: int | None = None
+        self.placed: list[float] = []
+        if solid.mesh:  # A primitive is quick to make when something first comes near.
+            self.place(list(IDENTITY))
+
+    def __del__(self) -> None:
+        if self.body is not None and self.bullet.close.alive:
+            self.bullet.removeBody(self.body)
+
+    def place(self, wanted: list[float]) -> int:
+        """Its body, with the entity at a pose in the world."""
+        if self.body is None:
+            (shape,) = self.bullet.shapes(self.solid, concave=self.entity.fixed)
+            self.body = self.bullet.body(shape, 0, IDENTITY)
+        if wanted != self.placed:
+            self.placed, pose = wanted, Pose(*wanted) @ self.solid.pose
+            self.bullet.resetBasePositionAndOrientation(self.body, pose[:3], pose[3:])
+        return self.body
+
+    def is_unpadded(self, other: "_Piece") -> bool:
+        """Bullet tests a sphere against the triangles of a fixed mesh without a margin."""
+        return other.solid.kind == "sphere" and self.solid.mesh is not None and self.entity.fixed
 
 
-def _unpadded(entity: Entity, solid: Solid, other: Solid) -> bool:
-    """Bullet tests a sphere against the triangles of a fixed mesh without a margin."""
-    return other.kind == "sphere" and solid.mesh is not None and is_fixed(entity)
+def _solids(entity: Entity) -> Iterator[Solid]:
+    for solid in entity.solids + entity.region:
+        if solid.mesh and entity.fixed:
+            yield from (replace(solid, mesh=part) for part in split(solid.mesh) if len(part.faces))
+        elif solid.kind != "plane":
+            yield solid
+
+
+def _box(solid: Solid) -> tuple[float, ...]:
+    """The pose of its enclosing box in its entity, and the box's half extents."""
+    centre, half = solid.bounds()
+    return *(solid.pose @ Pose(*centre)), *half
+
+
+def _is_solid(entity: Entity) -> bool:
+    return not entity.region
+
+
+def _assembly(entity: Entity) -> int:
+    return entity.assembly.index
 
 
 class Proximity:
-    """Each solid but the ground is a *piece*. It enters PyBullet once something comes near."""
+    """It takes over from the one ``before`` an edit the pieces of all that is unchanged."""
 
-    def __init__(self, scene: Scene, bullet: Bullet | None = None) -> None:
-        self._bullet = bullet or Bullet()  # Made at the first contact, it would stall the loop.
-        self._pieces = [
-            (e, s) for e in scene.entities for s in e.solids + e.region if s.kind != "plane"
-        ]
-        self._solid = np.array([not entity.region for entity in scene.entities])
+    def __init__(self, scene: Scene, before: "Proximity | None" = None) -> None:
+        if before and before._bullet.cluttered(before._meshes):
+            before = None
+        self._scene = scene
+        self._bullet: Bullet = before._bullet if before else Bullet()
+        changed = scene.changed_since(before._scene) if before else None
+        entities = scene.entities if changed is None else changed
+        made = [_Piece(self._bullet, e, solid) for e in entities for solid in _solids(e)]
+        self._pieces: NDArray[np.object_] = np.array(made, object)
+        self._owners: Rows = np.array([piece.entity.index for piece in made], np.int64)
+        self._local: Floats = np.reshape([_box(piece.solid) for piece in made], (-1, 10))
+        self._is_mesh: Flags = np.array([piece.solid.mesh is not None for piece in made], bool)
+        if before and changed is not None:
+            self._keep(before, [entity.index for entity in changed])
+        self._meshes: int = int(self._is_mesh.sum())
+        self._solid = scene.column(_is_solid)
         self._zoned = not self._solid.all()
-        self._owners = np.array([entity.index for entity, _ in self._pieces], np.int64)
-        self._groups = np.array([entity.assembly.index for entity, _ in self._pieces], np.int64)
-        self._local = np.zeros((len(self._pieces), 10))
-        for row, (_, solid) in zip(self._local, self._pieces, strict=True):
-            centre, half = solid.bounds()
-            row[:] = (*(solid.pose @ Pose(*centre)), *half)
+        self._groups = scene.column(_assembly)[self._owners]
         self._boxes = np.zeros((len(self._pieces), 7))
         self._pairs = np.zeros((256, 2), np.int64)
-        self._bodies: dict[int, tuple[list[int], list[float]]] = {}
         self._mobile: Rows | None = None
         self._moving = self._owners[:0]
         enclose.load()
         pair_up.load()
 
-    def clear(self) -> None:
-        """Takes its bodies out of a client that another scene goes on to use."""
-        for bodies, _ in self._bodies.values():
-            for body in bodies:
-                self._bullet.removeBody(body)
-        self._bodies = {}
+    def _keep(self, before: "Proximity", changed: list[int]) -> None:
+        count = len(self._scene.entities)
+        kept = np.flatnonzero(~np.isin(before._owners, changed) & (before._owners < count))
+        owners = np.append(before._owners, self._owners)
+        rows = np.append(kept, np.arange(len(before._owners), len(owners)))
+        rows = rows[np.argsort(owners[rows], kind="stable")]
+        self._owners = owners[rows]
+        self._pieces = np.append(before._pieces, self._pieces)[rows]
+        self._local = np.vstack([before._local, self._local]).take(rows, axis=0)
+        self._is_mesh = np.append(before._is_mesh, self._is_mesh)[rows]
 
     def pieces(self, entities: Iterable[Entity]) -> Rows:
         """The pieces of these entities, to give to ``near``."""
@@ -86,31 +142,17 @@ class Proximity:
         ]
 
     def _closest(self, a: int, b: int, where: Arrangement, within: float) -> list[Contact]:
-        (mine, my_solid), (other, solid) = self._pieces[a], self._pieces[b]
-        theirs = MESH_MARGIN if solid.mesh else 0.0
-        padding = theirs + (MESH_MARGIN if my_solid.mesh else 0.0)
-        if _unpadded(mine, my_solid, solid) or _unpadded(other, solid, my_solid):
+        mine, other = self._pieces[a], self._pieces[b]
+        theirs = MESH_MARGIN if other.solid.mesh else 0.0
+        padding = theirs + (MESH_MARGIN if mine.solid.mesh else 0.0)
+        if mine.is_unpadded(other) or other.is_unpadded(mine):
             theirs = padding = 0.0
+        first = mine.place(where.poses[mine.entity.index].tolist())
+        second = other.place(where.poses[other.entity.index].tolist())
         contacts = []
-        for first in self._place(a, where):
-            for second in self._place(b, where):
-                for found in self._bullet.getClosestPoints(first, second, within):
-                    (x, y, z), (i, j, k), gap = found[6], found[7], found[8] + padding
-                    point = (x - i * theirs, y - j * theirs, z - k * theirs)
-                    if gap <= within:
-                        contacts.append(Contact(mine.path, other.path, point, (i, j, k), gap))
+        for found in self._bullet.getClosestPoints(first, second, within):
+            (x, y, z), (i, j, k), gap = found[6], found[7], found[8] + padding
+            point = (x - i * theirs, y - j * theirs, z - k * theirs)
+            if gap <= within:
+                contacts.append(Contact(mine.entity.path, other.entity.path, point, (i, j, k), gap))
         return contacts
-
-    def _place(self, piece: int, where: Arrangement) -> list[int]:
-        entity, solid = self._pieces[piece]
-        wanted = where.poses[entity.index].tolist()
-        bodies, placed = self._bodies.get(piece, ([], []))
-        if wanted != placed:
-            pose = Pose(*wanted) @ solid.pose
-            for body in bodies:
-                self._bullet.resetBasePositionAndOrientation(body, pose[:3], pose[3:])
-            if not bodies:
-                shapes = self._bullet.shapes(solid, concave=is_fixed(entity))
-                bodies = [self._bullet.body(shape, 0, pose) for shape in shapes]
-            self._bodies[piece] = bodies, wanted
-        return bodies

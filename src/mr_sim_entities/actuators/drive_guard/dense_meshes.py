@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mr_sim_core.api import Pose, Scene, boxes, is_fixed
+from mr_sim_core.api import Entity, Pose, Scene, boxes
 
 SIGHT = 0.02  # metres
 _MANY = 200  # triangles
@@ -15,7 +15,7 @@ _AWAY = Pose(z=-1e5)
 def too_fine(scene: Scene) -> list[str]:
     """The paths of fixed bodies so finely meshed that a check beside one outlasts its tick."""
     found = []
-    for entity in filter(is_fixed, scene.entities):
+    for entity in (e for e in scene.entities if e.fixed):
         for mesh in (solid.mesh for solid in entity.solids if solid.mesh and not entity.real):
             a, b, c = mesh.vertices[mesh.faces.T]
             area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
@@ -24,15 +24,18 @@ def too_fine(scene: Scene) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def _is_dense(entity: Entity) -> bool:
+    faces = sum(len(solid.mesh.faces) for solid in entity.solids if solid.mesh)
+    return faces > _MANY and entity.fixed and not entity.children
+
+
 class DenseMeshes:
     """A query costs as much as there are triangles in its reach."""
 
     def __init__(self, scene: Scene) -> None:
         self._boxes = [
             (entity.path, low.tolist(), high.tolist())
-            for entity in scene.entities
-            if sum(len(solid.mesh.faces) for solid in entity.solids if solid.mesh) > _MANY
-            if is_fixed(entity) and not entity.children
+            for entity in scene.select(_is_dense)
             for low, high in boxes(entity)
         ]
 

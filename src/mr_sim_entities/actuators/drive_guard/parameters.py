@@ -71,7 +71,7 @@ class GuardParams(Parameters):
         return [base.path, *paths]
 
     def zones(self, scene: Scene, base: Entity) -> list[str]:
-        known = [entity.path for entity in scene.entities if entity.region]
+        known = [zone.path for zone in scene.zones]
         for path in self.keep_out:
             if path not in known:
                 mend = choices(path, known) if known else "Give an entity 'zone: true'."

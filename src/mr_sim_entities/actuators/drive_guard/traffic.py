@@ -20,15 +20,14 @@ class Traffic:
         self._world, self._away = world, dense.away(IDENTITY, math.inf)
         self._movers = {  # each body that can move, and what moves it
             entity.path: mobile[-1]
-            for entity in world.scene.entities
+            for entity in world.scene.mobile
             if entity.solids and not entity.real and entity.assembly is not base.assembly
             if (mobile := [above for above in entity.lineage if above.mobile_itself])
             if not mobile[-1].dynamic
         }
-        own = base.assembly
-        self._among = np.array(
-            [e.path in self._movers or e.assembly is own for e in world.scene.entities]
-        )
+        self._among = np.zeros(len(world.scene.entities), bool)
+        self._among[[world.scene[path].index for path in self._movers]] = True
+        self._among[[part.index for part in base.assembly.subtree()]] = True
         self._stamp, self._seconds = 0, 0.0
         self._coming: dict[str, Pose] = {}
 

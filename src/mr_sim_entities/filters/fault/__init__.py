@@ -69,7 +69,7 @@ class Fault(Relay):
         return any(episode.delay for episode in self.params.schedule)
 
     def validate(self, scene: Scene) -> None:
-        zones = {entity.path for entity in scene.entities if entity.region}
+        zones = {zone.path for zone in scene.zones}
         for episode in self.params.schedule:
             if episode.zone and episode.zone not in zones:
                 text = f"there is no zone '{episode.zone}'. {choices(episode.zone, zones)}"

@@ -35,9 +35,12 @@ class Crowd(Behaviour):
             return ["it has no virtual children to move"]
         return [f"'{name}' has no way to any goal" for name in group.stranded()]
 
-    def begin(self, world: WorldHandle) -> None:
+    def setup_steps(self, scene: Scene) -> None:
         steer.load()
-        self._group = group = Group(world.scene, self.entity, self.params)
+        self._group = Group(scene, self.entity, self.params)
+
+    def begin(self, world: WorldHandle) -> None:
+        group = self._group
         self._limbs = [Limbs(member) for member in group.members]
         known = self.state.get("walkers", {})
         placed = [m.spec.pose or m.name in known for m in group.members]

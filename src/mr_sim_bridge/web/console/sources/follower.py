@@ -97,7 +97,9 @@ class Follower:
                 self._mounts[device.key] = mount
             stamp = stamp_of(message) + time_offset(device.owner)
             try:
-                pose = WorldView(self.runtime, device.owner).pose(stamp, exact=False)
+                pose = WorldView(self.runtime, self.runtime.mirror, device.owner).pose(
+                    stamp, exact=False
+                )
             except Failed:
                 pose = None
             if device.camera or (pose and (device.key in self._mounts or not device.by_tf)):

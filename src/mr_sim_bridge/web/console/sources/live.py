@@ -12,9 +12,8 @@ from std_srvs.srv import Trigger
 from mr_sim_bridge.ros import tf
 from mr_sim_bridge.ros.data_thread import DataThread, Taken
 from mr_sim_bridge.ros.endpoints import qos, subscribe
-from mr_sim_bridge.ros.host.private_channel import DIGEST
 from mr_sim_bridge.ros.input_topic import InputTopic
-from mr_sim_bridge.ros.private_topics import BYTES, NOTES, STATE, unwrap
+from mr_sim_bridge.ros.private_topics import BYTES, DIGEST, NOTES, STATE, unwrap
 from mr_sim_bridge.ros.tools.command_client import CommandClient
 from mr_sim_bridge.ros.tools.tool_node import ToolNode
 from mr_sim_bridge.web.console.moment import Moment, Source, Vital
@@ -143,8 +142,7 @@ class LiveSource(Source):
         try:
             scene = self._load(data)
             with self._data_thread.lock:
-                self._runtime.bind(scene, self._names, self._runtime.mirror)
-                self._runtime.mirror.apply_tolerances()
+                self._runtime.swap(self._runtime.prepare(scene))
                 self._digest, self._problem = digest, ""
         except InputError as error:
             self._problem = f"The world's scene cannot be loaded on this machine: {error}"

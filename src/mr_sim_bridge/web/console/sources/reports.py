@@ -72,7 +72,7 @@ class Checkup:
             return self._vitals
         span = None if self._time is None else (runtime.now - self._time) / SECOND
         self._time, self._vitals = runtime.now, []
-        for key, stages in runtime.stages.items():
+        for key, stages in runtime.message_parts.items():
             counts, last = stages.reporter.counts, stages.reporter.last
             failed = counts.failures.total()
             handled, failed_before = self._counts.get(key, (0, 0))
@@ -81,7 +81,7 @@ class Checkup:
             if span and counts.placed + failed:
                 values["rate_hz"] = f"{max(counts.placed + failed - handled, 0) / span:.1f}"
             level, text = "ok", "ok"
-            if stale := runtime.freshness.staleness(stages.attached):
+            if stale := runtime.staleness(stages.attached):
                 level, text = "stale", stale
             elif failed > failed_before and last and last.outcome.level == "failed":
                 level, text = "warn", last.outcome.reason

@@ -59,7 +59,7 @@ class SteppedSource(Source):
 
     def release(self, guard: Attached) -> None:
         with self._lock:
-            behaviour: Any = self._run.host.runtime.stages[guard.key].behaviour
+            behaviour: Any = self._run.host.runtime.message_parts[guard.key].behaviour
             try:
                 behaviour.release()
             except Failed as failure:
