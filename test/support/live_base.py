@@ -15,11 +15,12 @@ TWIST, ARRAY = "geometry_msgs/msg/Twist", "diagnostic_msgs/msg/DiagnosticArray"
 class LiveBase:
     """The base keeps its last command. The client repeats ``speed`` for as long as it is set."""
 
-    def __init__(self, ros, msgtype=TWIST, sim_time=False):
+    def __init__(self, ros, msgtype=TWIST, sim_time=False, scan_rate=None):
         self.ros, self.base, self.farthest = ros, Base(acceleration=2.0), -1e9
         self.speed, self.odometry, self.sound = None, True, True
         self.shift = -time.time() + 1000 if sim_time else 0.0  # of its clock, in seconds
         self.commands = []
+        self._period, self._scans = (1 / scan_rate, 1) if scan_rate else (0.02, 3)
         self._msgtype, self._running = msgtype, True
         self.reports = [ros.collect(topic, ARRAY) for topic in ("/mr/interactions", "/diagnostics")]
         self._odom = ros.publisher("/odom", "nav_msgs/msg/Odometry")
@@ -68,7 +69,7 @@ class LiveBase:
     def _run(self):
         last, step = time.monotonic(), 0
         while self._running:
-            time.sleep(0.02)
+            time.sleep(self._period)
             elapsed, now = time.monotonic() - last, time.time() + self.shift
             last, step = last + elapsed, step + 1
             self.base.step(0.0, elapsed)
@@ -80,8 +81,9 @@ class LiveBase:
             if self.odometry:
                 self._odom.send(self.base.odometry(ns(now)))
             self.each_step(step)
-            if step % 3 == 0:
+            if step % self._scans == 0:
                 self._scan.send(scan(now))
+            if step % 3 == 0:
                 self._fault.send(build("std_msgs/msg/Bool", {"data": not self.sound}))
                 if self.speed is not None:
                     self._client.send(twist(self.speed))
