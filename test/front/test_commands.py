@@ -8,7 +8,7 @@ import pytest
 
 import mr_sim
 from mr_sim.cli import main
-from mr_sim.demos._runner import load_demo, run_lockstep
+from mr_sim.examples._runner import load_demo, run_lockstep
 from mr_sim.processes.environment import dds_profile, isolated
 from mr_sim_core.scene.files import shipped
 from support.build import T0, laser_scene, odom, read_bag, save, scan, write_bag

@@ -1,6 +1,6 @@
 import pytest
 
-from mr_sim.demos._runner import load_demo, run_lockstep
+from mr_sim.examples._runner import load_demo, run_lockstep
 from mr_sim_core.scene.tree import Scene
 
 

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from mr_sim.cli import main
-from mr_sim.demos import hri
+from mr_sim.examples import hri
 from mr_sim.room.guest import Guest
 from mr_sim_bridge.web.room import vendor
 from mr_sim_core.scene.files import shipped

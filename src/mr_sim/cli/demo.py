@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from mr_sim.cli._common import add_server
-from mr_sim.demos import demo_names
+from mr_sim.examples import demo_names
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,7 +24,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim.demos._runner import run_demo
+    from mr_sim.examples._runner import run_demo
 
     return run_demo(
         options.name, options.output, options.force, options.lockstep, options.seed, options.console

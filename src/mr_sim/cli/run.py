@@ -46,12 +46,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from mr_sim.processes.companions import companions, requested
     from mr_sim.processes.environment import dds_profile, journal_folder, require_ros
-    from mr_sim.processes.judging import Trial
+    from mr_sim.processes.judging import JudgedRun
     from mr_sim.processes.layout import Graph
     from mr_sim.processes.recording import recording
     from mr_sim.processes.running import claim, run_graph
+    from mr_sim.processes.servers import requested, servers
     from mr_sim_bridge.ros.arguments import RosArguments
 
     asked = [key for key in ("duration", "record", "junit") if getattr(options, key) is not None]
@@ -64,24 +64,24 @@ def run(options: argparse.Namespace) -> int:
     graph = Graph(scene, options.stand_in, autostart=not options.no_autostart)
     ros = RosArguments.parse(options.ros_args)
     judged = options.process is None and bool(asked or scene.spec.expect)
-    trial = Trial(scene, options.duration, options.patience) if judged else None
+    judged_run = JudgedRun(scene, options.duration, options.patience) if judged else None
     if asked:
         check_run_outputs(options, scene, options.record)
     problems: list[str] = []
     with ExitStack() as stack:
         stack.enter_context(claim(graph, options.process, ros))
         _name_unused_keys(options, graph)
-        stack.enter_context(companions(requested(options), options.scene, ros, options.stand_in))
-        if trial is None:
+        stack.enter_context(servers(requested(options), options.scene, ros, options.stand_in))
+        if judged_run is None:
             return run_graph(graph, options.process, ros)
-        stack.enter_context(trial.held())
+        stack.enter_context(judged_run.judging())
         if options.record is not None:
             folder = Path(options.record)
             stack.enter_context(recording(folder, graph, ros, options.force, problems))
-        status = run_graph(graph, None, ros, trial.over)
+        status = run_graph(graph, None, ros, judged_run.over)
     if status == 1:
         problems.append("a process of the graph kept ending")
-    return 2 if status == 2 else conclude(options, trial.summary(problems), options.record)
+    return 2 if status == 2 else conclude(options, judged_run.summary(problems), options.record)
 
 
 def _name_unused_keys(options: argparse.Namespace, graph: "Graph") -> None:

@@ -23,13 +23,13 @@ from mr_sim_core.world.world import World
 
 log = logging.getLogger("mr_sim")
 
-VARIABLE = "MR_SIM_TRIAL"
+VARIABLE = "MR_SIM_JUDGED_RUN"
 _LONGEST = 1e7  # seconds
 _SAVING = 0.5  # seconds between two saves
 
 
 @dataclass
-class Sheet:
+class RunState:
     """All that the file holds. Times are seconds."""
 
     duration: float | None
@@ -42,14 +42,14 @@ class Sheet:
     problems: list[str] = field(default_factory=list)
 
     @classmethod
-    def read(cls, file: Path) -> "Sheet":
+    def read(cls, file: Path) -> "RunState":
         return cls(**json.loads(file.read_text()))
 
     def write(self, file: Path) -> None:
         write_atomically(file, json.dumps(asdict(self)), durable=False, make_folder=False)
 
 
-class Trial:
+class JudgedRun:
     """The side of ``mr-sim run`` itself, whichever process has the world."""
 
     def __init__(self, scene: Scene, duration: float | None, patience: float) -> None:
@@ -58,18 +58,18 @@ class Trial:
                 raise InputError(
                     f"{flag} must be above 0 and at most {_LONGEST:g} s, not {seconds:g}."
                 )
-        self._judge, self._sheet = Judge(scene), Sheet(duration, patience)
+        self._judge, self._state = Judge(scene), RunState(duration, patience)
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def judging(self) -> Iterator[None]:
         """A world that starts meanwhile, here or in a child, is judged."""
-        folder = Path(tempfile.mkdtemp(prefix="mr_sim_trial_"))
-        self._file = folder / "trial.json"
+        folder = Path(tempfile.mkdtemp(prefix="mr_sim_judged_"))
+        self._file = folder / "state.json"
         try:
-            self._sheet.write(self._file)
+            self._state.write(self._file)
             os.environ[VARIABLE] = str(self._file)
             yield
-            self._sheet = Sheet.read(self._file)
+            self._state = RunState.read(self._file)
             self._tallies = [
                 Tally(**tally)
                 for file in sorted(folder.glob("*.tallies"))
@@ -80,20 +80,20 @@ class Trial:
             shutil.rmtree(folder, ignore_errors=True)
 
     def over(self) -> bool:
-        sheet = Sheet.read(self._file)
-        return sheet.over or sheet.closed
+        state = RunState.read(self._file)
+        return state.over or state.closed
 
     def summary(self, problems: list[str]) -> Summary:
-        """Once it has been held. ``problems`` are what else went wrong."""
-        sheet = self._sheet
-        self._judge.restore(sheet.findings, "the world's process died" if sheet.open else "")
-        verdicts, problems = self._judge.verdicts(), [*problems, *sheet.problems]
-        if sheet.duration is not None and not sheet.over:
-            problems.append(f"the run was ended after {sheet.ran:.1f} of {sheet.duration:g} s")
-        return summarise(sheet.ran, self._tallies, verdicts, problems=problems)
+        """Once `judging` has ended. ``problems`` are what else went wrong."""
+        state = self._state
+        self._judge.restore(state.findings, "the world's process died" if state.open else "")
+        verdicts, problems = self._judge.verdicts(), [*problems, *state.problems]
+        if state.duration is not None and not state.over:
+            problems.append(f"the run was ended after {state.ran:.1f} of {state.duration:g} s")
+        return summarise(state.ran, self._tallies, verdicts, problems=problems)
 
 
-class Scorer:
+class ProcessMonitor:
     """The side of every process: it saves what its behaviours have done."""
 
     observers: Sequence[Callable[[World], None]] = ()
@@ -128,46 +128,50 @@ class Scorer:
         write_atomically(self._own, text, durable=False, make_folder=False)
 
 
-class Referee(Scorer):
+class WorldMonitor(ProcessMonitor):
     """The side of the world's process. A restarted one goes on from what the last one saved."""
 
     def __init__(self, scene: Scene, file: Path, process: str) -> None:
         super().__init__(file, process)
-        self._file, self._sheet, self._judge = file, Sheet.read(file), Judge(scene)
-        doubt = f"the world's process was restarted at {self._sheet.ran:.2f} s"
-        self._judge.restore(self._sheet.findings, doubt)
+        self._file, self._state, self._judge = file, RunState.read(file), Judge(scene)
+        doubt = f"the world's process was restarted at {self._state.ran:.2f} s"
+        self._judge.restore(self._state.findings, doubt)
         self.observers = self._judge.observers
         self._elapsed: int | None = None
         self._moved: float | None = None
 
     def look(self, runtime: Runtime, commanded: Collection[str]) -> bool:
         super().look(runtime, commanded)
-        sheet, now = self._sheet, time.monotonic()
-        if sheet.over:
+        state, now = self._state, time.monotonic()
+        if state.over:
             return True
         elapsed = max(runtime.world.elapsed, 0) if runtime.world else 0
         if elapsed != self._elapsed or self._moved is None:
             if self._elapsed is not None:
-                sheet.ran += max(elapsed - self._elapsed, 0) / SECOND
+                state.ran += max(elapsed - self._elapsed, 0) / SECOND
             self._elapsed, self._moved = elapsed, now
-        sheet.findings = self._judge.save()
+        state.findings = self._judge.save()
         said = runtime.scenario.problems if runtime.scenario else []
-        sheet.problems += [problem for problem in said if problem not in sheet.problems]
-        if sheet.duration is not None:
-            if stalled := now - self._moved > sheet.patience:
+        state.problems += [problem for problem in said if problem not in state.problems]
+        if state.duration is not None:
+            if stalled := now - self._moved > state.patience:
                 what = "stood still for" if elapsed else "did not start within"
-                sheet.problems.append(f"scenario time {what} {sheet.patience:g} s")
-            sheet.over = stalled or sheet.ran >= sheet.duration
-        return sheet.over
+                state.problems.append(f"scenario time {what} {state.patience:g} s")
+            state.over = stalled or state.ran >= state.duration
+        return state.over
 
     def _write(self, last: bool) -> None:
         super()._write(last)
-        self._sheet.closed, self._sheet.open = last, not (last or self._sheet.over)
-        self._sheet.write(self._file)
+        self._state.closed, self._state.open = last, not (last or self._state.over)
+        self._state.write(self._file)
 
 
-def referee(scene: Scene, process: str, *, has_world: bool) -> Scorer | None:
-    """One for a process, if the ``mr-sim run`` that started it holds a trial."""
+def monitor(scene: Scene, process: str, *, has_world: bool) -> ProcessMonitor | None:
+    """One for a process, if the ``mr-sim run`` that started it judges the run."""
     if not (file := os.environ.get(VARIABLE)):
         return None
-    return Referee(scene, Path(file), process) if has_world else Scorer(Path(file), process)
+    return (
+        WorldMonitor(scene, Path(file), process)
+        if has_world
+        else ProcessMonitor(Path(file), process)
+    )

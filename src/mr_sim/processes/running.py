@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 
 from mr_sim.processes.environment import dds_profile
-from mr_sim.processes.judging import referee
+from mr_sim.processes.judging import monitor
 from mr_sim.processes.layout import Graph
 from mr_sim.processes.supervisor import Supervisor
 from mr_sim_bridge.ros.arguments import RosArguments
@@ -43,7 +43,7 @@ def run_graph(
 
         name = process or commands[0].name
         tend = None if name.startswith(f"{STAND_IN}.") else AddedProcesses(graph, ros)
-        judge = referee(graph.scene, name, has_world=name == commands[0].name)
+        judge = monitor(graph.scene, name, has_world=name == commands[0].name)
         serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart, tend, judge)
         return 0
     stop = threading.Event()

@@ -6,7 +6,7 @@ import trimesh
 from shapely.geometry import Point, box
 
 import mr_sim
-from mr_sim.demos._runner import load_demo, run_lockstep
+from mr_sim.examples._runner import load_demo, run_lockstep
 from mr_sim_bridge.codec import build, encode
 from support.build import odom, twist
 from support.guard import WALL, Base, Drive, guard_scene, numbers

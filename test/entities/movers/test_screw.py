@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from mr_sim.demos._runner import load_demo, run_lockstep
+from mr_sim.examples._runner import load_demo, run_lockstep
 from mr_sim_core.scene.tree import Scene
 from support.arms import read_wrench, wrench
 from support.build import pose_stamped

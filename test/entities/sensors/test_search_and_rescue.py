@@ -1,4 +1,4 @@
-from mr_sim.demos._runner import load_demo, run_lockstep
+from mr_sim.examples._runner import load_demo, run_lockstep
 
 
 def test_the_stand_in_finds_a_casualty_that_only_the_mixed_pictures_show(tmp_path):

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from mr_sim.cli import main
-from mr_sim.demos import credibility
+from mr_sim.examples import credibility
 from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import load_scene
 

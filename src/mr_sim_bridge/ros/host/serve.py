@@ -27,7 +27,7 @@ from mr_sim_core.world.world import World
 _SEEKING, _UPKEEP, _DIAGNOSIS = 0.03, 0.1, 1.0  # periods, in seconds
 
 
-class Referee(Protocol):
+class Monitor(Protocol):
     """Watches the world, and may end the run."""
 
     @property
@@ -53,7 +53,7 @@ def serve(
     arguments: Sequence[str],
     autostart: bool,
     tend: Callable[[Scene | None], None] | None = None,
-    referee: Referee | None = None,
+    monitor: Monitor | None = None,
 ) -> None:
     """Hosts the nodes at ``paths`` until SIGINT or SIGTERM. ``arguments`` are rcl's.
 
@@ -75,15 +75,15 @@ def serve(
     process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
     host = LiveHost(scene, process, names, context, arguments)
     tend = tend if tend and GROUND in paths else lambda scene: None
-    if referee:
-        host.runtime.observers += referee.observers
+    if monitor:
+        host.runtime.observers += monitor.observers
     try:
         host.data_thread.start()
         if autostart:
             _start(host, stop)
-        _spin(host, stop, tend, referee)
-        if referee:
-            _consult(referee, host, stop, last=True)
+        _spin(host, stop, tend, monitor)
+        if monitor:
+            _consult(monitor, host, stop, last=True)
     finally:
         tend(None)
         host.close()
@@ -117,15 +117,15 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
     get_logger("mr_sim").info(f"Active: {names}")
 
 
-def _consult(referee: Referee, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
+def _consult(monitor: Monitor, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
     with host.data_thread.lock:
-        if referee.look(host.runtime, [t for t, feed in host.inputs.items() if feed.received]):
+        if monitor.look(host.runtime, [t for t, feed in host.inputs.items() if feed.received]):
             stop.set()
-    referee.save(last)
+    monitor.save(last)
 
 
 def _spin(
-    host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None], referee: Referee | None
+    host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None], monitor: Monitor | None
 ) -> None:
     matched = shown = diagnosed = 0.0
     while not stop.is_set():
@@ -148,8 +148,8 @@ def _spin(
             if isinstance(world, WorldNode):
                 world.show()
             tend(host.runtime.scene)
-            if referee:
-                _consult(referee, host, stop)
+            if monitor:
+                _consult(monitor, host, stop)
         if now - diagnosed >= _DIAGNOSIS:
             diagnosed = now
             for node in host.nodes.values():

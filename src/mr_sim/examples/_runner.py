@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any
 
 from mr_sim._offline import controllers
-from mr_sim.demos._demo import Demo, Verdict
+from mr_sim.examples._demo import Demo, Verdict
 from mr_sim.processes.environment import has_ros
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
@@ -72,7 +72,7 @@ def run_demo(
     how += ", with a stand-in robot" if demo.scene.spec.stand_in else ", with virtual robots"
     print(f"Running the {name} demo {how}.", flush=True)
     if live:
-        from mr_sim.demos._live import run_live
+        from mr_sim.examples._live import run_live
 
         run_live(demo, folder / LOG, console)
     else:
@@ -82,7 +82,7 @@ def run_demo(
 
 
 def _module(name: str) -> ModuleType:
-    return importlib.import_module(f"mr_sim.demos.{name.replace('-', '_')}")
+    return importlib.import_module(f"mr_sim.examples.{name.replace('-', '_')}")
 
 
 def _conclude(name: str, how: str, verdict: Verdict, folder: Path, files: tuple[str, ...]) -> int:

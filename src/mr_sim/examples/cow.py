@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from mr_sim.demos._demo import Demo, Verdict
-from mr_sim.demos._drawing import PATH, REAL_BODY, VIRTUAL, draw_bodies, picture
+from mr_sim.examples._demo import Demo, Verdict
+from mr_sim.examples._drawing import PATH, REAL_BODY, VIRTUAL, draw_bodies, picture
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, Image, Message, Odometry, String, pose_of, stamp_of
 from mr_sim_core.scene.tree import Scene

@@ -9,8 +9,8 @@ from matplotlib.patches import Rectangle
 
 from mr_sim.analysis.placing import rest_pose
 from mr_sim.clients.screw_remover import JOINTS, tip_position
-from mr_sim.demos._demo import Demo, Verdict
-from mr_sim.demos._drawing import PATH, REAL, VIRTUAL, VIRTUAL_BODY, picture
+from mr_sim.examples._demo import Demo, Verdict
+from mr_sim.examples._drawing import PATH, REAL, VIRTUAL, VIRTUAL_BODY, picture
 from mr_sim_core.messages import SECOND, JointState, Message, WrenchStamped, stamp_of, vector_of
 from mr_sim_core.scene.tree import Scene
 

@@ -19,8 +19,8 @@ from mr_sim.analysis.comparison import Comparison, Settings
 from mr_sim.analysis.measures.pairing import rmsd
 from mr_sim.analysis.report.page import page
 from mr_sim.analysis.runs import Run, RunSet
-from mr_sim.demos._demo import Verdict
-from mr_sim.demos._drawing import PATH, REAL, REAL_BODY, VIRTUAL, draw_bodies, picture
+from mr_sim.examples._demo import Verdict
+from mr_sim.examples._drawing import PATH, REAL, REAL_BODY, VIRTUAL, draw_bodies, picture
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_core.messages import SECOND, pose_of

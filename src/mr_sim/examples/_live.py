@@ -5,10 +5,10 @@ import time
 from functools import partial
 from pathlib import Path
 
-from mr_sim.demos._demo import Demo
-from mr_sim.processes.companions import companions
+from mr_sim.examples._demo import Demo
 from mr_sim.processes.environment import isolated
 from mr_sim.processes.layout import Graph, stand_in_namespace
+from mr_sim.processes.servers import servers
 from mr_sim.processes.supervisor import Supervisor
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.ros.arguments import RosArguments
@@ -33,10 +33,12 @@ def run_live(demo: Demo, log_file: Path, console: str | None = None) -> None:
         heard.add(topic)
         demo.see(topic, decode(raw, type_name(demo.topics[topic])))
 
-    servers = companions({} if console is None else {"console": console}, "", ros, stand_in=True)
+    console_server = servers(
+        {} if console is None else {"console": console}, "", ros, stand_in=True
+    )
     with (
         log_file.open("w") as log,
-        servers,
+        console_server,
         Supervisor(commands, log=log) as supervisor,
         ToolNode("observer", stand_in_namespace(ros.namespace)) as tool,
     ):

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from matplotlib.axes import Axes
 
-from mr_sim.demos._demo import Demo, Verdict
-from mr_sim.demos._drawing import (
+from mr_sim.examples._demo import Demo, Verdict
+from mr_sim.examples._drawing import (
     PATH,
     REAL,
     REAL_BODY,

@@ -16,7 +16,7 @@ def requested(options: argparse.Namespace) -> dict[str, str]:
 
 
 @contextmanager
-def companions(
+def servers(
     addresses: Mapping[str, str], scene: str, ros: RosArguments, stand_in: bool
 ) -> Iterator[None]:
     """Runs them meanwhile. One that fails says why, and the graph goes on without it."""

@@ -19,10 +19,10 @@ import numpy as np
 from mr_sim.analysis.placing import rest_pose
 from mr_sim.analysis.report.footprints import outlines
 from mr_sim.clients.steering import bearing
-from mr_sim.demos._demo import Verdict
-from mr_sim.demos._drawing import REAL_BODY, picture
-from mr_sim.processes.companions import companions
+from mr_sim.examples._demo import Verdict
+from mr_sim.examples._drawing import REAL_BODY, picture
 from mr_sim.processes.environment import isolated
+from mr_sim.processes.servers import servers
 from mr_sim.room.guest import Guest
 from mr_sim.room.hosting import Plan, opened
 from mr_sim_bridge.ros.arguments import RosArguments
@@ -66,8 +66,8 @@ def run(folder: Path, seed: int | None, live: bool = False, console: str | None 
     with tempfile.TemporaryDirectory() as logs, (folder / FILES[3]).open("w") as output:
         plan = Plan("live" if live else "lockstep", Path(logs), True, ros, output)
         wanted = {} if console is None else {"console": console}
-        servers = companions(wanted, "", RosArguments(f"{ros.namespace}/hri"), stand_in=True)
-        with servers, opened([scene], plan) as ((room,), tend):
+        console_server = servers(wanted, "", RosArguments(f"{ros.namespace}/hri"), stand_in=True)
+        with console_server, opened([scene], plan) as ((room,), tend):
             finished = asyncio.run(_conduct(room, tend))
         if room.log.file is None:
             raise InputError(f"The demo's world never started. See {output.name}.")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mr_sim.demos._demo import Demo, Verdict
-from mr_sim.demos._drawing import draw_bodies, mark, picture
+from mr_sim.examples._demo import Demo, Verdict
+from mr_sim.examples._drawing import draw_bodies, mark, picture
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, Message, Odometry, PoseStamped, String, pose_of, stamp_of
 from mr_sim_core.scene.tree import Scene

@@ -5,8 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from mr_sim.demos._demo import Demo, Verdict, clearance
-from mr_sim.demos._drawing import REAL, REAL_BODY, VIRTUAL, VIRTUAL_BODY, draw_bodies, mark, picture
+from mr_sim.examples._demo import Demo, Verdict, clearance
+from mr_sim.examples._drawing import (
+    REAL,
+    REAL_BODY,
+    VIRTUAL,
+    VIRTUAL_BODY,
+    draw_bodies,
+    mark,
+    picture,
+)
 from mr_sim_core.geometry.geodesy import TangentPlane, has_fix
 from mr_sim_core.messages import Message, NavSatFix, Odometry, pose_of
 from mr_sim_core.scene.tree import Scene

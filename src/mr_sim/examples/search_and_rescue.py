@@ -7,8 +7,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from PIL import Image as Picture
 
-from mr_sim.demos._demo import Demo, Verdict, clearance
-from mr_sim.demos._drawing import (
+from mr_sim.examples._demo import Demo, Verdict, clearance
+from mr_sim.examples._drawing import (
     PATH,
     REAL_BODY,
     VIRTUAL_BODY,

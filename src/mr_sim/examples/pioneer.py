@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from mr_sim.demos._demo import Demo, Verdict, clearance
-from mr_sim.demos._drawing import (
+from mr_sim.examples._demo import Demo, Verdict, clearance
+from mr_sim.examples._drawing import (
     PATH,
     REAL,
     REAL_BODY,
