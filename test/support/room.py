@@ -11,9 +11,9 @@ import time
 from mr_sim.room.guest import Guest
 from mr_sim.room.worlds import LocalWorld
 from mr_sim_bridge.web.access import Access
-from mr_sim_bridge.web.room.link import Link
+from mr_sim_bridge.web.room.link import WorldThread
 from mr_sim_bridge.web.room.room import Room
-from mr_sim_bridge.web.room.server import Server
+from mr_sim_bridge.web.room.server import RoomServer
 from mr_sim_core.scene.tree import load_scene
 
 PATIENCE = 90  # seconds
@@ -103,11 +103,11 @@ class Served:
 
     def __init__(self, folder, scenes, topics=(), rate=30, token=None, tls=None):
         self.rooms = [
-            Room(Link(name, World(load_scene(scene), topics)), folder)
+            Room(WorldThread(name, World(load_scene(scene), topics)), folder)
             for name, scene in scenes.items()
         ]
         self.room, self.world = self.rooms[0], self.rooms[0].link.world
-        self.server = Server(self.rooms, Access(token=token), rate, tls)
+        self.server = RoomServer(self.rooms, Access(token=token), rate, tls)
         self._running = True
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()))
 

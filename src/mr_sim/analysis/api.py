@@ -9,7 +9,7 @@ from typing import Any, Literal, TextIO
 
 from mr_sim.analysis import export as exports
 from mr_sim.analysis.comparison import Comparison, Settings
-from mr_sim.analysis.placing import Origin
+from mr_sim.analysis.placing import GeoOrigin
 from mr_sim.analysis.sources import PathLike, Runs, find_sets, read_sets
 from mr_sim_core.errors import InputError
 from mr_sim_core.outputs import check_outputs, replacing
@@ -38,7 +38,7 @@ def compare(
     """
     if origin is not None and len(origin) not in (2, 3):
         raise InputError("--origin must be LATITUDE,LONGITUDE or LATITUDE,LONGITUDE,ALTITUDE.")
-    place = None if origin is None else Origin(*map(float, origin))
+    place = None if origin is None else GeoOrigin(*map(float, origin))
     settings = Settings(align, scale, planar, pair, max_dt, place)
     sets, reports, exported = find_sets([reference, *runs]), _files(output), _files(export)
     inputs = [source.file for _, sources in sets for source in sources]

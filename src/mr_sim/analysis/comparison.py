@@ -14,7 +14,7 @@ from mr_sim.analysis import placing
 from mr_sim.analysis.measures import motion, pairing, people, shape
 from mr_sim.analysis.measures.pose_error import pose_errors
 from mr_sim.analysis.measures.statistics import average, summary
-from mr_sim.analysis.placing import Origin
+from mr_sim.analysis.placing import GeoOrigin
 from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
 from mr_sim_core.tables.trajectory import Floats
@@ -33,7 +33,7 @@ class Settings:
     planar: bool = False
     pair: pairing.Pairing | None = None
     max_dt: float = 0.01
-    origin: Origin | None = None
+    origin: GeoOrigin | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.max_dt < math.inf:
@@ -62,7 +62,7 @@ class Comparison:
         moves = self._place(scene)
         planar = self.settings.planar
         self._paths = {run: run.path.flattened() if planar else run.path for run in self.runs}
-        self._shapes = {run: shape.Shape(path.xyz) for run, path in self._paths.items()}
+        self._shapes = {run: shape.PathShape(path.xyz) for run, path in self._paths.items()}
         self.along, points = pairing.pair_up([*self._paths.values()], self.settings.pair or "path")
         self._points = dict(zip(self.runs, points, strict=True))
         self._explain_spans()

@@ -11,7 +11,7 @@ from typing import TextIO
 
 import numpy as np
 
-from mr_sim.analysis.placing import Origin
+from mr_sim.analysis.placing import GeoOrigin
 from mr_sim.analysis.runs import Run
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.geodesy import TangentPlane
@@ -37,7 +37,7 @@ def check_format(file: Path) -> None:
 
 
 def plan_export(
-    file: Path, runs: Sequence[Run], origin: Origin | None
+    file: Path, runs: Sequence[Run], origin: GeoOrigin | None
 ) -> list[tuple[Path, Writer]]:
     """The files to write, and what fills each."""
     if EACH in str(file):
@@ -107,7 +107,7 @@ def _cell(text: str) -> str:
     return cell.getvalue().removesuffix("\r\n")
 
 
-def _kml(runs: Sequence[Run], origin: Origin, stream: TextIO) -> None:
+def _kml(runs: Sequence[Run], origin: GeoOrigin, stream: TextIO) -> None:
     stream.write(
         '<?xml version="1.0" encoding="UTF-8"?>\n<kml xmlns="http://www.opengis.net/kml/2.2" '
         'xmlns:gx="http://www.google.com/kml/ext/2.2">\n<Document>\n'
@@ -124,7 +124,7 @@ def _kml(runs: Sequence[Run], origin: Origin, stream: TextIO) -> None:
     stream.write("</Document>\n</kml>\n")
 
 
-def _geometry(path: Trajectory, origin: Origin) -> Iterator[str]:
+def _geometry(path: Trajectory, origin: GeoOrigin) -> Iterator[str]:
     """A track where there are times, and else a line. Viewers lay either on the ground."""
     times = path.times
     if times is not None and times[0] >= 0 and times[-1] < _LAST_DATE:

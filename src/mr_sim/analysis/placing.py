@@ -19,20 +19,20 @@ if TYPE_CHECKING:
     from mr_sim_core.scene.tree import Scene
 
 
-class Origin(NamedTuple):
+class GeoOrigin(NamedTuple):
     latitude: float
     longitude: float
     altitude: float = 0.0
 
 
-def scene_origin(scene: Scene | None) -> Origin | None:
+def scene_origin(scene: Scene | None) -> GeoOrigin | None:
     geo = scene.world.geo if scene else None
-    return Origin(geo.latitude, geo.longitude, geo.altitude) if geo else None
+    return GeoOrigin(geo.latitude, geo.longitude, geo.altitude) if geo else None
 
 
-def first_fix(runs: Sequence[Run]) -> Origin | None:
+def first_fix(runs: Sequence[Run]) -> GeoOrigin | None:
     fix = next((run.path.xyz[0].tolist() for run in runs if run.path.geodetic), None)
-    return Origin(fix[1], fix[0], fix[2]) if fix else None
+    return GeoOrigin(fix[1], fix[0], fix[2]) if fix else None
 
 
 def rest_pose(entity: Entity) -> Pose:
@@ -57,7 +57,7 @@ def add_bystanders(run: Run, scene: Scene | None) -> None:
             run.people.setdefault(entity.path, there)
 
 
-def localise(run: Run, origin: Origin) -> None:
+def localise(run: Run, origin: GeoOrigin) -> None:
     if run.path.geodetic:
         plane = TangentPlane(*origin)
         run.path = run.path.localised(plane)

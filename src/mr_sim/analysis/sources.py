@@ -26,14 +26,14 @@ MOST_PAIRS = 10_000
 _SET = re.compile(r"([\w][\w .+-]*)=(.*)", re.DOTALL)
 
 
-class Source(NamedTuple):
+class RunFile(NamedTuple):
     file: Path
     track: str | None
 
 
-def find_sets(arguments: Sequence[Runs]) -> list[tuple[str | None, list[Source]]]:
+def find_sets(arguments: Sequence[Runs]) -> list[tuple[str | None, list[RunFile]]]:
     """Each set's name, if it was given one, and its sources. A name given again adds to its set."""
-    sets: list[tuple[str | None, list[Source]]] = []
+    sets: list[tuple[str | None, list[RunFile]]] = []
     for argument in arguments:
         for name, words in _named(argument):
             sources = [source for word in words for source in _sources(os.fspath(word))]
@@ -56,7 +56,7 @@ def find_sets(arguments: Sequence[Runs]) -> list[tuple[str | None, list[Source]]
 
 
 def read_sets(
-    sets: Sequence[tuple[str | None, list[Source]]], track: str | None, scene: Scene | None
+    sets: Sequence[tuple[str | None, list[RunFile]]], track: str | None, scene: Scene | None
 ) -> list[RunSet]:
     """``track`` serves the sources that name none."""
     read = [[_read(source, track, scene) for source in sources] for _, sources in sets]
@@ -64,7 +64,7 @@ def read_sets(
     return [RunSet(name or runs[0].name, runs) for (name, _), runs in zip(sets, read, strict=True)]
 
 
-def _read(source: Source, track: str | None, scene: Scene | None) -> Run:
+def _read(source: RunFile, track: str | None, scene: Scene | None) -> Run:
     run = read_run(source.file, source.track or track, optional=not source.track, scene=scene)
     run.source = str(source.file)
     return run
@@ -87,17 +87,17 @@ def _splits(text: str) -> list[tuple[str, str | None]]:
     return [(text, None), *((text[:at], text[at + 1 :] or None) for at in reversed(colons))]
 
 
-def _existing(text: str) -> list[Source]:
+def _existing(text: str) -> list[RunFile]:
     ways = ((os.path.expanduser(file), track) for file, track in _splits(text) if file)  # noqa: PTH111
-    return [Source(Path(file), track) for file, track in ways if os.path.exists(file)][:1]  # noqa: PTH110
+    return [RunFile(Path(file), track) for file, track in ways if os.path.exists(file)][:1]  # noqa: PTH110
 
 
-def _sources(text: str) -> list[Source]:
+def _sources(text: str) -> list[RunFile]:
     if found := _existing(text):
         return found
     for pattern, track in _splits(text):
         if files := glob.glob(os.path.expanduser(pattern)):  # noqa: PTH111, PTH207
-            return [Source(Path(file), track) for file in sorted(files, key=_naturally)]
+            return [RunFile(Path(file), track) for file in sorted(files, key=_naturally)]
     raise InputError(f"No file matches {text}." if "*" in text else f"{text!r} does not exist.")
 
 

@@ -47,7 +47,7 @@ _MOTION = {
 }
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """The first ``labels`` columns are text, and the rest numbers."""
 
     head: list[str]
@@ -69,7 +69,7 @@ def has_sets(figures: Figures) -> bool:
     return any(len(each["runs"]) > 1 for each in figures["sets"])
 
 
-def measures(figures: Figures) -> Table:
+def measures(figures: Figures) -> ReportTable:
     """A column for each set that is compared with the reference."""
     compared = figures["comparisons"]
     hidden = ("rmsd.z",) * figures["settings"]["planar"] + ("mean_paths",) * (not has_sets(figures))
@@ -79,19 +79,19 @@ def measures(figures: Figures) -> Table:
         if not path.startswith(hidden)
     ]
     head = [f"Against {figures['sets'][0]['name']}", *(each["set"] for each in compared)]
-    return Table(head, [row for row in rows if set(row[1:]) - {NOTHING}])
+    return ReportTable(head, [row for row in rows if set(row[1:]) - {NOTHING}])
 
 
-def pairs(figures: Figures) -> Table:
+def pairs(figures: Figures) -> ReportTable:
     rows = [
         [pair["reference"], pair["run"], *(figure(pair, path, 4) for path in _PAIR.values())]
         for each in figures["comparisons"]
         for pair in each["pairs"]
     ]
-    return Table(["Reference", "Run", *_PAIR], rows, 2)
+    return ReportTable(["Reference", "Run", *_PAIR], rows, 2)
 
 
-def runs(figures: Figures) -> Table:
+def runs(figures: Figures) -> ReportTable:
     named = any(each["name"] != run["name"] for each, run in all_runs(figures))
     rows = [
         [
@@ -103,19 +103,19 @@ def runs(figures: Figures) -> Table:
         ]
         for each, run in all_runs(figures)
     ]
-    return Table([*["Set"] * named, "Run", "Read as", "Poses", *_RUN], rows, 2 + named)
+    return ReportTable([*["Set"] * named, "Run", "Read as", "Poses", *_RUN], rows, 2 + named)
 
 
-def meetings(figures: Figures) -> Table:
+def meetings(figures: Figures) -> ReportTable:
     rows = []
     for _, run in all_runs(figures):
         each = [*run["people"]["each"].items()] if run["people"] else []
         for name, met in each + [("the nearest", run["people"])] * (len(each) > 1):
             rows.append([run["name"], name, *(figure(met, path, 2) for path in _MEETING.values())])
-    return Table(["Run", "Person", *_MEETING], rows, 2)
+    return ReportTable(["Run", "Person", *_MEETING], rows, 2)
 
 
-def motions(figures: Figures) -> Table:
+def motions(figures: Figures) -> ReportTable:
     """Of the robot and the people, in the runs that have any."""
     rows = [
         [run["name"], name, *(figure(moved, path, 2) for path in _MOTION.values())]
@@ -123,12 +123,12 @@ def motions(figures: Figures) -> Table:
         if run["people"]
         for name, moved in [(run["track"] or run["name"], run), *run["people"]["each"].items()]
     ]
-    return Table(["Run", "Who", *_MOTION], rows, 2)
+    return ReportTable(["Run", "Who", *_MOTION], rows, 2)
 
 
-def events(some: Sequence[Event]) -> Table:
+def events(some: Sequence[Event]) -> ReportTable:
     head = ["Entity", "Behaviour", "Outcome", "With", "Reason", "Time (s)"]
-    return Table(head, [[*event[1:], f"{event.time:.2f}"] for event in some], 5)
+    return ReportTable(head, [[*event[1:], f"{event.time:.2f}"] for event in some], 5)
 
 
 def setting(figures: Figures) -> str:
@@ -149,7 +149,7 @@ def as_text(figures: Figures) -> str:
     return "\n\n".join(_aligned(table) for table in tables if table.rows)
 
 
-def _aligned(table: Table) -> str:
+def _aligned(table: ReportTable) -> str:
     rows = [["".join(filter(str.isprintable, c)) for c in row] for row in (table.head, *table.rows)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(

@@ -15,7 +15,7 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND
 from mr_sim_core.names import Names
-from mr_sim_core.scene.entity import Entity
+from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.fields import Duration, Fraction, PoseSpec
 from mr_sim_core.scene.tree import Scene, load_scene
 
@@ -73,8 +73,12 @@ def locate(wanted: OnPath, scene: Scene, clip: Clip | None) -> Pose:
     return Pose.from_rpy((x, y, z), (0, 0, yaw)) @ wanted.resolve()
 
 
+def _places_robot(attached: Attached) -> bool:
+    return attached.kind.makes_robot and attached.kind.writes_pose == "follows"
+
+
 def _robot(scene: Scene, name: str | None) -> Entity:
-    followed = {a.entity.path: a.entity for a in scene.behaviours if a.params.type == "position"}
+    followed = {a.entity.path: a.entity for a in scene.behaviours if _places_robot(a)}
     if not followed:
         raise InputError("no entity of the scene has a 'position', so there is no recorded path")
     if name is None and len(followed) == 1:
@@ -89,7 +93,8 @@ def _alone(scene: Scene, robot: Entity) -> dict[str, Any]:
     entities: dict[str, Any] = {}
     entity: Entity | None = robot
     while entity:
-        follows = [b for b in entity.spec.behaviours if b.get("type") == "position"]
+        pairs = zip(entity.spec.behaviours, entity.behaviours, strict=False)
+        follows = [given for given, attached in pairs if _places_robot(attached)]
         entities = {
             entity.path.rpartition(".")[2]: {
                 "reality": "real",

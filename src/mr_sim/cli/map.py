@@ -8,7 +8,7 @@ from mr_sim.cli._common import scene_of
 from mr_sim_core.errors import InputError
 
 if TYPE_CHECKING:
-    from mr_sim.mapping.scans import Survey
+    from mr_sim.mapping.scans import ScanMapper
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,8 +29,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from mr_sim._offline import run_through
     from mr_sim.mapping import folder
-    from mr_sim.mapping.counts import OCCUPIED, Counts
-    from mr_sim.mapping.scans import Survey, guess_scene, in_its_frame
+    from mr_sim.mapping.counts import OCCUPIED, CellCounts
+    from mr_sim.mapping.scans import ScanMapper, guess_scene, in_its_frame
     from mr_sim_bridge.bags import BagReader
     from mr_sim_bridge.offline.replay import Replay
     from mr_sim_core.names import Names
@@ -52,8 +52,11 @@ def run(options: argparse.Namespace) -> int:
         else:
             data, names = guess_scene(reader, options.scan, options.frame)
             scene = Scene(Document(data, Path.cwd(), options.bag).overridden(options.set))
-        replay, counts = Replay(scene, reader, names, options.start, options.duration), Counts(size)
-        survey = Survey(replay, counts, options.max_range, options.scan)
+        replay, counts = (
+            Replay(scene, reader, names, options.start, options.duration),
+            CellCounts(size),
+        )
+        survey = ScanMapper(replay, counts, options.max_range, options.scan)
         run_through(survey.run(reader.channels), replay.first, replay.last, True)
         notes = [f"note: {note}" for note in reader.notes]
     if not survey.returns:
@@ -69,7 +72,7 @@ def run(options: argparse.Namespace) -> int:
     return 0
 
 
-def _report(survey: "Survey") -> list[str]:
+def _report(survey: "ScanMapper") -> list[str]:
     lost = [f"  {count} x {reason}" for reason, count in survey.lost.items()]
     used = f"{survey.placed} scans with {survey.returns:,} returns"
     return [f"{used}, {survey.lost.total()} not placed", *lost]

@@ -67,10 +67,10 @@ def _host(options: argparse.Namespace) -> int:
     import asyncio
 
     from mr_sim.processes.environment import has_ros
-    from mr_sim.room.hosting import Plan, opened, preflight, serve
+    from mr_sim.room.hosting import RoomSettings, opened, preflight, serve
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_bridge.web.room.protocol import UPDATE_RATE
-    from mr_sim_bridge.web.room.server import Server
+    from mr_sim_bridge.web.room.server import RoomServer
 
     if not options.scenes or (options.attach and len(options.scenes) > 1):
         raise InputError("Give a scene file for each room, and with --attach only one.")
@@ -81,14 +81,14 @@ def _host(options: argparse.Namespace) -> int:
     lockstep = options.lockstep or not (has_ros() or options.attach)
     given = vars(options) | {"stand_in": options.stand_in or lockstep}
     scenes = [scene_of(argparse.Namespace(**given, scene=file)) for file in options.scenes]
-    plan = Plan(
+    plan = RoomSettings(
         "lockstep" if lockstep else "attached" if options.attach else "live",
         options.output or _FOLDER,
         options.stand_in,
         RosArguments.parse(options.ros_args),
     )
     with opened(scenes, plan) as (rooms, tend):
-        server = Server(rooms, access, options.record_rate, tls)
+        server = RoomServer(rooms, access, options.record_rate, tls)
         names = ", ".join(room.name for room in rooms)
         how = "in lockstep, without ROS" if lockstep else "live on ROS 2"
 

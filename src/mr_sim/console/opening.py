@@ -14,7 +14,7 @@ from mr_sim.processes.environment import dds_profile, require_ros
 from mr_sim.processes.layout import stand_in_namespace
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import TOKEN_VARIABLE, Access
-from mr_sim_bridge.web.console.moment import Source
+from mr_sim_bridge.web.console.moment import WorldSource
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import Scene, load_scene
@@ -75,7 +75,7 @@ def announce(link: str) -> None:
     print(f"The console is at {link}", flush=True)
 
 
-def _serve(source: Source, access: Access) -> None:
+def _serve(source: WorldSource, access: Access) -> None:
     from mr_sim_bridge.web.console.app import Console
 
     stop = threading.Event()

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterator
 
 from mr_sim.doctor.findings import Finding, note, problem
-from mr_sim.doctor.sample import Sample
+from mr_sim.doctor.sample import BagSample
 from mr_sim.doctor.topology import check_graph
 from mr_sim_bridge.offline.replay import Replay
 from mr_sim_core.errors import choices
@@ -17,14 +17,14 @@ from mr_sim_core.scene.tree import Scene
 _ENOUGH = 0.8  # of a stream's messages must be placed; those at a sample's ends cannot be
 
 
-def diagnose(scene: Scene, wiring: Wiring, sample: Sample) -> list[Finding]:
+def diagnose(scene: Scene, wiring: Wiring, sample: BagSample) -> list[Finding]:
     found = [*_inputs(wiring, sample), *_clocks(wiring, sample), *_trial(scene, wiring, sample)]
     if sample.graph is not None:
         found += check_graph(wiring, sample.graph)
     return list(dict.fromkeys(found))
 
 
-def _inputs(wiring: Wiring, sample: Sample) -> Iterator[Finding]:
+def _inputs(wiring: Wiring, sample: BagSample) -> Iterator[Finding]:
     types = sample.types
     for wire in wiring.external:
         who = f"{wire.owner.entity.path} {wire.owner.name}"
@@ -42,7 +42,7 @@ def _inputs(wiring: Wiring, sample: Sample) -> Iterator[Finding]:
             )
 
 
-def _clocks(wiring: Wiring, sample: Sample) -> Iterator[Finding]:
+def _clocks(wiring: Wiring, sample: BagSample) -> Iterator[Finding]:
     """Compares each stream's stamps with those of its robot's pose, by way of the receive time."""
     leads: dict[str, tuple[str, float]] = {}
     for wire in sorted(wiring.external, key=lambda wire: wire.role != "pose"):
@@ -69,7 +69,7 @@ def _relative(lead: float) -> str:
     return f"{abs(lead) / SECOND:.2f} s {'ahead of' if lead > 0 else 'behind'}"
 
 
-def _trial(scene: Scene, wiring: Wiring, sample: Sample) -> Iterator[Finding]:
+def _trial(scene: Scene, wiring: Wiring, sample: BagSample) -> Iterator[Finding]:
     """Runs the scene on the sample, which finds what is wrong with frames and calibration."""
     run = Replay(scene, sample.reader, wiring.names, duration=sample.seconds, strict=False)
     for _ in run.run([], lambda *original: None):

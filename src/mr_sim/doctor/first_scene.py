@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mr_sim.doctor.sample import Sample
+from mr_sim.doctor.sample import BagSample
 from mr_sim_core.errors import InputError
 from mr_sim_core.frames.track import Tolerances, checked
 from mr_sim_core.frames.tree import FrameTree
@@ -47,7 +47,7 @@ def _quoted(text: str) -> str:
 
 
 class FirstScene:
-    def __init__(self, sample: Sample, namespace: str = "") -> None:
+    def __init__(self, sample: BagSample, namespace: str = "") -> None:
         self._sample, self._inside = sample, f"{namespace}/"
         types = {t: _short(kind) for t, kind in sorted(sample.types.items()) if "/mr/" not in t}
         self._types = {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from mr_sim.doctor.findings import Finding, note, problem
 
 if TYPE_CHECKING:
-    from mr_sim_bridge.ros.tools.survey import Endpoint, Traffic
+    from mr_sim_bridge.ros.tools.survey import Endpoint, TopicStatistics
 
 _LOCALISERS = ("amcl", "slam_toolbox")
 _AVOIDERS = ("local_costmap", "global_costmap", "collision_monitor")
@@ -35,7 +35,10 @@ def check_sensor(
 
 
 def check_commands(
-    topic: str, clients: list[Endpoint], readers: list[Endpoint], graph: Mapping[str, Traffic]
+    topic: str,
+    clients: list[Endpoint],
+    readers: list[Endpoint],
+    graph: Mapping[str, TopicStatistics],
 ) -> Iterator[Finding]:
     """``clients`` publish the guard's input, ``topic``, and ``readers`` take its output."""
     everyone = [each for traffic in graph.values() for each in traffic.subscribers]

@@ -17,16 +17,16 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.messages import Message, nanoseconds
 
 if TYPE_CHECKING:
-    from mr_sim_bridge.ros.tools.survey import Traffic
+    from mr_sim_bridge.ros.tools.survey import TopicStatistics
 
 _MOST_MESSAGES = 20  # decoded of each topic
 
 
 @dataclass
-class Sample:
+class BagSample:
     reader: BagReader
     seconds: float
-    graph: dict[str, Traffic] | None  # None for a bag
+    graph: dict[str, TopicStatistics] | None  # None for a bag
 
     @property
     def types(self) -> dict[str, str]:
@@ -48,13 +48,15 @@ class Sample:
 
 
 @contextlib.contextmanager
-def sample(bag: str | None, seconds: float, wanted: Callable[[str, str], bool]) -> Iterator[Sample]:
+def sample(
+    bag: str | None, seconds: float, wanted: Callable[[str, str], bool]
+) -> Iterator[BagSample]:
     """Without a bag, it listens to the live topics that ``wanted(topic, type)`` accepts."""
     if not 0 < seconds <= 600:
         raise InputError(f"--duration must be above 0 and at most 600 s, not {seconds:g}.")
     if bag is not None:
         with BagReader(bag) as reader:
-            yield Sample(reader, seconds, None)
+            yield BagSample(reader, seconds, None)
         return
     require_ros()
     os.environ.update(dds_profile(os.environ))
@@ -64,4 +66,4 @@ def sample(bag: str | None, seconds: float, wanted: Callable[[str, str], bool]) 
         with BagWriter(Path(folder, "sample")) as writer:
             graph = survey(wanted, seconds, writer)
         with BagReader(Path(folder, "sample")) as reader:
-            yield Sample(reader, seconds, graph)
+            yield BagSample(reader, seconds, graph)

@@ -11,12 +11,12 @@ from mr_sim_core.runtime.wiring import Wire, Wiring
 from mr_sim_core.scene.files import shipped
 
 if TYPE_CHECKING:
-    from mr_sim_bridge.ros.tools.survey import Endpoint, Traffic
+    from mr_sim_bridge.ros.tools.survey import Endpoint, TopicStatistics
 
 _LARGE = ("Image", "CompressedImage", "PointCloud2")
 
 
-def check_graph(wiring: Wiring, graph: dict[str, Traffic]) -> Iterator[Finding]:
+def check_graph(wiring: Wiring, graph: dict[str, TopicStatistics]) -> Iterator[Finding]:
     ours = wiring.names.node("")
 
     def others(topic: str, side: str) -> list[Endpoint]:
@@ -49,7 +49,7 @@ def check_graph(wiring: Wiring, graph: dict[str, Traffic]) -> Iterator[Finding]:
                 yield note(text, mend) if readers else problem(text, mend)
 
 
-def _delivery(topic: str, traffic: Traffic) -> Iterator[Finding]:
+def _delivery(topic: str, traffic: TopicStatistics) -> Iterator[Finding]:
     large = any(each.msgtype.endswith(_LARGE) for each in traffic.publishers)
     mend = "Check the driver, and the network between the machines."
     if large:

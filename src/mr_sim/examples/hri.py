@@ -24,14 +24,14 @@ from mr_sim.examples._drawing import REAL_BODY, picture
 from mr_sim.processes.environment import isolated
 from mr_sim.processes.servers import servers
 from mr_sim.room.guest import Guest
-from mr_sim.room.hosting import Plan, opened
+from mr_sim.room.hosting import RoomSettings, opened
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.room import vendor
 from mr_sim_bridge.web.room.log import export
 from mr_sim_bridge.web.room.outlines import CROWN
 from mr_sim_bridge.web.room.room import Room
-from mr_sim_bridge.web.room.server import Server
+from mr_sim_bridge.web.room.server import RoomServer
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import Scene, load_scene
@@ -64,7 +64,7 @@ def run(folder: Path, seed: int | None, live: bool = False, console: str | None 
         os.environ.update(environment)
     ros = RosArguments(f"/demo_{os.getpid()}")
     with tempfile.TemporaryDirectory() as logs, (folder / FILES[3]).open("w") as output:
-        plan = Plan("live" if live else "lockstep", Path(logs), True, ros, output)
+        plan = RoomSettings("live" if live else "lockstep", Path(logs), True, ros, output)
         wanted = {} if console is None else {"console": console}
         console_server = servers(wanted, "", RosArguments(f"{ros.namespace}/hri"), stand_in=True)
         with console_server, opened([scene], plan) as ((room,), tend):
@@ -79,7 +79,7 @@ def run(folder: Path, seed: int | None, live: bool = False, console: str | None 
 
 
 async def _conduct(room: Room, tend: Callable[[], int]) -> bool:
-    server = Server([room], Access(), record_rate=5)
+    server = RoomServer([room], Access(), record_rate=5)
     async with server.running():
         if vendor.is_built():
             print(f"While it runs, you can step in at {server.link}", flush=True)

@@ -31,7 +31,7 @@ def _trace(x: float, y: float, ends: Floats, counts: NDArray[np.uint32]) -> None
         counts[row, column, 1] += 1
 
 
-class Counts:
+class CellCounts:
     """It grows to hold what is added. Cell edges lie on multiples of ``resolution`` metres."""
 
     def __init__(self, resolution: float) -> None:

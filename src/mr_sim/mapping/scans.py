@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim.mapping.counts import Counts
+from mr_sim.mapping.counts import CellCounts
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_bridge.offline.replay import Replay
@@ -23,10 +23,12 @@ _FLOOR = 0.05  # metres; a beam that goes down and ends below this has met the f
 _TF_LOOKED_AT = 2000  # messages
 
 
-class Survey:
+class ScanMapper:
     """``lost`` counts the scans that could not be placed, by reason."""
 
-    def __init__(self, replay: Replay, counts: Counts, max_range: float, scan: str | None) -> None:
+    def __init__(
+        self, replay: Replay, counts: CellCounts, max_range: float, scan: str | None
+    ) -> None:
         self.placed = self.returns = 0
         self.lost: Counter[str] = Counter()
         self._replay, self._counts, self._max_range = replay, counts, max_range
@@ -34,7 +36,7 @@ class Survey:
         self._lasers = {
             wire.topic: (WorldView(runtime, runtime.mirror, wire.owner), time_offset(wire.owner))
             for wire in runtime.wiring.external
-            if wire.owner.params.type == "laser"
+            if wire.types == (type_name(LaserScan),) and wire.owner.entity.real
         }
         if not self._lasers:
             raise runtime.scene.document.error((), "it has no real laser to make a map with")

@@ -29,7 +29,7 @@ _BESIDE_MONITOR = {"docking_server": "cmd_vel", "following_server": "cmd_vel"}
 _WITHOUT_MONITOR = {"velocity_smoother": "cmd_vel_smoothed", "behavior_server": "cmd_vel"}
 
 
-class Plan(NamedTuple):
+class Nav2Wiring(NamedTuple):
     parameters: str  # as YAML
     remaps: list[tuple[str, str]]  # each names its node
     notes: list[str]
@@ -57,7 +57,7 @@ class _Parameters:
                 yield f"{start}{key}", (tree, key)
 
 
-def plan(wiring: Wiring, tree: Tree, has_monitor: bool) -> Plan:
+def plan(wiring: Wiring, tree: Tree, has_monitor: bool) -> Nav2Wiring:
     """Changes ``tree``. ``has_monitor`` says whether the bring-up starts a collision monitor."""
     names, mixed, nodes = wiring.names, client_remaps(wiring), dict(_nodes(tree))
     if not nodes:
@@ -82,7 +82,7 @@ def plan(wiring: Wiring, tree: Tree, has_monitor: bool) -> Plan:
         notes.append(f"Nav2's commands go to {end}.")
         if guards and end not in {*guards, *mixed.values()}:
             notes.append(f"No guard reads {end}. What does must publish {' or '.join(guards)}.")
-    return Plan(yaml.safe_dump(tree, sort_keys=False), remaps, notes)
+    return Nav2Wiring(yaml.safe_dump(tree, sort_keys=False), remaps, notes)
 
 
 def _commands(

@@ -21,10 +21,10 @@ from mr_sim.room.apart import WorldApart
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import TOKEN_VARIABLE, Access
 from mr_sim_bridge.web.room import vendor
-from mr_sim_bridge.web.room.link import GROUP, Link, World
+from mr_sim_bridge.web.room.link import GROUP, RoomWorld, WorldThread
 from mr_sim_bridge.web.room.robots import check_named
 from mr_sim_bridge.web.room.room import Room
-from mr_sim_bridge.web.room.server import Server
+from mr_sim_bridge.web.room.server import RoomServer
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.tree import Scene
 
@@ -33,7 +33,7 @@ _SWITCH = 0.001  # seconds that a room's thread may keep the server's loop waiti
 
 
 @dataclass(frozen=True)
-class Plan:
+class RoomSettings:
     """``worlds`` says whether each is started live, attached to, or run in lockstep."""
 
     worlds: Literal["live", "attached", "lockstep"]
@@ -65,7 +65,9 @@ def room_names(scenes: Sequence[Scene]) -> list[str]:
 
 
 @contextmanager
-def opened(scenes: Sequence[Scene], plan: Plan) -> Iterator[tuple[list[Room], Callable[[], int]]]:
+def opened(
+    scenes: Sequence[Scene], plan: RoomSettings
+) -> Iterator[tuple[list[Room], Callable[[], int]]]:
     """The rooms, and a function to call often, which gives a status if a world has failed."""
     _check_writable(plan.log_folder)
     for scene in scenes:
@@ -78,14 +80,14 @@ def opened(scenes: Sequence[Scene], plan: Plan) -> Iterator[tuple[list[Room], Ca
         rooms, supervisors = [], list[Supervisor | WorldApart]()
         for name, scene in zip(room_names(scenes), scenes, strict=True):
             world = _world(name, scene, plan, stack, supervisors)
-            rooms.append(Room(Link(name, world), plan.log_folder))
+            rooms.append(Room(WorldThread(name, world), plan.log_folder))
             stack.callback(rooms[-1].close)
         for room in rooms:
             room.link.start()
         yield rooms, lambda: max((each.tend() for each in supervisors), default=0)
 
 
-async def serve(server: Server, tend: Callable[[], int], ready: Callable[[], None]) -> int:
+async def serve(server: RoomServer, tend: Callable[[], int], ready: Callable[[], None]) -> int:
     stop, status = asyncio.Event(), 0
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
@@ -103,10 +105,10 @@ async def serve(server: Server, tend: Callable[[], int], ready: Callable[[], Non
 def _world(
     name: str,
     scene: Scene,
-    plan: Plan,
+    plan: RoomSettings,
     stack: ExitStack,
     supervisors: list[Supervisor | WorldApart],
-) -> World:
+) -> RoomWorld:
     if plan.worlds == "lockstep":
         supervisors.append(world := WorldApart(scene))
         return world

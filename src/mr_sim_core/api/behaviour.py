@@ -46,7 +46,7 @@ class Behaviour(Declared, Checking, Drawing, Locating, Guarding, Stepping):
     """The newest message of each side input."""
     world: WorldView
     """The world as the message part sees it."""
-    _stages: Outputs
+    _outputs: Outputs
 
     def __init__(self, params: Parameters, entity: Entity) -> None:
         super().__init__(params, entity)
@@ -105,24 +105,24 @@ class Behaviour(Declared, Checking, Drawing, Locating, Guarding, Stepping):
     def fail(self, stimulus: Stimulus, failure: Failed) -> None:
         """Runs when a stage has failed. By default the message passes through unchanged."""
         if getattr(self.params, "unplaced", "pass") == "pass":
-            for port in self._stages.outputs_like(stimulus.port):
+            for port in self._outputs.outputs_like(stimulus.port):
                 self.publish(port, UNCHANGED)
 
     def publish(self, port: str, message: Message) -> None:
         """Sends a message, or ``UNCHANGED``, on an output. An unused port ignores it."""
-        self._stages.publish(port, message)
+        self._outputs.publish(port, message)
 
     def wanted(self, port: str) -> bool:
         """Whether anything listens to an output, so that work nobody reads can be skipped."""
-        return self._stages.wanted(port)
+        return self._outputs.wanted(port)
 
     def output_type(self, port: str) -> type | None:
         """Of an output's several types, the one that its subscribers take, or None if unknown."""
-        return self._stages.output_type(port)
+        return self._outputs.output_type(port)
 
     def tell(self, data: Any) -> None:
         """Sends plain data to the step part's ``hear``."""
-        self._stages.tell(data)
+        self._outputs.tell(data)
 
     def _inherit(self, old: Behaviour) -> None:
         if type(old) is type(self):

@@ -18,6 +18,7 @@ class Checking(Protocol):
 
     def validate(self, scene: Scene) -> None:
         """Raises ``InputError`` if it cannot work in this scene."""
+        return
 
     def warnings(self, scene: Scene) -> list[str]:
         """What ``mr-sim check`` should point out about a scene that is valid."""
@@ -31,15 +32,21 @@ class Drawing(Protocol):
         """Line segments in the entity's frame for displays to draw, such as a frustum."""
         return []
 
+    def planned_path(self) -> list[Vector]:
+        """The points that its entity will pass, in the parent's frame."""
+        return []
+
 
 class Locating(Protocol):
     """Places an entity from messages. Every process runs an instance of its own for this."""
 
     def follow(self) -> None:
         """Runs once in every process. It may call ``world.follow`` to declare a pose's source."""
+        return
 
     def locate(self, port: str, message: Message, stamp: int) -> None:
         """Takes a pose input. It runs in every process, so it may only call ``world.place``."""
+        return
 
 
 class Guarding(Protocol):
@@ -51,6 +58,7 @@ class Guarding(Protocol):
 
     def watch(self) -> None:
         """Runs by the steady clock, even while sim time stands still. It is for safety checks."""
+        return
 
     def stop_command(self) -> StopCommand | None:
         """How the watchdog stops the robot. Without one, an output of velocities gets zeros."""
@@ -62,18 +70,23 @@ class Stepping(Protocol):
 
     def setup_steps(self, scene: Scene) -> None:
         """Prepares for ``begin``, off the control loop. Compile kernels and load files here."""
+        return
 
     def begin(self, world: WorldHandle) -> None:
         """Runs when the world is made, before its first step."""
+        return
 
     def hear(self, data: Any, world: WorldHandle) -> None:
         """Takes what the message part told."""
+        return
 
     def before_step(self, world: WorldHandle) -> None:
         """Stage 1: checks the pre-conditions of a step."""
+        return
 
     def step(self, world: WorldHandle) -> None:
         """Stage 2: moves bodies or applies forces, for the next ``world.dt`` seconds."""
+        return
 
     def after_step(self, world: WorldHandle) -> Outcome | None:
         """Stage 3: checks the post-conditions, once physics has run."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from mr_sim_core.api.process import LONG_HOLD, Check
+from mr_sim_core.api.process import LONG_HOLD, HoldCheck
 from mr_sim_core.api.view import WorldView
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, Message
@@ -103,7 +103,7 @@ class Hold:
     def _notice_upsets(self, steady: float) -> None:
         world, state = self._world, self._state
         restarts = world._restarts(self._requires)
-        seen = Check(steady, world.now, world.epoch, world.jumps(self._robot), restarts)
+        seen = HoldCheck(steady, world.now, world.epoch, world.jumps(self._robot), restarts)
         last, state.seen = state.seen, seen
         if not (state.engaged and last):
             return

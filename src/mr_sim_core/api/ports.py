@@ -34,6 +34,7 @@ class Output:
     ``like`` names the input that it is the augmented form of. It then has that input's type, an
     unplaced message passes through it, and ``replay --replace`` gives it that input's name.
     ``guards`` names the input whose commands it vets: nothing passes through it unvetted.
+    ``depths`` says that its images hold distances, which displays show in colours.
     """
 
     def __init__(
@@ -43,9 +44,10 @@ class Output:
         like: str | None = None,
         guards: str | None = None,
         latched: bool = False,
+        depths: bool = False,
     ) -> None:
         self.topic, self.types, self.latched = topic, _classes(topic, types), latched
-        self.like, self.guards = like, guards
+        self.like, self.guards, self.depths = like, guards, depths
 
 
 def _classes(topic: str | None, types: tuple[type | str, ...]) -> tuple[type, ...]:

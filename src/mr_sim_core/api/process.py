@@ -11,7 +11,7 @@ from mr_sim_core.scene.entity import Attached
 LONG_HOLD = "a long hold"
 
 
-class Check(NamedTuple):
+class HoldCheck(NamedTuple):
     """What a hold saw when it was last checked."""
 
     steady: float
@@ -32,7 +32,7 @@ class HoldState:
     since: float | None = None  # when the present hold began
     first: str = ""  # the reason that it began with
     upset: tuple[float, str] | None = None  # until when it settles, and after what
-    seen: Check | None = None
+    seen: HoldCheck | None = None
     newest: tuple[int | None, float] = (None, 0.0)  # a pose's stamp, and when it came
 
     def begin(self) -> None:

@@ -17,6 +17,7 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.plain_data import plain
 from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.runtime.wiring import command_input
 from mr_sim_core.scene import paths
 from mr_sim_core.scene.tree import Scene
 
@@ -136,10 +137,12 @@ def _poses(scenario: Scenario, given: dict[str, str] | None) -> dict[str, list[f
 @command()
 def _wiring(scenario: Scenario, _: None) -> list[dict[str, Any]]:
     """Lists every behaviour's topics."""
+    inputs = (command_input(attached.entity) for attached in scenario.runtime.scene.behaviours)
+    driving = {(each.owner, each.port) for each in inputs if each}
     return [
         {"entity": wire.owner.entity.path, "behaviour": wire.owner.name, "port": wire.port}
         | {"type": wire.owner.params.type, "topic": wire.topic, "role": wire.role}
-        | {"messages": list(wire.types)}
+        | {"messages": list(wire.types), "drives": (wire.owner, wire.port) in driving}
         for wire in scenario.runtime.wiring.wires
     ]
 

@@ -85,12 +85,7 @@ def _describe(spec: ExpectationSpec) -> str:
 
 
 def _the_robot(scene: Scene, number: int) -> str:
-    steered = [
-        entity.path
-        for entity in scene.entities
-        if entity.spec.label != "person"
-        and any(attached.params.type in ("position", "drive") for attached in entity.behaviours)
-    ]
+    steered = [entity.path for entity in scene.entities if entity.is_robot]
     robots = [entity.path for entity in scene.entities if entity.spec.label == "robot"]
     for candidates in (steered, robots):
         if len(candidates) == 1:

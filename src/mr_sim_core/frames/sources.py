@@ -1,6 +1,6 @@
 """Where a followed entity is, read from the source of its pose and never by way of the world."""
 
-from mr_sim_core.frames.track import Tolerances, Track
+from mr_sim_core.frames.track import PoseHistory, Tolerances
 from mr_sim_core.frames.tree import FrameTree
 from mr_sim_core.geometry.pose import AT_REST, IDENTITY, Pose, Velocity
 from mr_sim_core.interaction import Failed
@@ -9,7 +9,7 @@ from mr_sim_core.messages import SECOND
 PARENT = ".."  # as a pose's frame: the entity's parent, as for the link of a real arm
 
 
-class Source:
+class PoseSource:
     """Poses that arrive one by one. Jumps and velocity are judged in their own frame."""
 
     def __init__(
@@ -18,12 +18,12 @@ class Source:
         self._frames, self._world = frames, world
         self.anchor = anchor  # where the source's frame is in the world, if the scene says
         self.shift = IDENTITY  # where the world frame is in the virtual world
-        self.track = Track(tolerances)
+        self.track = PoseHistory(tolerances)
         self.frame = ""  # that the poses are given in; empty for the world's
         self.child = ""  # tf's name for the entity, if known
 
     @property
-    def tracks(self) -> list[Track]:
+    def tracks(self) -> list[PoseHistory]:
         return [self.track]
 
     @property
@@ -102,7 +102,7 @@ class Source:
         return self.track.nearest(stamp)
 
 
-class FrameSource(Source):
+class FrameSource(PoseSource):
     """Follows the tf frame ``child``."""
 
     def __init__(
@@ -110,10 +110,10 @@ class FrameSource(Source):
     ) -> None:
         super().__init__(frames, tolerances, world, anchor)
         self.child, self.frame = child, world
-        self.edges: dict[str, Track] = {}
+        self.edges: dict[str, PoseHistory] = {}
 
     @property
-    def tracks(self) -> list[Track]:
+    def tracks(self) -> list[PoseHistory]:
         return list(self.edges.values()) if self._found() else [self.track]
 
     def refresh(self) -> None:

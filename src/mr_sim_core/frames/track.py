@@ -37,7 +37,7 @@ def checked(pose: Pose) -> Pose | None:
     )
 
 
-class Track:
+class PoseHistory:
     """Poses by stamp. ``_breaks[i]`` says why poses i - 1 and i must not be joined, if so."""
 
     def __init__(self, tolerances: Tolerances) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from mr_sim_core.frames.track import Tolerances, Track, checked
+from mr_sim_core.frames.track import PoseHistory, Tolerances, checked
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import TFMessage, stamp_of
@@ -13,7 +13,7 @@ MOST_FRAMES = 10_000
 
 class _Edge(NamedTuple):
     parent: str
-    motion: Pose | Track
+    motion: Pose | PoseHistory
 
 
 def alike(one: str, other: str) -> bool:
@@ -53,9 +53,9 @@ class FrameTree:
                 if valid := checked(pose):
                     self._link(child, _Edge(parent, valid))
                 continue
-            if edge is None or edge.parent != parent or not isinstance(edge.motion, Track):
-                edge = self._link(child, _Edge(parent, Track(self._tolerances)))
-            assert isinstance(edge.motion, Track)
+            if edge is None or edge.parent != parent or not isinstance(edge.motion, PoseHistory):
+                edge = self._link(child, _Edge(parent, PoseHistory(self._tolerances)))
+            assert isinstance(edge.motion, PoseHistory)
             if edge.motion.add(stamp_of(item), pose, received):
                 rewound.add(child)
         return rewound
@@ -63,7 +63,7 @@ class FrameTree:
     def forget_motion(self) -> None:
         """Drops every history, and keeps the static frames."""
         for edge in self._edges.values():
-            if isinstance(edge.motion, Track):
+            if isinstance(edge.motion, PoseHistory):
                 edge.motion.clear()
 
     def connects(self, target: str, frame: str) -> bool:
@@ -79,12 +79,14 @@ class FrameTree:
         pose = self._climb(up, stamp, strict)
         return self._climb(down, stamp, strict).inverse() @ pose if down else pose
 
-    def odometry(self, frame: str, world: str) -> tuple[str, dict[str, Track]]:
+    def odometry(self, frame: str, world: str) -> tuple[str, dict[str, PoseHistory]]:
         """The frame above ``frame`` in which its motion is smooth, and the tracks on the way."""
         chain = self._chain(self._known(frame))
         top = next((f for f in chain if _is_odometry(f) or alike(f, world)), chain[-1])
         edges = {name: self._edges[name].motion for name in chain[: chain.index(top)]}
-        return top, {name: motion for name, motion in edges.items() if isinstance(motion, Track)}
+        return top, {
+            name: motion for name, motion in edges.items() if isinstance(motion, PoseHistory)
+        }
 
     def _link(self, child: str, edge: _Edge) -> _Edge:
         self._edges[child] = edge
@@ -95,7 +97,7 @@ class FrameTree:
         pose = IDENTITY
         for child in children:
             motion = self._edges[child].motion
-            if isinstance(motion, Track):
+            if isinstance(motion, PoseHistory):
                 exact = strict and not _is_odometry(child)
                 step = motion.at(stamp) if exact else motion.nearest(stamp) or motion.at(stamp)
             else:

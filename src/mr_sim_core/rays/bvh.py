@@ -13,12 +13,12 @@ _MOST_PER_LEAF = 4
 _MARGIN = 1e-7  # Metres. It keeps a ray along a node's face from slipping between two nodes.
 
 
-class Tree(NamedTuple):
+class Bvh(NamedTuple):
     nodes: NDArray[np.float64]  # (2 * leaves, 6): the centre and half extents of each box
     items: NDArray[np.intp]  # (leaves, items per leaf). A few repeat, to fill every leaf.
 
 
-def build_tree(low: NDArray[np.float64], high: NDArray[np.float64]) -> Tree:
+def build_tree(low: NDArray[np.float64], high: NDArray[np.float64]) -> Bvh:
     """The tree over one or more boxes, given by their (N, 3) corners."""
     count = len(low)
     depth = ((count - 1) // _MOST_PER_LEAF).bit_length()
@@ -36,7 +36,7 @@ def build_tree(low: NDArray[np.float64], high: NDArray[np.float64]) -> Tree:
         left, right = slice(2 * first, 4 * first, 2), slice(2 * first + 1, 4 * first, 2)
         lows[first : 2 * first] = np.minimum(lows[left], lows[right])
         highs[first : 2 * first] = np.maximum(highs[left], highs[right])
-    return Tree(np.hstack([(lows + highs) / 2, (highs - lows) / 2 + _MARGIN]), items)
+    return Bvh(np.hstack([(lows + highs) / 2, (highs - lows) / 2 + _MARGIN]), items)
 
 
 def _halve(rows: NDArray[np.intp], centres: NDArray[np.float32]) -> NDArray[np.intp]:

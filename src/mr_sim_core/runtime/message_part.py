@@ -73,7 +73,7 @@ class MessagePart:
         self._clocked = {wire.like.port for wire in wires if wire.like and unplaced}
         self.behaviour = instantiate(attached, mirror.scene.world.seed, "message")
         self.behaviour.world = WorldView(process, mirror, attached, guards=bool(self.guarded))
-        self.behaviour._stages = self
+        self.behaviour._outputs = self
         if old:
             self.behaviour._inherit(old.behaviour)
         try:

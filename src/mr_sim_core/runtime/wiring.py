@@ -2,15 +2,16 @@
 
 import zlib
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from mr_sim_core.api.behaviour import Behaviour
 from mr_sim_core.api.ports import TF, TF_STATIC, Input, Output
 from mr_sim_core.errors import InputError
-from mr_sim_core.messages import type_name
+from mr_sim_core.messages import Twist, type_name
 from mr_sim_core.names import Names
-from mr_sim_core.scene.entity import Attached
+from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.tree import Scene
 
 
@@ -37,6 +38,25 @@ def describe_types(types: tuple[str, ...]) -> str:
     return " or ".join(types) if len(types) <= 8 else "a standard type"
 
 
+class CommandInput(NamedTuple):
+    owner: Attached
+    port: str
+    topic: str  # as the scene writes it
+
+
+def command_input(entity: Entity) -> CommandInput | None:
+    """Where velocities for it go: to its guard or, without one, to what moves a virtual entity."""
+    found: dict[bool, CommandInput] = {}
+    for attached in entity.behaviours:
+        ports = attached.declared.ports()
+        guarded = {port.guards for port in ports.values() if isinstance(port, Output)}
+        for name, port in ports.items():
+            takes = isinstance(port, Input) and port.topic and Twist in port.types
+            if takes and (name in guarded or attached.kind.writes_pose == "moves"):
+                found.setdefault(name in guarded, CommandInput(attached, name, port.topic))
+    return found.get(True) or found.get(False)
+
+
 def instantiate(attached: Attached, seed: int, part: str) -> Behaviour:
     """A behaviour with a generator of its own, so that adding one changes no other's noise."""
     behaviour = attached.kind(attached.params, attached.entity)
@@ -56,7 +76,7 @@ class Wiring:
         self._scene = scene
         for attached in scene.behaviours:
             try:
-                behaviour = attached.kind(attached.params, attached.entity)
+                behaviour = attached.declared
                 behaviour.validate(scene)
                 ports, self.rates[attached.key] = behaviour.ports(), behaviour.rate()
             except InputError as error:

@@ -27,6 +27,8 @@ class Declared:
     """Whether it is slow or critical enough that its entity's node needs a process to itself."""
     drives_joints: ClassVar[bool] = False
     """Whether it moves the joints of its entity's URDF, whose links are then child entities."""
+    makes_robot: ClassVar[bool] = False
+    """Whether its entity is a mobile robot: the one that expectations and reports are about."""
     transient: ClassVar[bool] = False
     """Whether its entity comes and goes, so that the scenario does not wait for it."""
 
@@ -54,6 +56,11 @@ class Attached:
     @cached_property
     def key(self) -> str:
         return f"{self.entity.path}:{self.name}"
+
+    @cached_property
+    def declared(self) -> Any:
+        """An instance that never runs, to ask for its ports, its outline or its parameters."""
+        return self.kind(self.params, self.entity)
 
 
 @dataclass(eq=False)
@@ -111,6 +118,11 @@ class Entity:
     def followed(self) -> bool:
         """Whether its pose comes from outside, such as from odometry."""
         return any(attached.kind.writes_pose == "follows" for attached in self.behaviours)
+
+    @property
+    def is_robot(self) -> bool:
+        steered = any(attached.kind.makes_robot for attached in self.behaviours)
+        return steered and self.spec.label != "person"
 
     @cached_property
     def dynamic(self) -> bool:

@@ -7,8 +7,8 @@ edge lies. The pixel that the edge cuts takes that share of its neighbour's colo
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from mr_sim_core.geometry.intrinsics import trailing_zeros
 from mr_sim_core.geometry.jit import BOOL, INT, inlined, kernel, reads, writes
 from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.rays.bundle import TILE

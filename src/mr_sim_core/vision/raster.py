@@ -7,13 +7,12 @@ its own ray, so the result is exact for any lens.
 import math
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
+from mr_sim_core.geometry.intrinsics import prefetch, trailing_zeros
 from mr_sim_core.geometry.jit import inlined, routine
 from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.cones import after
-from mr_sim_core.rays.prefetch import prefetch
 from mr_sim_core.rays.vectors import Array, Frame, cross, dot, least, minus, most, point_in, row_of
 
 _SMALL = 16.0  # Pixels. Up to this size, no lens bends an edge by more than a fiftieth of it.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mr_sim_core.frames.sources import PARENT, Source
+from mr_sim_core.frames.sources import PARENT, PoseSource
 from mr_sim_core.geometry.pose import AT_REST, Pose, Velocity
 from mr_sim_core.geometry.pose_arrays import Flags, Floats, Rows, blend, descend
 from mr_sim_core.interaction import Failed
@@ -30,7 +30,7 @@ class Kinematics:
 
     def __init__(self, scene: Scene, offset: Callable[[str], int]) -> None:
         self.entities = scene.entities
-        self.sources: dict[int, Source] = {}
+        self.sources: dict[int, PoseSource] = {}
         self._offset = offset
         self._local = scene.column(_pose).astype(np.float64)
         self._parents = scene.column(_parent).astype(np.int64)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from mr_sim_core.frames.clocks import Clocks
-from mr_sim_core.frames.sources import FrameSource, Source
+from mr_sim_core.frames.sources import FrameSource, PoseSource
 from mr_sim_core.frames.track import Tolerances
 from mr_sim_core.frames.tree import FrameTree
 from mr_sim_core.geometry.pose import IDENTITY, Pose
@@ -76,13 +76,13 @@ class Mirror:
             return state.offsets[clock]
         return self.clocks.offsets.get(clock, 0)
 
-    def follow(self, entity: Entity, frame: str | None = None) -> Source:
+    def follow(self, entity: Entity, frame: str | None = None) -> PoseSource:
         """Makes the entity's pose come from ``place`` or, given a ``frame``, from tf."""
         anchor = None
         if entity.followed and entity.spec.pose:
             anchor = Pose(*self.kinematics.rest.poses[entity.index].tolist())
         common = (self.frames, self.tolerances, self.scene.world.frame, anchor)
-        source = Source(*common) if frame is None else FrameSource(*common, frame)
+        source = PoseSource(*common) if frame is None else FrameSource(*common, frame)
         source.shift = IDENTITY if self.origin is IDENTITY else self.origin.inverse()
         if isinstance(source, FrameSource):
             source.refresh()
@@ -95,7 +95,7 @@ class Mirror:
         for row, old in before.sources.items():
             path = before.scene.entities[row].path
             new = self.sources.get(self.scene[path].index) if path in self.scene else None
-            if new and type(new) is type(old) is Source:
+            if new and type(new) is type(old) is PoseSource:
                 new.track, new.frame, new.child = old.track, old.frame, old.child
         for _, follower in self._followers:
             follower.refresh()

@@ -18,8 +18,8 @@ from mr_sim_core.api import (
 )
 from mr_sim_core.api.fields import Fraction
 from mr_sim_core.api.messages import Message, Twist, TwistStamped, header
-from mr_sim_entities.shared.air import Air
-from mr_sim_entities.shared.ambient import at_stamp
+from mr_sim_entities.ambient.sources import at_stamp
+from mr_sim_entities.ambient.wind.air import Air
 
 
 class WindDrift(Behaviour):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mr_sim_core.api import AT_REST, Behaviour, Parameters, Pose, Velocity, WorldHandle
+from mr_sim_core.api import AT_REST, Behaviour, Parameters, Pose, Vector, Velocity, WorldHandle
 from mr_sim_core.api.fields import Coordinate
 from mr_sim_entities.movers.limbs import Limbs
 
@@ -37,6 +37,9 @@ class Route(Behaviour):
         points += points[:1] if self.params.loop else []
         corners = points[:1] + [end for start, end in pairwise(points) if start != end]
         return corners, [0.0, *accumulate(math.dist(*leg) for leg in pairwise(corners))]
+
+    def planned_path(self) -> list[Vector]:
+        return [(x, y, z) for x, y, z in self._legs[0]]
 
     def begin(self, world: WorldHandle) -> None:
         world.move(self._at(self.state.get("distance", 0.0))[0], AT_REST)

@@ -8,6 +8,8 @@ from pydantic import Field
 from mr_sim_core.api import UNCHANGED, Stimulus, Vector
 from mr_sim_core.api.fields import Rate
 from mr_sim_core.api.messages import MagneticField, Message, Vector3, header, vector_of
+from mr_sim_entities.ambient.magnet import EARTH, Magnet, Tesla, disturbance
+from mr_sim_entities.ambient.sources import at_stamp, enabled
 from mr_sim_entities.sensors.instrument import (
     Errors,
     Instrument,
@@ -15,8 +17,6 @@ from mr_sim_entities.sensors.instrument import (
     diagonal,
     widened,
 )
-from mr_sim_entities.shared.ambient import at_stamp, of_type
-from mr_sim_entities.shared.magnetism import EARTH, Tesla, disturbance
 
 
 class _Reading(NamedTuple):
@@ -44,7 +44,7 @@ class Compass(Instrument):
     def setup(self) -> None:
         super().setup()
         params = self.params
-        self._magnets = of_type(self.world.scene, "magnet")
+        self._magnets = enabled(self.world.scene, Magnet)
         self._errors = Errors(params.bias, params.noise, params.drift, params.drift_time)
 
     def process(self, stimulus: Stimulus) -> _Reading:

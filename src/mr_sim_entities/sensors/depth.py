@@ -8,7 +8,7 @@ from pydantic import Field
 from mr_sim_core.api import FULL, UNCHANGED, Input, InputError, Outcome, Output
 from mr_sim_core.api.fields import Length
 from mr_sim_core.api.images import image_of, metres_of, repack, unpack, with_depths
-from mr_sim_core.api.messages import Message
+from mr_sim_core.api.messages import Image, Message
 from mr_sim_entities.sensors.imager import Imager, ImagerParameters, Shot
 
 if TYPE_CHECKING:
@@ -31,7 +31,9 @@ class Depth(Imager):
     def ports(self) -> dict[str, Input | Output]:
         if self.params.range_min >= (self.params.range_max or np.inf):
             raise InputError("range_min must be less than range_max")
-        return super().ports()
+        ports = super().ports()
+        made = () if self.entity.real else (Image,)
+        return ports | {"output": Output(self.params.output, *made, like="input", depths=True)}
 
     def setup(self) -> None:
         from mr_sim_core.api.rendering import load_renderer as warm_up

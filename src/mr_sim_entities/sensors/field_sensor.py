@@ -1,16 +1,17 @@
 """``field_sensor``: reads a scalar field, or adds it to a real reading."""
 
 import math
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.api import UNCHANGED, Attached, Scene, Stimulus, choices
+from mr_sim_core.api import UNCHANGED, Scene, Stimulus, choices
 from mr_sim_core.api.fields import Duration, Name, Rate
 from mr_sim_core.api.messages import SECOND, Message, header, ros
+from mr_sim_entities.ambient.field_source import FieldSource
+from mr_sim_entities.ambient.sources import at_stamp, enabled, reaching
 from mr_sim_entities.sensors.instrument import Instrument, InstrumentParameters
-from mr_sim_entities.shared.ambient import at_stamp, of_type, reaching
 from mr_sim_entities.shared.walls import walls_between
 
 _VALUES: dict[type, str] = {
@@ -53,9 +54,7 @@ class FieldSensor(Instrument):
         return next(kind for kind in _VALUES if kind.__name__.endswith(f"_{self.params.message}"))
 
     def warnings(self, scene: Scene) -> list[str]:
-        given = {
-            source.params.model_dump()["quantity"] for source in of_type(scene, "field_source")
-        }
+        given = {source.params.quantity for source in enabled(scene, FieldSource)}
         wanted = self.params.quantity
         return (
             [] if wanted in given else [f"nothing gives off '{wanted}'. {choices(wanted, given)}"]
@@ -63,14 +62,14 @@ class FieldSensor(Instrument):
 
     def setup(self) -> None:
         super().setup()
-        sources: list[Any] = of_type(self.world.scene, "field_source")
+        sources = enabled(self.world.scene, FieldSource)
         self._sources = [s for s in sources if s.params.quantity == self.params.quantity]
         self.world.prepare(rays=any(source.params.through_walls < 1 for source in self._sources))
 
     def process(self, stimulus: Stimulus) -> _Reading:
         point, stamp, shares = self.point(stimulus), stimulus.stamp, []
         for source, pose in reaching(self._sources, point, at_stamp(self.world, stamp)):
-            params: Any = source.params
+            params = source.params
             share = _falloff(source, math.dist(point, pose.xyz))
             if params.through_walls < 1:
                 ends = self.entity, source.entity
@@ -117,8 +116,8 @@ class FieldSensor(Instrument):
         return value
 
 
-def _falloff(source: Attached, distance: float) -> float:
-    params: Any = source.params
+def _falloff(source: FieldSource, distance: float) -> float:
+    params = source.params
     if params.falloff == "gaussian":
         return math.exp(-((distance / params.radius) ** 2) / 2)
     return 1.0 if params.falloff == "uniform" else 1 / max(distance / params.radius, 1.0) ** 2

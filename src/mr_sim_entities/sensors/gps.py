@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from mr_sim_core.api import UNCHANGED, Attached, InputError, Outcome, Scene, Stimulus, Vector
+from mr_sim_core.api import UNCHANGED, InputError, Outcome, Scene, Stimulus, Vector
 from mr_sim_core.api.fields import Rate, Triple
 from mr_sim_core.api.geodesy import NEEDS_ORIGIN, TangentPlane, has_fix, shifted
 from mr_sim_core.api.messages import Message, NavSatFix, header, ros
+from mr_sim_entities.ambient.gps_zone import GpsZone
+from mr_sim_entities.ambient.sources import at_stamp, enabled, reaching
 from mr_sim_entities.sensors.instrument import (
     Errors,
     Instrument,
@@ -17,7 +19,6 @@ from mr_sim_entities.sensors.instrument import (
     diagonal,
     widened,
 )
-from mr_sim_entities.shared.ambient import at_stamp, of_type, reaching
 
 _Status = ros.sensor_msgs__msg__NavSatStatus
 
@@ -25,7 +26,7 @@ _Status = ros.sensor_msgs__msg__NavSatStatus
 class _Reading(NamedTuple):
     fix: Message
     stamp: int
-    zones: list[Attached]
+    zones: list[GpsZone]
 
 
 class Gps(Instrument):
@@ -47,7 +48,7 @@ class Gps(Instrument):
     types = (NavSatFix,)
 
     def validate(self, scene: Scene) -> None:
-        by_own_fixes = self._unplaced() and of_type(scene, "gps_zone")
+        by_own_fixes = self._unplaced() and enabled(scene, GpsZone)
         if not scene.world.geo and (by_own_fixes or not self.entity.real):
             raise InputError(f"this gps {NEEDS_ORIGIN}")
 
@@ -56,7 +57,7 @@ class Gps(Instrument):
         params, scene = self.params, self.world.scene
         geo = scene.world.geo
         self._plane = TangentPlane(geo.latitude, geo.longitude, geo.altitude) if geo else None
-        self._zones = of_type(scene, "gps_zone")
+        self._zones = enabled(scene, GpsZone)
         self._errors = Errors(params.bias, params.noise, params.drift, params.drift_time)
 
     def process(self, stimulus: Stimulus) -> _Reading:
@@ -76,7 +77,7 @@ class Gps(Instrument):
 
     def model(self, reading: _Reading) -> _Reading:
         fix, stamp, zones = reading
-        effects: list[Any] = [zone.params for zone in zones]
+        effects = [zone.params for zone in zones]
         if self.entity.real and not ((effects or self._errors.present) and has_fix(fix)):
             return _Reading(UNCHANGED, stamp, zones)
         if any(effect.effect == "deny" for effect in effects):
@@ -107,7 +108,7 @@ class Gps(Instrument):
         known = np.zeros(9), NavSatFix.COVARIANCE_TYPE_DIAGONAL_KNOWN
         return NavSatFix(header(stamp, self.frame), status, *self._plane.geodetic(point), *known)
 
-    def _degrade(self, fix: NavSatFix, stamp: int, effects: list[Any]) -> None:
+    def _degrade(self, fix: NavSatFix, stamp: int, effects: list[GpsZone.Params]) -> None:
         noise = math.hypot(self._errors.noise, *(effect.noise for effect in effects))
         errors, vertical = self._errors._replace(noise=noise), self.params.vertical
         error = errors.random(self.rng, self.state, "drift", stamp) * (1, 1, vertical)

@@ -40,7 +40,7 @@ def extent(entity: Entity, pose: Pose = IDENTITY) -> tuple[float, float]:
     return max(reach for reach, _ in shaped), min(low for _, low in shaped)
 
 
-class Obstacles:
+class Blockers:
     """What a robot cannot push. It looks again only when the last look's room may be used up."""
 
     def __init__(self, world: WorldHandle, entity: Entity) -> None:

@@ -31,6 +31,7 @@ class Registration(ImageTracker):
     """A subclass gives ``find``. Any picture that gives no pose takes the last one away."""
 
     writes_pose = "follows"
+    places = "carrier"
     order = -2
     params: RegistrationParameters
     target = Pose()

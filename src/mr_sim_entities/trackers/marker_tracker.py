@@ -38,6 +38,7 @@ class MarkerTracker(ImageTracker):
         )
 
     params: Params
+    places = "others"
     order = -1
 
     def watch_period(self) -> float:

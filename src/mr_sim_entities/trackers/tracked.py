@@ -58,11 +58,12 @@ def placed_by(behaviour: Behaviour, scene: Scene) -> list[Attached]:
 def _placer(params: Any, entity: Entity, scene: Scene) -> Attached:
     if params.markers:
         cameras = [other for other in scene.entities if entity not in other.lineage]
-        types, none = ["marker_tracker"], "no other entity has a 'marker_tracker' to see it"
+        wanted, none = "others", "no other entity has a 'marker_tracker' to see it"
     else:
-        cameras, types = list(entity.subtree())[1:], ["marker_pose", "plane_pose"]
+        cameras, wanted = list(entity.subtree())[1:], "carrier"
         none = "it needs 'markers', or a child with a 'marker_pose' or a 'plane_pose'"
-    able = {c.path: a for c in cameras for a in c.behaviours if a.params.type in types}
+    attached = (each for camera in cameras for each in camera.behaviours)
+    able = {a.entity.path: a for a in attached if getattr(a.kind, "places", None) == wanted}
     if not able:
         raise InputError(f"nothing places '{entity.path}': {none}")
     if params.camera is None and len(able) == 1:

@@ -69,10 +69,10 @@ def test_without_sequence_numbers_losses_are_unknown(ros, info):
     from mr_sim_bridge.codec import encode
     from mr_sim_bridge.ros.data_thread import DataThread
     from mr_sim_bridge.ros.input_topic import InputTopic
-    from mr_sim_bridge.ros.tools.survey import Traffic
+    from mr_sim_bridge.ros.tools.survey import TopicStatistics
 
     data_thread = DataThread(ros.context, lambda: None, lambda: 0)
     feed = InputTopic(ros.node, data_thread, "/scan", (SCAN,), 0, lambda *_: None)
     feed._take((bytes(encode(scan(0))), info))
-    (finding,) = _delivery("/scan", Traffic([], [], feed))
+    (finding,) = _delivery("/scan", TopicStatistics([], [], feed))
     assert finding.text.startswith("Losses on /scan are unknown: its messages are not numbered")

@@ -157,7 +157,8 @@ def test_a_rebuild_keeps_the_trees_of_its_meshes(monkeypatch):
 def test_nothing_compiles_after_warming_up_and_no_camera_kernel_is_loaded():
     program = """
 import sys, numpy as np
-from mr_sim_core import pose, rays, solids
+from mr_sim_core import rays
+from mr_sim_core.geometry import pose, solids
 geometry = rays.Geometry([[solids.Solid("box", (1, 1, 1), pose.Pose(3))]])
 assert "numba" not in sys.modules
 rays.warm_up()

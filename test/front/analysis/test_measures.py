@@ -21,7 +21,7 @@ def points(*rows):
 
 
 def frechet(one, other):
-    return shape.frechet(shape.Shape(one), shape.Shape(other))["distance"]
+    return shape.frechet(shape.PathShape(one), shape.PathShape(other))["distance"]
 
 
 @pytest.fixture
@@ -122,7 +122,9 @@ def test_stamps_cut_to_whole_seconds_give_the_right_error_or_the_reason(csv):
 
 def test_pruning_drops_the_closest_points_beyond_two_sigma():
     reference = points(*((x, 0.1) for x in range(9)), (9, 5.1))
-    found = shape.closest(shape.Shape(reference), shape.Shape(points(*((x, 0) for x in range(12)))))
+    found = shape.closest(
+        shape.PathShape(reference), shape.PathShape(points(*((x, 0) for x in range(12))))
+    )
     assert (found["mean"], found["std"], found["min"], found["max"]) == approx((0.6, 1.5, 0.1, 5.1))
     assert (found["pruned"]["mean"], found["pruned"]["count"]) == approx((0.1, 9))
 
@@ -131,7 +133,7 @@ def test_pruning_drops_the_closest_points_beyond_two_sigma():
 def test_closest_points_are_the_same_with_and_without_a_tree(monkeypatch, few):
     monkeypatch.setattr(shape, "_FEW_PAIRS", few)
     one, other = np.random.default_rng(3).normal(size=(2, 300, 3))
-    assert shape.Shape(other).distances(one) == approx(cdist(one, other).min(axis=1))
+    assert shape.PathShape(other).distances(one) == approx(cdist(one, other).min(axis=1))
 
 
 def test_matrices_become_scipys_quaternions():
@@ -141,7 +143,7 @@ def test_matrices_become_scipys_quaternions():
 
 
 def test_pruning_keeps_a_steady_offset():
-    lines = (shape.Shape(points(*((x, y) for x in range(7)))) for y in (0, 0.3))
+    lines = (shape.PathShape(points(*((x, y) for x in range(7)))) for y in (0, 0.3))
     assert shape.closest(*lines)["pruned"]["count"] == 7
 
 
@@ -185,7 +187,7 @@ def test_frechet_distance_is_what_geos_finds_on_dense_copies(seed):
 def test_frechet_distance_of_long_paths_is_within_its_tolerance():
     angles = np.linspace(0, 20, 30_000)
     ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
-    found = shape.frechet(shape.Shape(ring), shape.Shape(1.25 * ring[::7]))
+    found = shape.frechet(shape.PathShape(ring), shape.PathShape(1.25 * ring[::7]))
     assert abs(found["distance"] - 0.25) < 1e-3 < found["tolerance"] < 0.03
 
 

@@ -14,7 +14,7 @@ _LEAST_VERTICES = 300
 _FEW_PAIRS = 20_000_000  # of points: to try them all is quicker than to import a tree
 
 
-class Shape:
+class PathShape:
     """A path's points, with what the measures prepare of them once for all its pairs."""
 
     def __init__(self, xyz: Floats) -> None:
@@ -50,7 +50,7 @@ class Shape:
         return vertices, float(norms(interpolate(distances, marks, vertices) - self.xyz).max())
 
 
-def closest(reference: Shape, run: Shape) -> dict[str, Any]:
+def closest(reference: PathShape, run: PathShape) -> dict[str, Any]:
     """From each point of the reference to the nearest point of the run (Craighead et al.).
 
     ``pruned`` leaves out the distances that are more than two standard deviations above the mean.
@@ -60,7 +60,7 @@ def closest(reference: Shape, run: Shape) -> dict[str, Any]:
     return {**summary(distances), "pruned": summary(distances[distances <= limit * (1 + 1e-9)])}
 
 
-def frechet(one: Shape, other: Shape) -> dict[str, float]:
+def frechet(one: PathShape, other: PathShape) -> dict[str, float]:
     """The shortest leash with which two walkers can follow the paths without turning back.
 
     Each pair of edges is a cell, and to cross into the next costs the distance from the vertex

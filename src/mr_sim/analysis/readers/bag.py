@@ -8,14 +8,13 @@ from typing import TYPE_CHECKING, Any
 
 from mr_sim.analysis.readers import messages
 from mr_sim.analysis.readers.choice import choose
-from mr_sim.analysis.readers.frames import Frames
+from mr_sim.analysis.readers.frames import RecordedTf
 from mr_sim.analysis.runs import Run
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_core.errors import InputError
 from mr_sim_core.tables.trajectory import Trajectory, label, tidied
 
 if TYPE_CHECKING:
-    from mr_sim_core.scene.entity import Entity
     from mr_sim_core.scene.tree import Scene
 
 _BASES = ("base_link", "base_footprint")
@@ -59,7 +58,7 @@ class _Paths:
         self.entities = messages.read_frames(bag, self._poses)
         known = [scene[name] for name in self.entities.poses if scene and name in scene]
         self.people = [entity.path for entity in known if entity.spec.label == "person"]
-        self._robots = [entity.path for entity in known if _is_robot(entity)]
+        self._robots = [entity.path for entity in known if entity.is_robot]
 
     def named(self, ending: str, msgtype: str) -> list[Channel]:
         return [c for c in self._channels if c.topic.endswith(ending) and c.msgtype == msgtype]
@@ -68,7 +67,7 @@ class _Paths:
         """A path's name and poses, and the channels that it came from."""
         names, likely = [*self.entities.poses, *self._topics], self._likely()
         frame, _, target = (wanted or "").partition("@")
-        frames = Frames()
+        frames = RecordedTf()
         if not ({wanted, f"/{wanted}"} & set(names) if wanted else likely):
             frames = messages.read_frames(self._bag, self._tf)
             moving = frames.moving()
@@ -103,11 +102,6 @@ class _Paths:
             [name for name in self.entities.poses if name not in self.people and "." not in name],
         )
         return next(filter(None, ranks), [])
-
-
-def _is_robot(entity: Entity) -> bool:
-    steered = any(attached.params.type in ("position", "drive") for attached in entity.behaviours)
-    return steered and entity.spec.label != "person"
 
 
 def _recorded_scene(file: Path, notes: list[str]) -> Scene | None:

@@ -11,7 +11,7 @@ from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate
 
 
 @dataclass
-class Frames:
+class RecordedTf:
     """By child frame: its parent, and its poses there. A static frame's have no times."""
 
     parents: dict[str, str] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim.analysis.readers.frames import Frames
+from mr_sim.analysis.readers.frames import RecordedTf
 from mr_sim.analysis.runs import Event
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import decode
@@ -65,8 +65,8 @@ def read_topic(bag: BagReader, channel: Channel) -> Trajectory:
     return replace(path, quaternions=None, has_height=has_height, geodetic=True)
 
 
-def read_frames(bag: BagReader, channels: Sequence[Channel]) -> Frames:
-    frames, static = Frames(), set()
+def read_frames(bag: BagReader, channels: Sequence[Channel]) -> RecordedTf:
+    frames, static = RecordedTf(), set()
     rows: dict[str, array[float]] = defaultdict(lambda: array("d"))
     for channel, received, message in _decoded(bag, channels):
         for item in message.transforms:

@@ -123,7 +123,7 @@ def markers_of(entity: Entity, frame: str) -> Iterator[tuple[Marker, Pose]]:
     """Each marker of an entity, and its pose in the entity's frame. A zero stamp means "now"."""
     parts = [(*part, solid.colour) for solid in entity.solids for part in _parts(solid)]
     for attached in entity.behaviours:
-        if lines := attached.kind(attached.params, entity).outline():
+        if lines := attached.declared.outline():
             points = [
                 Point(x=float(x), y=float(y), z=float(z)) for line in lines for x, y, z in line
             ]

@@ -37,8 +37,9 @@ class Health:
         attached, counts = part.attached, part.reporter.counts
         failed, latencies = counts.failures.total(), list(counts.latencies)
         handled = counts.placed + failed
+        rate = self._rate(attached.key, handled or sum(topic.received for topic in inputs))
         values = {
-            "rate_hz": f"{self._rate(attached.key, handled or sum(f.received for f in inputs)):.1f}",
+            "rate_hz": f"{rate:.1f}",
             "added_latency_ms": f"{statistics.median(latencies or [0]) / 1e6:.3f}",
             "added_latency_max_ms": f"{max(latencies, default=0) / 1e6:.3f}",
             "placed": counts.placed,

@@ -33,12 +33,8 @@ class RemoteRobots:
     def drive(self, owner: object, robot: str, speeds: list[float]) -> None:
         if robot not in self._publishers:
             wires = self._world.call("wiring")
-            inputs = [
-                w for w in wires if w["type"] in ("drive", "drive_guard") and w["port"] == "input"
-            ]
-            topic = _choose(
-                robot, {wire["entity"]: wire["topic"] for wire in inputs}, "takes commands"
-            )
+            inputs = {wire["entity"]: wire["topic"] for wire in wires if wire["drives"]}
+            topic = _choose(robot, inputs, "takes commands")
             publisher = advertise(self._node, topic, _TWIST)
             _await(publisher.get_subscription_count, f"Nothing takes commands on {topic}.")
             self._publishers[robot] = publisher

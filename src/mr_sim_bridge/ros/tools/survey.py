@@ -28,7 +28,7 @@ class Endpoint:
 
 
 @dataclass
-class Traffic:
+class TopicStatistics:
     """One topic of the live graph."""
 
     publishers: list[Endpoint]
@@ -54,11 +54,11 @@ class Traffic:
 
 def survey(
     wanted: Callable[[str, str], bool], seconds: float, writer: BagWriter
-) -> dict[str, Traffic]:
+) -> dict[str, TopicStatistics]:
     """Records the topics that ``wanted(topic, type)`` accepts. It publishes nothing."""
     tool = ToolNode("survey")
     node, data_thread = tool.node, DataThread(tool.context, lambda: None, lambda: 100_000_000)
-    topics: dict[str, Traffic] = {}
+    topics: dict[str, TopicStatistics] = {}
 
     def keep(topic: str, message: Message, raw: bytes) -> None:
         traffic = topics[topic]
@@ -72,7 +72,7 @@ def survey(
         while time.monotonic() < end + _GRACE * any(each.scarce for each in topics.values()):
             time.sleep(0.2)
             for topic, types in node.get_topic_names_and_types():
-                traffic = topics.setdefault(topic, Traffic([], []))
+                traffic = topics.setdefault(topic, TopicStatistics([], []))
                 traffic.publishers = _endpoints(node.get_publishers_info_by_topic(topic), node)
                 traffic.subscribers = _endpoints(node.get_subscriptions_info_by_topic(topic), node)
                 usable = tuple(kind for kind in types if wanted(topic, kind) and is_installed(kind))
@@ -87,7 +87,7 @@ def survey(
     return topics
 
 
-def _write(topics: dict[str, Traffic], writer: BagWriter) -> None:
+def _write(topics: dict[str, TopicStatistics], writer: BagWriter) -> None:
     records = [
         (when, topic, kind, raw) for topic, each in topics.items() for when, kind, raw in each.kept
     ]

@@ -11,14 +11,14 @@ from typing_extensions import Self
 
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console.desk import Desk
-from mr_sim_bridge.web.console.moment import Moment, Source
+from mr_sim_bridge.web.console.moment import Moment, WorldSource
 from mr_sim_bridge.web.console.panels import markup
 from mr_sim_bridge.web.console.panels.cameras import Cameras
 from mr_sim_bridge.web.console.panels.command_line import CommandLine
-from mr_sim_bridge.web.console.panels.controls import Player, Switches
-from mr_sim_bridge.web.console.panels.entities import Adder, Tree
+from mr_sim_bridge.web.console.panels.controls import PlaybackControls, Switches
+from mr_sim_bridge.web.console.panels.entities import Adder, EntityList
 from mr_sim_bridge.web.console.panels.inspector import Inspector
-from mr_sim_bridge.web.console.server import Server
+from mr_sim_bridge.web.console.server import ConsoleServer
 from mr_sim_bridge.web.console.view import stage
 from mr_sim_bridge.web.console.view.bodies import Bodies
 from mr_sim_bridge.web.console.view.overlays import LAYERS, Overlays
@@ -34,8 +34,8 @@ _LEFT, _RIGHT = 310, 340  # pixels
 class Console:
     """It serves from when it is made. A slow viewer gets the latest state, and never a queue."""
 
-    def __init__(self, source: Source, access: Access) -> None:
-        self.server = server = Server(access)
+    def __init__(self, source: WorldSource, access: Access) -> None:
+        self.server = server = ConsoleServer(access)
         self.desk = Desk(source)
         self._pointer = Pointer(server.scene, self.desk)
         self._bodies = Bodies(server.scene, self._pointer.adopt)
@@ -119,7 +119,7 @@ class Console:
     def _lay_out_left(self, gui: viser.GuiApi) -> None:
         desk, upper, lower = self.desk, gui.add_panel(), gui.add_panel()
         with upper.add_tab("Entities", viser.Icon.SITEMAP):
-            self._tree = Tree(gui, desk)
+            self._tree = EntityList(gui, desk)
             self._adder = Adder(gui, desk) if desk.source.editable else None
         with upper.add_tab("View", viser.Icon.EYE):
             self._layers = {name: gui.add_checkbox(name, True) for name in (*LAYERS, "Cameras")}
@@ -135,7 +135,7 @@ class Console:
         desk, editable = self.desk, self.desk.source.editable
         self._status = gui.add_html(markup.status(None, desk.source.title))
         self._switches = Switches(gui, desk) if editable else None
-        self._player = None if desk.source.length is None else Player(gui, desk)
+        self._player = None if desk.source.length is None else PlaybackControls(gui, desk)
         self._cameras = Cameras(gui)
         lower = gui.add_tab_group()
         with lower.add_tab("Health", viser.Icon.HEARTBEAT):

@@ -11,7 +11,7 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from mr_sim_bridge.web.console.moment import Moment, Source
+from mr_sim_bridge.web.console.moment import Moment, WorldSource
 from mr_sim_core.errors import InputError
 
 log = logging.getLogger("mr_sim")
@@ -23,7 +23,7 @@ _MOST_COMMANDS = 20  # that wait for the world
 class Desk:
     """All viewers see the same selection, and the same time of a recording."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: WorldSource) -> None:
         self.source = source
         self.moment: Moment | None = None
         self.selected: str | None = None

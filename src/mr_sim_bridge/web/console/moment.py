@@ -65,7 +65,7 @@ class Moment:
         return Pose(*self.where.poses[entity.index].tolist()) if entity else IDENTITY
 
 
-class Source:
+class WorldSource:
     """The defaults suit a world that can only be looked at."""
 
     title = ""

@@ -48,7 +48,7 @@ class _Metered(ServerConnection):
             await closing
 
 
-class Server(viser.ViserServer):
+class ConsoleServer(viser.ViserServer):
     """``link`` is what a viewer opens."""
 
     def __init__(self, access: Access) -> None:

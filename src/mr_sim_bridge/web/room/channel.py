@@ -19,7 +19,7 @@ _NOWHERE = (math.nan, 0, 0, 0, 0, 0, 1)
 _SEND_BUFFER = 32 << 10  # bytes; the system's default would hold many seconds of old poses
 
 
-class Channel:
+class PageSocket:
     """One page's socket. No method waits."""
 
     def __init__(self, connection: ServerConnection) -> None:
@@ -43,7 +43,7 @@ class Channel:
         return True
 
 
-class Frames:
+class PoseUpdates:
     """The poses of a room, and which of them have changed since they were last sent."""
 
     def __init__(self) -> None:
@@ -70,7 +70,7 @@ class Frames:
         self._people.pop(number, None)
         self._new_people.pop(number, None)
 
-    def send(self, channels: Sequence[Channel]) -> None:
+    def send(self, channels: Sequence[PageSocket]) -> None:
         ready = [channel for channel in channels if channel.ready()]
         if self._new_bodies or self._new_people:
             current = [channel.connection for channel in ready if not channel.behind]

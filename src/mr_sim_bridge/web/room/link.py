@@ -25,7 +25,7 @@ _EDITS = rf"^(restored|reset)$|^(added|removed|changed)/(?!{GROUP}\b|values\b|.*
 _EDIT_PERIOD, _RETRY, _START_UP = 0.25, 0.5, 15.0  # seconds
 
 
-class World(Protocol):
+class RoomWorld(Protocol):
     """A running world, live or in lockstep. Only ``drive`` is called from the server's thread."""
 
     client: WorldClient
@@ -53,10 +53,10 @@ class View(NamedTuple):
     time: float
 
 
-class Link:
+class WorldThread:
     """The server sets ``people``, by their numbers, and reads ``view``."""
 
-    def __init__(self, name: str, world: World) -> None:
+    def __init__(self, name: str, world: RoomWorld) -> None:
         self.name, self.world = name, world
         self.people: Mapping[int, Figure] = {}
         self.view: View | None = None

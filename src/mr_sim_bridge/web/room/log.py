@@ -27,14 +27,14 @@ def stamp_now() -> float:
     return _EPOCH + time.monotonic()
 
 
-class Sample(NamedTuple):
+class LogRow(NamedTuple):
     id: str
     kind: str
     pose: Pose
     look: float | None  # radians left of the heading
 
 
-class Log:
+class RoomLog:
     """Its files are made at the first row, under a name that no file has."""
 
     def __init__(self, folder: Path, name: str) -> None:
@@ -43,7 +43,7 @@ class Log:
         self._folder, self._name = folder, name
         self._streams: list[TextIO] = []
 
-    def write(self, stamp: float, samples: Sequence[Sample]) -> None:
+    def write(self, stamp: float, samples: Sequence[LogRow]) -> None:
         rows = []
         for who, kind, pose, look in samples:
             yaw = heading(pose)

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.geometry.pose import IDENTITY, Pose
-from mr_sim_core.scene.entity import Entity
+from mr_sim_core.runtime.wiring import command_input
+from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.tree import Scene
 
-_TAKERS = ("drive_guard", "drive")  # A robot with both is commanded through the first.
 _ABOVE = 0.15  # metres over the top of a robot that has no camera
 
 
-class Robot(NamedTuple):
+class DrivenRobot(NamedTuple):
     topic: str  # its command input, which for a real robot is its guard's
     eye: list[float]  # x, y, z and yaw, in its own frame
 
@@ -22,12 +22,12 @@ def kind_of(entity: Entity) -> str | None:
     """``person`` or ``robot``, if the entity is one that the log follows."""
     if entity.spec.label in ("person", "robot"):
         return entity.spec.label
-    return "robot" if _taker(entity) and entity.spec.label is None else None
+    return "robot" if command_input(entity) and entity.spec.label is None else None
 
 
 def chosen(scene: Scene, commanded: Collection[str] = ()) -> list[Entity]:
     """Those that the scene names, or else the virtual ones that are not ``commanded`` already."""
-    able = {entity.path: entity for entity in scene.entities if _taker(entity)}
+    able = {entity.path: entity for entity in scene.entities if command_input(entity)}
     named = scene.spec.room and scene.spec.room.robots
     if named is None:
         free = (e for e in able.values() if not e.real and e.path not in commanded)
@@ -36,7 +36,7 @@ def chosen(scene: Scene, commanded: Collection[str] = ()) -> list[Entity]:
 
 
 def check_named(scene: Scene) -> None:
-    able = [entity.path for entity in scene.entities if _taker(entity)]
+    able = [entity.path for entity in scene.entities if command_input(entity)]
     for number, path in enumerate((scene.spec.room and scene.spec.room.robots) or ()):
         if path not in able:
             text = f"'{path}' has no drive_guard, nor a virtual drive. {choices(path, able)}"
@@ -46,15 +46,17 @@ def check_named(scene: Scene) -> None:
 def commanded_on(scene: Scene, topics: Collection[str]) -> set[str]:
     """The robots whose command input, as the scene writes it, is one of some topics."""
     bare = {topic.lstrip("/") for topic in topics}
-    takers = (each for each in scene.behaviours if each.params.type in _TAKERS)
-    return {each.entity.path for each in takers if vars(each.params)["input"].lstrip("/") in bare}
+    inputs = filter(None, map(command_input, scene.entities))
+    return {each.owner.entity.path for each in inputs if each.topic.lstrip("/") in bare}
 
 
-def resolve(entities: Sequence[Entity], wiring: Sequence[Mapping[str, Any]]) -> dict[str, Robot]:
+def resolve(
+    entities: Sequence[Entity], wiring: Sequence[Mapping[str, Any]]
+) -> dict[str, DrivenRobot]:
     """``wiring`` is the running world's, which has its namespace and remappings."""
-    inputs = {(w["entity"], w["type"]): w["topic"] for w in wiring if w["port"] == "input"}
+    inputs = {wire["entity"]: wire["topic"] for wire in wiring if wire["drives"]}
     try:
-        return {e.path: Robot(inputs[e.path, _taker(e)], _eye(e)) for e in entities}
+        return {e.path: DrivenRobot(inputs[e.path], _eye(e)) for e in entities}
     except KeyError as error:
         raise InputError(f"The world has no command input for {error}.") from None
 
@@ -66,14 +68,15 @@ def within(part: Entity, whole: Entity | None) -> Pose:
     return within(part.parent, whole) @ part.pose if part.parent else part.pose
 
 
-def _taker(entity: Entity) -> str | None:
-    types = {attached.params.type for attached in entity.behaviours}
-    return next((kind for kind in _TAKERS[: 1 if entity.real else 2] if kind in types), None)
+def _takes_pictures(attached: Attached) -> bool:
+    """Whether it has a calibration, and puts out something else than depths."""
+    ports = attached.declared.ports()
+    return "info" in ports and "output" in ports and not ports["output"].depths
 
 
 def _eye(robot: Entity) -> list[float]:
     for part in robot.subtree():
-        sees = part.name == "camera" or any(a.params.type == "camera" for a in part.behaviours)
+        sees = part.name == "camera" or any(map(_takes_pictures, part.behaviours))
         if sees and part.spec.pose and part is not robot:
             optical = within(part, robot)
             x, y, _ = optical.rotate((0, 0, 1))

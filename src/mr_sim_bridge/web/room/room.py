@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from mr_sim_bridge.web.room import avatar, scenery
-from mr_sim_bridge.web.room.channel import Channel, Frames
-from mr_sim_bridge.web.room.link import Link, View
-from mr_sim_bridge.web.room.log import Log, Sample
+from mr_sim_bridge.web.room.channel import PageSocket, PoseUpdates
+from mr_sim_bridge.web.room.link import View, WorldThread
+from mr_sim_bridge.web.room.log import LogRow, RoomLog
 from mr_sim_bridge.web.room.protocol import UPDATE_RATE, Drive, Join, Move, Request
 from mr_sim_bridge.web.room.seating import Seating
 from mr_sim_bridge.web.room.seats import Seat
@@ -28,9 +28,9 @@ class NotReady(Exception):
 class Room:
     """Every method runs on the server's loop, and none waits. Times are steady seconds."""
 
-    def __init__(self, link: Link, log_folder: Path) -> None:
-        self.name, self.link, self.log = link.name, link, Log(log_folder, link.name)
-        self.seating, self._frames = Seating(), Frames()
+    def __init__(self, link: WorldThread, log_folder: Path) -> None:
+        self.name, self.link, self.log = link.name, link, RoomLog(log_folder, link.name)
+        self.seating, self._frames = Seating(), PoseUpdates()
         self._throttle = Throttle(link.world)
         self._view: View | None = None
         self._status, self._next_update = "", 0.0
@@ -50,7 +50,7 @@ class Room:
         about = {"name": self.name, "title": self.title, "open": self._view is not None}
         return about | {"people": len(self.seating.people), "plan": drawing}
 
-    def join(self, join: Join, channel: Channel, now: float) -> tuple[Seat, Channel | None]:
+    def join(self, join: Join, channel: PageSocket, now: float) -> tuple[Seat, PageSocket | None]:
         """The seat, and the connection that had it until now."""
         if self._view is None:
             raise NotReady
@@ -108,11 +108,11 @@ class Room:
         self.link.close()
         self.log.close()
 
-    def _samples(self, now: float) -> Iterator[Sample]:
+    def _samples(self, now: float) -> Iterator[LogRow]:
         seats, view = self.seating.seats.values(), self._view
         for seat in seats:
             if seat.avatar and seat.channel and seat.record:
-                yield Sample(seat.id, "person", seat.avatar.figure[0], None)
+                yield LogRow(seat.id, "person", seat.avatar.figure[0], None)
         if view is None or now - view.time > STALE:
             return
         operators = {seat.robot: seat for seat in seats if seat.robot}
@@ -120,7 +120,7 @@ class Room:
             pose, operator = view.stage.pose(path, view.poses), operators.get(path)
             if pose and (operator is None or operator.record):
                 stick = operator and operator.live_stick(now)
-                yield Sample(path, kind, pose, stick.look if stick else None)
+                yield LogRow(path, kind, pose, stick.look if stick else None)
 
     def _see(self, view: View) -> None:
         before, self._view, stage = self._view, view, view.stage
@@ -159,7 +159,7 @@ class Room:
             self._frames.forget_person(seat.number)
             self._introduce(None)
 
-    def _introduce(self, only: Channel | None) -> None:
+    def _introduce(self, only: PageSocket | None) -> None:
         people = [
             {"number": seat.number, "name": seat.name, "colour": avatar.shirt(seat.number)}
             for seat in self.seating.people

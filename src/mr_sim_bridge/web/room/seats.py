@@ -5,7 +5,7 @@ import secrets
 from dataclasses import dataclass, field
 
 from mr_sim_bridge.web.room.avatar import Avatar
-from mr_sim_bridge.web.room.channel import Channel
+from mr_sim_bridge.web.room.channel import PageSocket
 from mr_sim_bridge.web.room.protocol import Drive
 
 SILENCE = 0.5  # seconds without a word from an operator, after which the robot is stopped
@@ -22,7 +22,7 @@ class Seat:
     avatar: Avatar | None = None
     robot: str | None = None
     key: str = field(default_factory=lambda: secrets.token_urlsafe(18))
-    channel: Channel | None = None
+    channel: PageSocket | None = None
     left: float = math.inf  # when its connection ended
     stick: Drive | None = None
     heard: float = -math.inf  # when the stick came

@@ -16,7 +16,7 @@ from websockets.http11 import Request, Response
 
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.room import files, protocol
-from mr_sim_bridge.web.room.channel import Channel
+from mr_sim_bridge.web.room.channel import PageSocket
 from mr_sim_bridge.web.room.log import stamp_now
 from mr_sim_bridge.web.room.protocol import UPDATE_RATE, Allowance, Browse, Join, Leave
 from mr_sim_bridge.web.room.room import NotReady, Room
@@ -33,7 +33,7 @@ _quiet.setLevel(logging.WARNING)
 _quiet.addFilter(lambda record: "handshake" not in str(record.msg))
 
 
-class Server:
+class RoomServer:
     """``record_rate`` is in Hz."""
 
     def __init__(
@@ -138,7 +138,7 @@ class Server:
     async def _host(self, connection: ServerConnection, join: Join) -> None:
         if join.room not in self.rooms:
             raise InputError(f"There is no room '{join.room}'. {choices(join.room, self.rooms)}")
-        room, channel = self.rooms[join.room], Channel(connection)
+        room, channel = self.rooms[join.room], PageSocket(connection)
         seat, before = room.join(join, channel, time.monotonic())
         if before:
             task = asyncio.create_task(before.connection.close(protocol.REPLACED))
@@ -154,7 +154,7 @@ class Server:
             await _hang_up(connection, ending, "Too many messages.")
 
 
-async def _listen(room: Room, seat: Seat, channel: Channel) -> CloseCode | None:
+async def _listen(room: Room, seat: Seat, channel: PageSocket) -> CloseCode | None:
     """Returns a normal closure if the participant left, and None if the connection only ended."""
     allowance = Allowance(time.monotonic())
     async for text in channel.connection:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 
 from mr_sim_bridge.web.room import outlines, scenery
-from mr_sim_bridge.web.room.robots import Robot, kind_of, within
+from mr_sim_bridge.web.room.robots import DrivenRobot, kind_of, within
 from mr_sim_bridge.web.room.walls import Disc, Walls
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.scene.entity import Entity
@@ -20,7 +20,7 @@ _WIDEST_MOVER = 1.5  # metres of radius; a disc would misjudge anything larger
 class Stage:
     """A body's row is its number on the page."""
 
-    def __init__(self, scene: Scene, robots: dict[str, Robot]) -> None:
+    def __init__(self, scene: Scene, robots: dict[str, DrivenRobot]) -> None:
         self.spec, self.robots = scene.spec.room or RoomSpec(), robots
         entities = scene.entities[:-1]
         self.kinds = {entity.path: kind for entity in entities if (kind := kind_of(entity))}

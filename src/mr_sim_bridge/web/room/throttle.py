@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 
-from mr_sim_bridge.web.room.link import World
+from mr_sim_bridge.web.room.link import RoomWorld
 from mr_sim_bridge.web.room.protocol import Drive
 from mr_sim_bridge.web.room.stage import Stage
 
@@ -13,7 +13,7 @@ _STOPPING = 1.0  # seconds of zeros, since a base may keep its last velocity and
 class Throttle:
     """A robot without an operator gets no commands, so other software is free to drive it."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: RoomWorld) -> None:
         self._world = world
         self._last_driven: dict[str, float] = {}  # by topic
 

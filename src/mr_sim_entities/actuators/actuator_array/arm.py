@@ -20,7 +20,7 @@ from mr_sim_core.api.fields import Duration, Length, Rate
 from mr_sim_entities.sensors.force_torque import ForceTorque
 from mr_sim_entities.shared.handling import felt_by, paths_under
 
-from .clearance import Clearance, Surroundings
+from .clearance import ArmObstacles, Clearance
 from .grip import Gripper
 from .joint_trajectory import Command, Controller, whole_turns
 from .linkage import Linkage
@@ -169,7 +169,7 @@ class Arm:
                 found[name] = _on_same_turn(found[name], positions[name])
         return found
 
-    def clearance(self, world: Surroundings, positions: Mapping[str, float]) -> Clearance:
+    def clearance(self, world: ArmObstacles, positions: Mapping[str, float]) -> Clearance:
         return Clearance(self.linkage, self.gripper, self._gives, world, positions)
 
 

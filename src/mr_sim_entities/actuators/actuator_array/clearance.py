@@ -26,7 +26,7 @@ Gaps = dict[tuple[str, str], float]
 """Metres that each pair may still close."""
 
 
-class Surroundings(NamedTuple):
+class ArmObstacles(NamedTuple):
     """The world at one time, as either part of a behaviour can give it."""
 
     scene: Scene
@@ -49,7 +49,7 @@ class Clearance:
         linkage: Linkage,
         gripper: Gripper | None,
         gives: Mapping[str, float],
-        world: Surroundings,
+        world: ArmObstacles,
         positions: Mapping[str, float],
     ) -> None:
         self._gripper, self._gives, self._world = gripper, gives, world

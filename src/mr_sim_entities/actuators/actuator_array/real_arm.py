@@ -12,7 +12,7 @@ from mr_sim_entities.shared.handling import Handling
 from mr_sim_entities.shared.joint_states import joint_state
 
 from .arm import Arm, force_sensors, superseded
-from .clearance import HORIZON, KEPT_OUT, Surroundings
+from .clearance import HORIZON, KEPT_OUT, ArmObstacles
 from .joint_trajectory import (
     Command,
     joint_trajectory,
@@ -32,7 +32,7 @@ _ANGLE_ERROR = 0.05  # radians by which the controller's reading of a joint may 
 
 
 @dataclass
-class Memory:
+class ArmState:
     """It lasts through edits and restarts of the world, and no snapshot may bring it back."""
 
     positions: dict[str, float] = field(default_factory=dict)  # without the jumps at ±π
@@ -55,7 +55,7 @@ class RealArm:
     def __init__(self, arm: Arm, behaviour: Behaviour) -> None:
         self._arm, self._behaviour, self._world = arm, behaviour, behaviour.world
         self._params = params = behaviour.params
-        self.memory: Memory = behaviour.latest.setdefault("memory", Memory())
+        self.memory: ArmState = behaviour.latest.setdefault("memory", ArmState())
         self._twin = ArmTwin(arm.linkage, behaviour)
         requires = params.requires
         if requires is None:
@@ -217,9 +217,9 @@ class RealArm:
             return False
         return self._distance(plan.at(now)) < _ARRIVED or now > plan.times[-1] + _OVERDUE
 
-    def _surroundings(self) -> Surroundings:
+    def _surroundings(self) -> ArmObstacles:
         world, now, zones = self._world, self._world.now, self._params.keep_out
-        return Surroundings(
+        return ArmObstacles(
             world.scene,
             lambda path: world.pose(now, path, exact=False),
             lambda within, poses, top: world.closest(now, within, poses, top, zones=zones),

@@ -7,7 +7,7 @@ from mr_sim_core.api import Failed, Outcome, WorldHandle
 from mr_sim_entities.shared.handling import Handling
 
 from .arm import Arm, ArmParameters, superseded
-from .clearance import Surroundings
+from .clearance import ArmObstacles
 from .joint_trajectory import Command
 from .plan import Plan
 
@@ -67,9 +67,9 @@ class VirtualArm:
             plans.append(plan.clamped(limits).slowed(limits))
         self._state["plans"], self.outcome = plans, None
 
-    def _surroundings(self) -> Surroundings:
+    def _surroundings(self) -> ArmObstacles:
         world, zones = self._world, self._params.keep_out
-        return Surroundings(
+        return ArmObstacles(
             world.scene,
             world.pose,
             lambda within, poses, top: world.closest(within, None, top, poses=poses, zones=zones),

@@ -35,7 +35,7 @@ from mr_sim_core.api.messages import (
 
 from .contacts import GuardContacts
 from .dense_meshes import too_fine
-from .limiter import Decision, Fix, Limiter
+from .limiter import BaseState, Decision, Limiter
 from .parameters import GuardParams
 from .state import BURST, GuardState, command_message
 from .sweep import scaled
@@ -136,7 +136,7 @@ class DriveGuard(Behaviour):
             self._send(AT_REST, 0.0)
         self._show_ghost()
 
-    def process(self, stimulus: Stimulus) -> tuple[Message, Fix] | None:
+    def process(self, stimulus: Stimulus) -> tuple[Message, BaseState] | None:
         memory, message = self._memory, stimulus.message
         if message is not None:
             memory.kind = type(message)
@@ -157,13 +157,15 @@ class DriveGuard(Behaviour):
             return None
         return message, self._limiter.fix(self.world.now)
 
-    def model(self, given: tuple[Message, Fix] | None) -> tuple[Message, Fix, Decision] | None:
+    def model(
+        self, given: tuple[Message, BaseState] | None
+    ) -> tuple[Message, BaseState, Decision] | None:
         if given is None:
             return None
         memory, (message, fix) = self._memory, given
         return message, fix, self._limiter.rule(fix, memory.command or AT_REST, memory.sent)
 
-    def respond(self, response: tuple[Message, Fix, Decision] | None) -> Outcome:
+    def respond(self, response: tuple[Message, BaseState, Decision] | None) -> Outcome:
         if response is None:
             return self._memory.outcome if self._memory.command else FULL
         memory, (message, fix, decision) = self._memory, response
@@ -198,7 +200,7 @@ class DriveGuard(Behaviour):
             memory.twin.pose = None
         return held
 
-    def _verify(self, fix: Fix, decision: Decision, tick: bool) -> Outcome:
+    def _verify(self, fix: BaseState, decision: Decision, tick: bool) -> Outcome:
         """Checks the post-condition, and plays on the twin what the robot is spared."""
         memory, params, limiter = self._memory, self.params, self._limiter
         if tick:

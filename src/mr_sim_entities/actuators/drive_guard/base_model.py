@@ -69,7 +69,7 @@ def follow(
 
 
 @dataclass
-class Sent:
+class SentCommands:
     """The commands that went to the base, by stamp. Each stands until the next."""
 
     _commands: deque[tuple[int, Motion]] = field(default_factory=lambda: deque(maxlen=20_000))

@@ -7,7 +7,7 @@ from mr_sim_core.api import FULL, IDENTITY, Entity, Outcome, Pose, Velocity, Wor
 from mr_sim_core.api.messages import SECOND, nanoseconds
 from mr_sim_entities.shared.motion import Motion
 
-from .base_model import REACTION, Brakes, Leg, Sent, follow
+from .base_model import REACTION, Brakes, Leg, SentCommands, follow
 from .dense_meshes import DenseMeshes
 from .obstacles import Obstacles, radius_of
 from .parameters import GuardParams
@@ -22,7 +22,7 @@ _SKID = 0.004  # metres that braking may go into a body before the command is cu
 _THERE = 0.0008  # metres of free travel that count as none
 
 
-class Fix(NamedTuple):
+class BaseState(NamedTuple):
     """Where the base was last known to be, and how it moved."""
 
     now: int
@@ -56,7 +56,7 @@ class Limiter:
         aside, up = kind != "differential", kind == "aircraft"
         return x, y if aside else 0.0, z if up else 0.0, command.angular[2]
 
-    def fix(self, now: int) -> Fix:
+    def fix(self, now: int) -> BaseState:
         world, newest = self._world, self._world.newest()
         stamp = now if newest is None else min(newest, now)
         pose, tilt = world.pose(stamp, exact=False), IDENTITY
@@ -67,9 +67,9 @@ class Limiter:
             self.radius, self._measured = radius_of(world, self._base, now), now
         (x, y, z), (_, _, turn) = world.velocity(stamp).rotated(pose.inverse())
         z = z if self._params.kind == "aircraft" else 0.0
-        return Fix(now, (now - stamp) / SECOND, pose, tilt, (x, y, z, turn))
+        return BaseState(now, (now - stamp) / SECOND, pose, tilt, (x, y, z, turn))
 
-    def rule(self, fix: Fix, command: Velocity, sent: Sent) -> Decision:
+    def rule(self, fix: BaseState, command: Velocity, sent: SentCommands) -> Decision:
         params, motion = self._params, self.motion(command)
         limit = min(
             (params.max_speed or math.inf) / (math.hypot(*command.linear) or 1e-300),
@@ -84,7 +84,7 @@ class Limiter:
                 decision = decision._replace(scale=found.scale * decision.scale)
         return decision
 
-    def collide(self, fix: Fix, pose: Pose, motion: Motion, seconds: float) -> Decision:
+    def collide(self, fix: BaseState, pose: Pose, motion: Motion, seconds: float) -> Decision:
         """What physics makes of a motion from ``pose``: it needs no distance to brake in."""
         if not (self.radius and any(motion)):
             return Decision()
@@ -104,11 +104,11 @@ class Limiter:
             else Decision()
         )
 
-    def inside(self, fix: Fix, pose: Pose) -> bool:
+    def inside(self, fix: BaseState, pose: Pose) -> bool:
         """Whether the base at ``pose`` touches a body that does not give way."""
         return bool(Obstacles(self._world, fix.now, self._base, fix.tilt, dense={}).look(pose, 0))
 
-    def _avoid(self, fix: Fix, motion: Motion, sent: Sent) -> Decision:
+    def _avoid(self, fix: BaseState, motion: Motion, sent: SentCommands) -> Decision:
         params, brakes = self._params, self.brakes
         if params.respond == "report" and not self._zones:
             return Decision()
@@ -150,7 +150,7 @@ class Limiter:
         return Decision(scale, Outcome.full(STOPPED, other), max(depth, 0.0))
 
     def _approach(
-        self, obstacles: Obstacles, fix: Fix, motion: Motion, pending: list[Leg]
+        self, obstacles: Obstacles, fix: BaseState, motion: Motion, pending: list[Leg]
     ) -> tuple[float, str]:
         """The scale for the commanded arc, from as far as the commands on their way may take it."""
         start = fix.pose @ travel(follow(self.brakes.eager, fix.motion, pending)[0])
@@ -164,7 +164,7 @@ class Limiter:
     def _skid(
         self,
         obstacles: Obstacles,
-        fix: Fix,
+        fix: BaseState,
         motion: Motion,
         pending: list[Leg],
         scale: float,

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from mr_sim_core.api import FULL, Outcome, Pose, Velocity
 from mr_sim_core.api.messages import Message, Twist, TwistStamped, header, twist_message
 
-from .base_model import Sent
+from .base_model import SentCommands
 from .twin import Obedience, Twin
 
 BURST = 10  # zeros
@@ -16,7 +16,7 @@ class GuardState:
     """All that a guard remembers. A restored snapshot must never revive a command, so this is no
     part of the behaviour's ``state``."""
 
-    sent: Sent = field(default_factory=Sent)
+    sent: SentCommands = field(default_factory=SentCommands)
     twin: Twin = field(default_factory=Twin)
     obedience: Obedience = field(default_factory=Obedience)
     command: Velocity | None = None  # the client's, until it is dropped

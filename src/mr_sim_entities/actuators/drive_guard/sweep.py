@@ -16,7 +16,7 @@ _NOISE = 1e-4  # metres of depth over that horizon that count as sliding along
 _MOST_LOOKS = 150
 
 
-class Block(NamedTuple):
+class Obstruction(NamedTuple):
     """The first obstacle on a path."""
 
     seconds: float  # of the whole motion, until it touches
@@ -57,7 +57,7 @@ def closing(contact: Contact, pose: Pose, motion: Motion) -> float:
 
 def first_block(
     look: Look, start: Pose, motion: Motion, seconds: float, radius: float, sight: float
-) -> Block | None:
+) -> Obstruction | None:
     """Follows a motion for so many seconds. An overlap at the start may stay, but not deepen.
 
     Each step is as long as no gap can close in, so nothing is stepped over however thin it is.
@@ -81,7 +81,7 @@ def first_block(
             slack = contact.distance - _allowed(contact, overlaps)
             if slack < _STRIDE and (rate := closing(contact, pose, motion)) > 1e-4 * fastest:
                 if slack < -_NOISE:
-                    blocks.append(Block(max(time + slack / rate, 0.0), contact))
+                    blocks.append(Obstruction(max(time + slack / rate, 0.0), contact))
                 # Deeper in, the way out of a low kerb would be up, and it would seem a floor.
                 stride = min(stride, (slack + 3 * _NOISE) / rate)
             step = min(step, _safe_step(contact, slack, pose, motion, radius))
@@ -90,7 +90,7 @@ def first_block(
         if time >= seconds or time + step > seconds:
             return None
         clear, time = time, min(time + max(step, stride), seconds)
-    return Block(clear, min(contacts, key=lambda contact: contact.distance, default=None))
+    return Obstruction(clear, min(contacts, key=lambda contact: contact.distance, default=None))
 
 
 def _allowed(contact: Contact, overlaps: list[Contact]) -> float:

@@ -4,8 +4,8 @@ from mr_sim_core.api import Outcome, Pose
 from mr_sim_core.api.messages import SECOND, nanoseconds
 from mr_sim_entities.shared.motion import Motion, arc
 
-from .base_model import Brakes, Sent
-from .limiter import Decision, Fix, Limiter
+from .base_model import Brakes, SentCommands
+from .limiter import BaseState, Decision, Limiter
 from .sweep import speed
 
 DISOBEYED = "the robot did not obey"
@@ -29,7 +29,7 @@ class Twin:
         self._stamp = self._parted = 0
 
     def advance(
-        self, limiter: Limiter, fix: Fix, motion: Motion, held_back: bool, report: bool
+        self, limiter: Limiter, fix: BaseState, motion: Motion, held_back: bool, report: bool
     ) -> None:
         """Moves it to the present."""
         seconds = min(max((fix.now - self._stamp) / SECOND, 1e-3), 0.5) if self.pose else _TICK
@@ -56,7 +56,7 @@ class Obedience:
         self._depth = 0.0
 
     def obeyed(
-        self, fix: Fix, decision: Decision, sent: Sent, brakes: Brakes, latency: float
+        self, fix: BaseState, decision: Decision, sent: SentCommands, brakes: Brakes, latency: float
     ) -> bool:
         measured = speed(fix.motion), abs(fix.motion[3])
         if decision.scale >= 1 or self._ceiling is None:

@@ -15,7 +15,7 @@ from mr_sim_entities.movers.limbs import walkers
 
 from .floor import floor_of
 from .steering import RADIUS, VX, VY, X, Y, steer
-from .surroundings import Disc, Surroundings, girth
+from .surroundings import CrowdObstacles, Disc, girth
 
 MOST_GOALS = 64
 WIDEST = 500.0  # metres
@@ -61,7 +61,7 @@ class Group:
     def __init__(self, scene: Scene, crowd: Entity, params: CrowdParams) -> None:
         self.members, self._params = walkers(crowd), params
         self._radii = [params.radius or girth(member) for member in self.members]
-        self.around = Surroundings(scene, crowd, self.members)
+        self.around = CrowdObstacles(scene, crowd, self.members)
         self._floor = floor_of(self.around.obstacles, _bounds(params, self.members))
         widest = max(self._radii, default=0.25)
         self._goals, self._spots = np.array(params.goals, float), np.empty((0, 2))

@@ -17,7 +17,7 @@ _CORNERS = np.array(list(product((-1, 1), repeat=3)))
 Disc = tuple[float, ...]  # the columns that steering takes
 
 
-class Surroundings:
+class CrowdObstacles:
     """Fixed solids go into the floor. Each other body that moves is a disc."""
 
     def __init__(self, scene: Scene, crowd: Entity, members: list[Entity]) -> None:

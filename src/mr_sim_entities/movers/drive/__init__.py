@@ -35,8 +35,8 @@ from mr_sim_core.api.messages import (
     twist_message,
     velocity_of,
 )
-from mr_sim_entities.shared.air import Air
-from mr_sim_entities.shared.motion import STILL, Motion, Obstacles, arc, extent, velocity
+from mr_sim_entities.ambient.wind.air import Air
+from mr_sim_entities.shared.motion import STILL, Blockers, Motion, arc, extent, velocity
 
 from .vehicles import KINDS, VehicleParameters
 
@@ -66,6 +66,7 @@ class Drive(Behaviour):
 
     params: Params
     writes_pose = "moves"
+    makes_robot = True
 
     def ports(self) -> dict[str, Input | Output]:
         return {
@@ -128,7 +129,7 @@ class Drive(Behaviour):
     def begin(self, world: WorldHandle) -> None:
         self.state = {"pending": [], "command": [0.0, *STILL], "motion": STILL} | self.state
         self._vehicle = KINDS[self.params.kind](self.params, world.dt)
-        self._obstacles, self._air = Obstacles(world, self.entity), Air(world.scene)
+        self._obstacles, self._air = Blockers(world, self.entity), Air(world.scene)
         flies = self.params.kind == "aircraft" and world.scene.world.ground
         self._floor = -extent(self.entity)[1] if flies else None
         self._written = world.local_pose()

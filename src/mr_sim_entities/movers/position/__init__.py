@@ -72,6 +72,7 @@ class Position(Behaviour):
 
     params: Params
     writes_pose = "follows"
+    makes_robot = True
 
     def ports(self) -> dict[str, Input | Output]:
         source, output, heading = self.params.input, self.params.output, self.params.heading

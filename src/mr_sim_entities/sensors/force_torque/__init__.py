@@ -30,7 +30,7 @@ from mr_sim_core.api.messages import Header, Vector3, WrenchStamped, header, ros
 from mr_sim_entities.shared.handling import felt_by
 from mr_sim_entities.shared.springs import ZERO, cross, plus
 
-from .loads import Load, Touch
+from .loads import ContactLoads, Load
 
 
 class _Felt(NamedTuple):
@@ -100,7 +100,7 @@ class ForceTorque(Behaviour):
 
     def setup(self) -> None:
         self._mount = Mount(self, self.params.frame or default_frame(self.entity))
-        self._touch = Touch(self)
+        self._touch = ContactLoads(self)
         self.world.prepare(contacts=True)
 
     def process(self, stimulus: Stimulus) -> _Felt:

@@ -23,7 +23,7 @@ class Load(NamedTuple):
     torque: Vector = ZERO
 
 
-class Touch:
+class ContactLoads:
     def __init__(self, sensor: Behaviour) -> None:
         self._sensor, self._params, self._world = sensor, sensor.params, sensor.world
         self._top = felt_by(sensor.entity)

@@ -10,6 +10,8 @@ from mr_sim_core.api import UNCHANGED, Pose, Stimulus, Vector
 from mr_sim_core.api.fields import Rate, Triple
 from mr_sim_core.api.messages import SECOND, Message, Vector3, header, ros, vector_of
 from mr_sim_core.api.messages import Imu as ImuMessage
+from mr_sim_entities.ambient.magnet import EARTH, Magnet, Tesla, disturbance
+from mr_sim_entities.ambient.sources import at_stamp, enabled
 from mr_sim_entities.sensors.instrument import (
     Errors,
     Instrument,
@@ -17,8 +19,6 @@ from mr_sim_entities.sensors.instrument import (
     diagonal,
     widened,
 )
-from mr_sim_entities.shared.ambient import at_stamp, of_type
-from mr_sim_entities.shared.magnetism import EARTH, Tesla, disturbance
 
 from .inertia import felt, lead_in
 
@@ -58,7 +58,7 @@ class Imu(Instrument):
     def setup(self) -> None:
         super().setup()
         p, scene = self.params, self.world.scene
-        self._magnets = of_type(scene, "magnet") if p.magnetic else []
+        self._magnets = enabled(scene, Magnet) if p.magnetic else []
         self._errors = {
             "angular_velocity": Errors(p.gyro_bias, p.gyro_noise, p.gyro_drift, p.drift_time),
             "linear_acceleration": Errors(p.accel_bias, p.accel_noise, p.accel_drift, p.drift_time),

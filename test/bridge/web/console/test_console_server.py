@@ -15,7 +15,7 @@ from websockets.sync.client import connect
 from mr_sim.cli import main
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console import server as module
-from mr_sim_bridge.web.console.server import BURST, LARGEST_MESSAGE, Server
+from mr_sim_bridge.web.console.server import BURST, LARGEST_MESSAGE, ConsoleServer
 from support.console import PATIENCE, scene_file, until
 
 TOKEN = "a-token-of-twenty-ch"
@@ -24,7 +24,7 @@ HARMLESS = msgspec.msgpack.encode({"type": "GuiFormSubmitMessage", "uuid": "noth
 
 @pytest.fixture
 def server(request):
-    made = Server(Access(token=getattr(request, "param", None)))
+    made = ConsoleServer(Access(token=getattr(request, "param", None)))
     yield made
     made.stop()
 

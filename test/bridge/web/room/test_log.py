@@ -6,7 +6,7 @@ import pytest
 
 import mr_sim
 from mr_sim.cli import main
-from mr_sim_bridge.web.room.log import Log, Sample
+from mr_sim_bridge.web.room.log import LogRow, RoomLog
 from mr_sim_core.geometry.pose import Pose
 from support.room import robot, runs_async, until
 
@@ -59,16 +59,16 @@ async def test_names_stay_text_and_out_of_the_log(serve):
 
 
 def test_a_log_never_replaces_another(tmp_path):
-    logs = [Log(tmp_path, "hall") for _ in range(3)]
+    logs = [RoomLog(tmp_path, "hall") for _ in range(3)]
     for number, log in enumerate(logs):
-        log.write(number, [Sample("bot", "robot", Pose(), None)])
+        log.write(number, [LogRow("bot", "robot", Pose(), None)])
         log.close()
     assert [log.file.read_text().splitlines()[1][0] for log in logs] == ["0", "1", "2"]
 
 
 def test_a_log_that_cannot_be_written_says_so_once_and_recovers(tmp_path, caplog):
     (tmp_path / "logs").touch()
-    log, samples = Log(tmp_path / "logs", "hall"), [Sample("bot", "robot", Pose(), None)]
+    log, samples = RoomLog(tmp_path / "logs", "hall"), [LogRow("bot", "robot", Pose(), None)]
     log.write(0, samples)
     log.write(1, samples)
     assert log.broken
@@ -109,10 +109,10 @@ def test_a_bad_export_names_the_cause_and_loses_nothing(tmp_path, capsys, text, 
 
 
 def test_compare_finds_the_log_and_its_export_to_be_one_path(tmp_path):
-    log = Log(tmp_path, "hall")
+    log = RoomLog(tmp_path, "hall")
     for time in np.arange(0, 10, 0.5):
         pose = Pose.from_rpy((time, math.sin(time), 0), (0, 0, time / 4))
-        log.write(time, [Sample("person_1", "person", pose, None)])
+        log.write(time, [LogRow("person_1", "person", pose, None)])
     log.close()
     assert main(["room", "--export", str(log.file), "-o", f"{tmp_path}/log.ssv"]) == 0
     assert mr_sim.compare(log.file, tmp_path / "log.ssv")["ape"]["rmse"] < 1e-4

@@ -52,7 +52,8 @@ class Cameras:
                 problems.append(f"No picture on {label}.")
             elif key not in self._shown or self._shown[key][0] is not reading.message:
                 try:
-                    picture = picture_of(reading.message, device.owner.params.type == "depth")
+                    depths = device.owner.declared.ports()["output"].depths
+                    picture = picture_of(reading.message, depths)
                 except InputError as error:
                     problems.append(f"{label}: {error}")
                 else:

@@ -67,7 +67,7 @@ class Switches:
                 self._desk.source.release(guard)
 
 
-class Player:
+class PlaybackControls:
     def __init__(self, gui: viser.GuiApi, desk: Desk) -> None:
         self._source, self._length = desk.source, desk.source.length or 0.0
         end = max(round(self._length, 2), 0.01)

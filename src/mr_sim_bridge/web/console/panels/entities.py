@@ -19,7 +19,7 @@ def bodies_to_add() -> list[str]:
     return [name for name, data in scenes.items() if not load_scene(data).behaviours]
 
 
-class Tree:
+class EntityList:
     """A whole path in "Find" selects its entity. A part of one narrows the list."""
 
     def __init__(self, gui: viser.GuiApi, desk: Desk) -> None:

@@ -16,9 +16,9 @@ from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.private_topics import BYTES, DIGEST, NOTES, STATE, unwrap
 from mr_sim_bridge.ros.tools.command_client import CommandClient
 from mr_sim_bridge.ros.tools.tool_node import ToolNode
-from mr_sim_bridge.web.console.moment import Moment, Source, Vital
-from mr_sim_bridge.web.console.sources.follower import Follower
+from mr_sim_bridge.web.console.moment import Moment, Vital, WorldSource
 from mr_sim_bridge.web.console.sources.reports import ARRAY, entries_in, vitals_in
+from mr_sim_bridge.web.console.sources.world_mirror import WorldMirror
 from mr_sim_core.commands import snapshots
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import SECOND, Message, TFMessage
@@ -43,7 +43,7 @@ class _Onlooker(Host):
         return time.monotonic_ns()
 
 
-class LiveSource(Source):
+class LiveSource(WorldSource):
     """``load`` makes a scene from the world's data, and may wait for a robot's description."""
 
     editable = True
@@ -51,7 +51,7 @@ class LiveSource(Source):
     def __init__(self, names: Names, load: Callable[[dict[str, Any]], Scene] = load_scene) -> None:
         self.title, self._names, self._load = names.node("world"), names, load
         self._runtime = Runtime(load_scene({"version": 1}), _Onlooker(), names)
-        self._follower = Follower(self._runtime)
+        self._follower = WorldMirror(self._runtime)
         self._digest = self._served = b""  # of the mirror's scene, and of the world's
         self._heard = self._skew = 0  # the steady time of the last state, and world time less that
         self._problem = ""  # why the world's scene cannot be shown

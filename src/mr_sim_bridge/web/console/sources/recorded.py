@@ -9,10 +9,10 @@ from tempfile import TemporaryDirectory
 
 from mr_sim_bridge.bags import BagReader, BagWriter
 from mr_sim_bridge.web.console.devices import Device
-from mr_sim_bridge.web.console.moment import Entry, Moment, Reading, Source
-from mr_sim_bridge.web.console.sources.reports import SHOWN, Log
-from mr_sim_bridge.web.console.sources.survey import Survey, decoded
-from mr_sim_bridge.web.console.sources.timeline import Sample
+from mr_sim_bridge.web.console.moment import Entry, Moment, Reading, WorldSource
+from mr_sim_bridge.web.console.sources.reports import SHOWN, OutcomeLog
+from mr_sim_bridge.web.console.sources.survey import RecordingScan, decoded
+from mr_sim_bridge.web.console.sources.timeline import TimelineEntry
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.pose import IDENTITY
 from mr_sim_core.messages import SECOND, Message, nanoseconds, stamp_of
@@ -27,7 +27,7 @@ Follow = Callable[[Iterator[int], int, int], None]
 """Runs through the times of a pass, given its first and last."""
 
 
-class RecordedSource(Source):
+class RecordedSource(WorldSource):
     """The recording is only read."""
 
     def __init__(
@@ -41,7 +41,7 @@ class RecordedSource(Source):
             reader = stack.enter_context(BagReader(bag))
             if not reader.end:
                 raise InputError(f"{bag} holds no messages.")
-            self._readers, survey = [reader], Survey(reader, scene, names)
+            self._readers, survey = [reader], RecordingScan(reader, scene, names)
             if survey.placed:
                 follow(survey.read(), reader.start, reader.end)
             else:
@@ -54,7 +54,7 @@ class RecordedSource(Source):
         self._start, self.length = reader.start, (reader.end - reader.start) / SECOND
         self._timeline, self._lenses = survey.timeline, survey.lenses
         self._entries = sorted(survey.log.entries, key=lambda entry: entry.time)
-        self._log, self._logged = Log(), 0
+        self._log, self._logged = OutcomeLog(), 0
         self._last: dict[str, tuple[int, Reading]] = {}  # by device, with its receive time
         self._shown: tuple[object, Moment] | None = None
 
@@ -80,13 +80,13 @@ class RecordedSource(Source):
     def _reports(self) -> tuple[list[Entry], list[Entry]]:
         count = bisect_right(self._entries, self.position, key=lambda entry: entry.time)
         if count < self._logged:
-            self._log, self._logged = Log(), 0
+            self._log, self._logged = OutcomeLog(), 0
         for entry in self._entries[self._logged : count]:
             self._log.add(entry)
         self._logged = count
         return [*self._log.standing.values()], self._entries[max(count - SHOWN, 0) : count]
 
-    def _reading(self, device: Device, sample: Sample, time: int) -> Reading | None:
+    def _reading(self, device: Device, sample: TimelineEntry, time: int) -> Reading | None:
         received, message = self._before(device.output, time)
         if message is None:
             return None

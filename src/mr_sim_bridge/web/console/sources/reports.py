@@ -15,7 +15,7 @@ SHOWN = 100  # entries of the log
 _LEVELS = ("ok", "warn", "error", "stale")
 
 
-class Log:
+class OutcomeLog:
     """Nodes repeat their standing outcomes. Only a change is an entry."""
 
     def __init__(self, most: int | None = SHOWN) -> None:

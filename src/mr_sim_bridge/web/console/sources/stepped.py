@@ -7,9 +7,9 @@ from typing import Any
 
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
-from mr_sim_bridge.web.console.moment import Moment, Source
-from mr_sim_bridge.web.console.sources.follower import Follower
+from mr_sim_bridge.web.console.moment import Moment, WorldSource
 from mr_sim_bridge.web.console.sources.reports import Checkup, entry_of
+from mr_sim_bridge.web.console.sources.world_mirror import WorldMirror
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND
@@ -18,13 +18,13 @@ from mr_sim_core.scene.entity import Attached
 _BREATH = 0.002  # seconds that the run gives way for, every few steps, even when it is behind
 
 
-class SteppedSource(Source):
+class SteppedSource(WorldSource):
     editable = True
     title = "in lockstep, without ROS"
 
     def __init__(self, run: Lockstep) -> None:
         self._run, self._lock = run, threading.Lock()
-        self._follower, self._checkup = Follower(run.host.runtime), Checkup()
+        self._follower, self._checkup = WorldMirror(run.host.runtime), Checkup()
         self._listening: dict[str, Callable[[Sent], None]] = {}
         self._last: object = None  # the newest interaction that is in the log
 

@@ -59,14 +59,14 @@ class _Reader(Host):
         return 0
 
 
-class Survey:
+class RecordingScan:
     """With /mr/poses the recording says where things were. Without, the scene is run over it."""
 
     def __init__(self, reader: BagReader, scene: Scene, names: Names) -> None:
         self._reader, self._scene = reader, scene
         self._topics = {channel.topic for channel in reader.channels}
         self._names = as_recorded(scene, names, self._topics)
-        self.timeline, self.log = Timeline(reader.end - reader.start), reports.Log(None)
+        self.timeline, self.log = Timeline(reader.end - reader.start), reports.OutcomeLog(None)
         self.lenses: dict[str, Message] = {}
         self._frames: dict[str, str] = {}
         self._vitals: dict[str, Vital] = {}

@@ -8,7 +8,7 @@ import numpy as np
 
 from mr_sim_bridge.web.console.devices import Device, devices_of, mount_of
 from mr_sim_bridge.web.console.moment import Vital
-from mr_sim_bridge.web.console.sources.follower import TRAIL_POINTS, travellers
+from mr_sim_bridge.web.console.sources.world_mirror import TRAIL_POINTS, travellers
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.pose_arrays import Floats, Rows
 from mr_sim_core.messages import SECOND
@@ -31,7 +31,7 @@ class Cast(NamedTuple):
     rest: Arrangement
 
 
-class Sample(NamedTuple):
+class TimelineEntry(NamedTuple):
     cast: Cast
     rows: Rows
     poses: Floats  # of those rows
@@ -52,7 +52,7 @@ class Timeline:
 
     def __init__(self, length: int) -> None:
         self.times: list[int] = []
-        self.samples: list[Sample] = []
+        self.samples: list[TimelineEntry] = []
         self.due = 0
         self._length = length
         self._visits: dict[str, tuple[list[int], list[list[float]]]] = {}
@@ -80,7 +80,9 @@ class Timeline:
         rows, absent = where.mobile, np.flatnonzero(~where.present)
         if ghosts is None:
             ghosts = ghosts_in(runtime.mirror.history.latest, runtime.scene)
-        sample = Sample(cast, rows, where.poses[rows], absent, ghosts, mounts, offsets, health)
+        sample = TimelineEntry(
+            cast, rows, where.poses[rows], absent, ghosts, mounts, offsets, health
+        )
         self.times.append(time)
         self.samples.append(sample)
         for path, row in self._travellers:
@@ -92,7 +94,7 @@ class Timeline:
         size = _SAMPLE_BYTES + 3 * sample.poses.nbytes
         self.due = time + max(_PERIOD, self._length * size // _MOST_BYTES)
 
-    def at(self, time: int) -> Sample:
+    def at(self, time: int) -> TimelineEntry:
         return self.samples[self._index(time)]
 
     def pose(self, path: str, time: int) -> Pose | None:
@@ -119,7 +121,7 @@ class Timeline:
     def _index(self, time: int) -> int:
         return max(bisect_right(self.times, time) - 1, 0)
 
-    def _pose(self, path: str, sample: Sample) -> Pose | None:
+    def _pose(self, path: str, sample: TimelineEntry) -> Pose | None:
         if path not in sample.cast.scene:
             return None
         row, where = sample.cast.scene[path].index, sample.where()

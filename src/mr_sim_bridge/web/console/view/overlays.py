@@ -47,7 +47,7 @@ class Overlays:
     def show(self, moment: Moment, layers: set[str], selected: str | None) -> None:
         if moment.scene is not self._scene:
             self._scene, self._proximity, self._corners = moment.scene, None, {}
-            outlines = ((a, a.kind(a.params, a.entity).outline()) for a in moment.scene.behaviours)
+            outlines = ((a, a.declared.outline()) for a in moment.scene.behaviours)
             self._outlines = [(attached, outline) for attached, outline in outlines if outline]
         makers = {"Returns": self._returns, "Paths": self._paths, "Frusta": self._frusta}
         makers |= {"Contacts": self._contacts, "Names": self._names}
@@ -104,10 +104,7 @@ class Overlays:
                 make = self._lines(np.stack([trail[:-1], trail[1:]], axis=1), palette.PATH, 2.5)
                 yield f"/paths/{path}", (len(trail), *trail[-1]), make, Pose(z=_LIFT)
         for attached in moment.scene.behaviours:
-            params: Any = attached.params
-            if params.type == "route" and len(params.points) > 1:
-                points = [(*point, attached.entity.pose.z)[:3] for point in params.points]
-                legs = [*pairwise(points + points[:1] * params.loop)]
+            if legs := [*pairwise(attached.declared.planned_path())]:
                 pose = Pose(z=_LIFT / 2) @ moment.pose(attached.entity.parent)
                 yield f"/routes/{attached.key}", legs, self._lines(legs, palette.ROUTE, 1.2), pose
 

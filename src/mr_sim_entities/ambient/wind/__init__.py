@@ -1,27 +1,22 @@
 """``wind``: blows aircraft and boats off course, and pushes bodies that have a mass."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from mr_sim_core.api import (
     IDENTITY,
-    Behaviour,
     Entity,
-    Parameters,
     Pose,
     Solid,
     Vector,
     WorldHandle,
 )
-from mr_sim_entities.shared.air import Air
+from mr_sim_entities.ambient.wind.air import Air, Blowing
 
 _DENSITY = 1.225  # kg/m³, at sea level
 _SPHERE_DRAG, _BLUFF_DRAG = 0.47, 1.05
-
-Speed = Annotated[float, Field(ge=-200, le=200)]
 
 
 class _Sail(NamedTuple):
@@ -33,19 +28,8 @@ class _Sail(NamedTuple):
     areas: Vector  # across each axis, times the drag coefficient
 
 
-class Wind(Behaviour):
+class Wind(Blowing):
     """Moving air: everywhere, or inside its entity if that is a zone. Several winds add up."""
-
-    class Params(Parameters):
-        velocity: tuple[Speed, Speed, Speed] = Field(
-            (0, 0, 0), description="Where the air goes, in m/s along the world's axes."
-        )
-        gust: float = Field(
-            0.0, ge=0, le=100, description="Standard deviation along x and along y, in m/s."
-        )
-        gust_time: float = Field(5.0, ge=0.1, le=1e6, description="A gust's usual period, in s.")
-
-    params: Params
 
     def begin(self, world: WorldHandle) -> None:
         self._air = Air(world.scene)

@@ -9,7 +9,7 @@ import numpy as np
 
 from mr_sim_bridge.web.console.devices import Device, devices_of, mount_of
 from mr_sim_bridge.web.console.moment import Moment, Reading
-from mr_sim_bridge.web.console.sources.reports import Log
+from mr_sim_bridge.web.console.sources.reports import OutcomeLog
 from mr_sim_core.api.view import WorldView
 from mr_sim_core.geometry.pose import IDENTITY, Pose, Vector
 from mr_sim_core.interaction import Failed
@@ -33,11 +33,11 @@ def travellers(scene: Scene) -> list[Entity]:
     return sorted(moving, key=lambda entity: not entity.behaviours)[:_MOST_TRAILS]
 
 
-class Follower:
+class WorldMirror:
     """It is no more thread-safe than its runtime."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.runtime, self.log = runtime, Log()
+        self.runtime, self.log = runtime, OutcomeLog()
         self._wiring: Wiring | None = None
         self._devices: list[Device] = []
         self._heard: dict[str, deque[Message]] = {}

@@ -1,4 +1,4 @@
-"""Asks the processor for memory that a kernel will soon read."""
+"""Processor instructions that kernels use, and that numba has no public function for."""
 
 from typing import Any
 
@@ -20,3 +20,13 @@ def prefetch(_typing: Any, array: Any, offset: Any) -> Any:
         builder.call(function, [address, *map(cgutils.int32_t, (0, 3, 1))])
 
     return numba.void(array, numba.int64), generate
+
+
+@intrinsic
+def trailing_zeros(_typing: Any, word: Any) -> Any:
+    """The number of zero bits below an integer's lowest one."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], cgutils.false_bit)
+
+    return word(word), generate
