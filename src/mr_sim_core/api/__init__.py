@@ -26,12 +26,10 @@ from mr_sim_core.interaction import FULL, Contact, Failed, Outcome
 from mr_sim_core.rays.sight import Hits, Sight
 from mr_sim_core.scene.entity import GROUND, Attached, Entity
 from mr_sim_core.scene.fields import File, Topic
-from mr_sim_core.scene.formats.pictures import file_version
 from mr_sim_core.scene.formats.urdf.model import Joint
 from mr_sim_core.scene.parameters import Parameters, StreamParameters
 from mr_sim_core.scene.schema import Geo, WorldSpec
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.scene.yaml_text import read_text
 from mr_sim_core.world.physics.supports import boxes, heights, platforms
 
 __all__ = [
@@ -92,10 +90,8 @@ __all__ = [
     "choices",
     "contains",
     "default_frame",
-    "file_version",
     "find_effector",
     "heights",
     "mount_ports",
     "platforms",
-    "read_text",
 ]

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -85,3 +86,50 @@ def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
 def journals(graph):
     child = psutil.Process(graph.pid).children()[0]
     return Path(child.environ()["MR_SIM_JOURNAL"]).glob("*.json")
+
+
+SLOW = """
+import os, time
+from mr_sim.plugin import Behaviour, InputError, Parameters
+
+class Slow(Behaviour):
+    class Params(Parameters):
+        gate: str = ""
+
+    def setup(self):
+        if gate := self.params.gate:
+            open(gate + ".waiting", "w").close()
+            while not os.path.exists(gate):
+                time.sleep(0.01)
+            if open(gate).read():
+                raise InputError("the gate says no")
+"""
+
+
+@pytest.mark.slow
+def test_scans_go_on_while_an_edit_loads_and_a_refusal_anywhere_changes_nothing(ros, tmp_path):
+    (tmp_path / "slow.py").write_text(SLOW)
+    scene = laser_scene(world={"process": "far"})
+    scene["entities"]["robot"]["behaviours"].append({"type": "slow.py:Slow"})
+    ros.run(save(tmp_path, scene))
+    driver = Driver(ros)
+    driver.until_range(4.0)
+    scans = ros.collect("/mr/scan", "sensor_msgs/msg/LaserScan")
+    with mr_sim.connect(timeout=60) as world, ThreadPoolExecutor() as pool:
+        for name, answer in [("first", "no"), ("second", "")]:
+            gate = tmp_path / name
+            changes = {"robot.behaviours.slow.gate": str(gate), "wall.shape.box.0": 3}
+            edit = pool.submit(world.call, "set", changes)
+            ros.until(gate.with_suffix(".waiting").exists, driver.send)
+            scans.clear()
+            ros.until(lambda: len(scans) >= 10, driver.send)
+            assert scans[-1].ranges[0] == 4.0
+            assert not edit.done()
+            gate.with_suffix(".new").write_text(answer)
+            gate.with_suffix(".new").rename(gate)
+            if answer:
+                with pytest.raises(mr_sim.InputError, match=r"cannot run it.*the gate says no"):
+                    edit.result()
+                assert world.get("wall.shape.box.0") == 1
+        edit.result()
+    driver.until_range(3.0)
