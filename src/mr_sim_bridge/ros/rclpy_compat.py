@@ -5,6 +5,7 @@ from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
+from rclpy.executors import Executor
 from rclpy.guard_condition import GuardCondition
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode
@@ -23,6 +24,11 @@ _UNSUPPORTED = 2**63  # A middleware without sequence numbers gives the largest 
 
 Taken = tuple[Any, Mapping[str, Any]]
 """A message, or its bytes, and the middleware's information about it."""
+
+
+def end_spin(executor: Executor) -> None:
+    """Makes ``spin_once`` return, from any thread. ``Executor.wake`` only makes it wait anew."""
+    executor.create_task(lambda: None)
 
 
 def no_publisher_events() -> PublisherEventCallbacks:

@@ -1,6 +1,7 @@
 """What we rely on of rclpy's private parts, and that one module alone relies on them."""
 
 import re
+import threading
 import weakref
 
 import pytest
@@ -76,3 +77,16 @@ def test_without_sequence_numbers_losses_are_unknown(ros, info):
     feed._take((bytes(encode(scan(0))), info))
     (finding,) = _delivery("/scan", TopicStatistics([], [], feed))
     assert finding.text.startswith("Losses on /scan are unknown: its messages are not numbered")
+
+
+def test_a_spinning_executor_returns_when_it_is_told_to(ros):
+    from rclpy.executors import SingleThreadedExecutor
+
+    from mr_sim_bridge.ros.rclpy_compat import end_spin
+
+    executor = SingleThreadedExecutor(context=ros.context)
+    spinning = threading.Thread(target=executor.spin_once, daemon=True)
+    spinning.start()
+    end_spin(executor)
+    ros.until(lambda: not spinning.is_alive())
+    executor.shutdown()

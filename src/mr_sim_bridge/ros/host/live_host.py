@@ -24,6 +24,7 @@ from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.nodes.entity_node import EntityNode
 from mr_sim_bridge.ros.nodes.graph_node import GraphNode
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
+from mr_sim_bridge.ros.rclpy_compat import end_spin
 from mr_sim_bridge.ros.watchdog import Watchdog
 from mr_sim_bridge.supervision import Supervised
 from mr_sim_core.interaction import Interaction
@@ -146,7 +147,7 @@ class LiveHost(Host):
         self.wake()
 
     def wake(self) -> None:
-        self.executor.wake()
+        end_spin(self.executor)
 
     @contextmanager
     def off_loop(self) -> Iterator[None]:
