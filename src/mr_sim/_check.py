@@ -11,7 +11,7 @@ from mr_sim_core.expect.spec import expectations
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.entity import Entity
-from mr_sim_core.scene.left_out import left_out
+from mr_sim_core.scene.left_out import import_warnings, left_out
 from mr_sim_core.scene.tree import Scene, load_scene
 from mr_sim_core.world.physics.supports import virtual_supports
 
@@ -107,6 +107,7 @@ def _remaps(wiring: Wiring) -> Iterator[str]:
 
 
 def _warnings(scene: Scene) -> Iterator[str]:
+    yield from import_warnings(scene)
     yield from virtual_supports(scene)
     for attached in scene.behaviours:
         for warning in attached.kind(attached.params, attached.entity).warnings(scene):

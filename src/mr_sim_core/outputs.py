@@ -49,6 +49,11 @@ def check_outputs(
             _check_file(output, force)
 
 
+def cache_folder(*inside: str) -> Path:
+    """Where what can be made again is kept. It may not exist yet."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "mr_sim", *inside)
+
+
 @contextmanager
 def replacing(file: Path, *, durable: bool = False, make_folder: bool = True) -> Iterator[TextIO]:
     """A text stream, with bytes in its ``buffer``, that becomes ``file`` if all goes well."""

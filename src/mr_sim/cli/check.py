@@ -11,10 +11,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    scene = scene_of(options)  # A bad one is refused before the slow imports.
+
     from mr_sim._check import describe
     from mr_sim_bridge.ros.arguments import RosArguments
     from mr_sim_core.names import Names
 
     ros = RosArguments.parse(options.ros_args)
-    print(describe(scene_of(options), Names(ros.namespace, ros.remaps)))
+    print(describe(scene, Names(ros.namespace, ros.remaps)))
     return 0

@@ -70,7 +70,7 @@ def run(options: argparse.Namespace) -> int:
     problems: list[str] = []
     with ExitStack() as stack:
         stack.enter_context(claim(graph, options.process, ros))
-        _name_unused_keys(options, graph)
+        _name_what_is_unused(options, graph)
         stack.enter_context(servers(requested(options), options.scene, ros, options.stand_in))
         if judged_run is None:
             return run_graph(graph, options.process, ros)
@@ -84,8 +84,9 @@ def run(options: argparse.Namespace) -> int:
     return 2 if status == 2 else conclude(options, judged_run.summary(problems), options.record)
 
 
-def _name_unused_keys(options: argparse.Namespace, graph: "Graph") -> None:
+def _name_what_is_unused(options: argparse.Namespace, graph: "Graph") -> None:
     from mr_sim_bridge.ros.claims import in_whole_graph
+    from mr_sim_core.scene.left_out import announce_imports
     from mr_sim_core.scene.unused import unused_keys
 
     if options.process is not None and in_whole_graph():
@@ -93,5 +94,6 @@ def _name_unused_keys(options: argparse.Namespace, graph: "Graph") -> None:
     also = ["stand_in", "clients"] * (not options.stand_in) + ["room"] * (options.room is None)
     also += ["expect"] * (options.process is not None)
     stand_in = graph.scene.stand_in() if options.stand_in else None
+    announce_imports(graph.scene, stand_in)
     for note in unused_keys(graph.scene, "run", *also, stand_in=stand_in):
         print(f"mr-sim: {note}.", file=sys.stderr, flush=True)

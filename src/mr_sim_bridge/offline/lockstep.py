@@ -17,6 +17,7 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, nanoseconds
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.notes import Placed
+from mr_sim_core.scene.left_out import announce_imports
 from mr_sim_core.scene.tree import STAND_IN, Scene
 from mr_sim_core.scene.unused import unused_keys
 
@@ -87,6 +88,7 @@ class Lockstep:
     ) -> None:
         self.bus = Bus(sink, wants)
         saved, stand_in = snapshots.validate(scene), scene.stand_in()
+        announce_imports(scene, stand_in)
         self._notes = unused_keys(scene, "sim", stand_in=stand_in)
         rest = (saved and saved.lockstep) or {}
         start = saved.clock if saved else 0

@@ -14,6 +14,7 @@ from mr_sim_core.frames.track import REWIND
 from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds, stamp_of, type_name
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.wiring import Wiring
+from mr_sim_core.scene.left_out import announce_imports
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.scene.unused import unused_keys
 from mr_sim_core.scene.yaml_text import Place
@@ -58,6 +59,7 @@ class Replay:
             scene, names, self._bus, start=self.first, looks_ahead=True, observers=observers
         )
         self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
+        announce_imports(scene)
         self._notes = unused_keys(scene, "replay")
         self._strict = strict
         self._missing: dict[str, None] = {}  # the inputs of what triggers added

@@ -14,8 +14,8 @@ from mr_sim_core.scene import paths
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.fields import PoseSpec
+from mr_sim_core.scene.schema import MOST_VALUE_BYTES
 
-MOST_VALUE_BYTES = 2**20  # of all that clients keep under ``values``
 _ERRORS = Document({}, Path(), "the world")  # It only words the errors in poses.
 _BY_COMMAND = {"time": "step or reset", "started": "start", "paused": "pause", "held": "hold"}
 

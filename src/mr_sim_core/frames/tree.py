@@ -1,5 +1,6 @@
 """The frame tree, fed by tf. It does every lookup, since replay has no ROS."""
 
+import logging
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -34,6 +35,7 @@ class FrameTree:
         self._tolerances = tolerances
         self._edges: dict[str, _Edge] = {}
         self._paths: dict[tuple[str, str], tuple[list[str], list[str]] | None] = {}
+        self._full = False
 
     @property
     def names(self) -> set[str]:
@@ -47,7 +49,10 @@ class FrameTree:
             t, q = item.transform.translation, item.transform.rotation
             pose = Pose(t.x, t.y, t.z, q.x, q.y, q.z, q.w)
             edge = self._edges.get(child)
-            if parent == child or (edge is None and len(self._edges) >= MOST_FRAMES):
+            if parent == child:
+                continue
+            if edge is None and len(self._edges) >= MOST_FRAMES:
+                self._refuse(child)
                 continue
             if static:
                 if valid := checked(pose):
@@ -59,6 +64,12 @@ class FrameTree:
             if edge.motion.add(stamp_of(item), pose, received):
                 rewound.add(child)
         return rewound
+
+    def _refuse(self, frame: str) -> None:
+        if not self._full:
+            self._full = True
+            text = "tf has more frames than the limit of %s. '%s' and all later ones are ignored."
+            logging.getLogger("mr_sim").error(text, f"{MOST_FRAMES:,}", frame)
 
     def forget_motion(self) -> None:
         """Drops every history, and keeps the static frames."""

@@ -15,10 +15,9 @@ from mr_sim_core.scene.fields import PoseSpec
 from mr_sim_core.scene.plugins import find_behaviour
 from mr_sim_core.scene.python_files import behaviour_name
 from mr_sim_core.scene.rules import check_entity
-from mr_sim_core.scene.schema import EntitySpec, SceneSpec
+from mr_sim_core.scene.schema import MOST_ENTITIES, EntitySpec, SceneSpec
 from mr_sim_core.scene.yaml_text import Place
 
-MOST_ENTITIES = 20_000
 DEEPEST = 32
 _MESH_DIGESTS: WeakKeyDictionary[Mesh, bytes] = WeakKeyDictionary()
 

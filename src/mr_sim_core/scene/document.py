@@ -13,11 +13,11 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.scene import paths, python_files, yaml_text
+from mr_sim_core.scene import paths, python_files, sources, yaml_text
 from mr_sim_core.scene.difference import difference
 from mr_sim_core.scene.expansion import Expansion, is_plain
 from mr_sim_core.scene.fields import SPELLINGS
-from mr_sim_core.scene.files import find_file, noting_files
+from mr_sim_core.scene.files import find_file
 from mr_sim_core.scene.nodes import Origin, Source, lift
 from mr_sim_core.scene.yaml_text import Place
 
@@ -48,11 +48,11 @@ class Document:
         if self.expanded or is_plain(self.data):
             return
         expansion = Expansion(self.folder)
-        with noting_files() as found:
+        with sources.recording() as found:
             data = expansion.scene(lift(self.data, self._origin(), self.lines, self.origins))
         changes = {"data": data, "lines": expansion.lines, "origins": expansion.origins}
         changes["unexpanded"] = self.unexpanded or (self.data, self.lines)
-        changes["files"] = self.files | found
+        changes["files"] = self.files | found.files
         for name, value in changes.items():
             object.__setattr__(self, name, value)
 

@@ -10,10 +10,12 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.scene import library
 from mr_sim_core.scene.files import find_file
 from mr_sim_core.scene.nodes import Node, Origin, merge
+from mr_sim_core.scene.schema import MOST_ENTITIES
 from mr_sim_core.scene.substitution import Budget, Scope, fill
 from mr_sim_core.scene.yaml_text import DEEPEST, Place
 
 MOST_NESTED = 32  # prefabs, includes and children, within each other
+MOST_INCLUDES = 10_000
 
 _ENTITY_KEYS = frozenset(("prefab", "with", "repeat", "include", "if"))
 _LISTS = ("behaviours", "behaviors", "shape")
@@ -53,6 +55,8 @@ class Expansion:
         self.origins: dict[Place, Origin] = {}
         self._folder, self._files = folder, library.Library()
         self._made, self._kept = Budget(), Budget()
+        self._entities = Budget(MOST_ENTITIES, "entities")
+        self._includes = Budget(MOST_INCLUDES, "includes")
 
     def scene(self, node: Node) -> Any:
         scope = library.bind(node, None) if "parameters" in node.value else None
@@ -77,12 +81,14 @@ class Expansion:
         if given is None or given.value is None:
             return []
         _check_depth(given, depth)
+        self._includes.spend(given.origin, len(library.listed(given)))
         scenes = (self._files.scene(item) for item in library.listed(given))
         return [self._scene(scene, scope, depth + 1) for scene, scope in scenes]
 
     def _members(self, node: Node, depth: int) -> Node:
         if not isinstance(node.value, dict):
             return node
+        self._entities.spend(node.origin, len(node.value))
         made = {name: self._entity(member, depth + 1) for name, member in node.value.items()}
         return node.holding({name: entity for name, entity in made.items() if entity})
 

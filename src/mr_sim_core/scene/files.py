@@ -1,69 +1,50 @@
 """Finds the files that a scene names."""
 
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Iterable
 from pathlib import Path
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.scene import received, sources
+from mr_sim_core.scene.packages import find_package, shipped
 
-_FOUND: ContextVar[set[Path] | None] = ContextVar("found", default=None)
-
-
-@contextmanager
-def noting_files() -> Iterator[set[Path]]:
-    """A set that gains each file that ``find_file`` finds meanwhile."""
-    found: set[Path] = set()
-    token = _FOUND.set(found)
-    try:
-        yield found
-    finally:
-        _FOUND.reset(token)
+__all__ = ["find_file", "first_found", "shipped"]
 
 
 def find_file(written: str, folder: Path) -> Path:
     """An existing file, from a path relative to ``folder``, ``file://`` or ``package://``."""
     try:
-        if written.startswith("package://"):
-            package, _, inside = written.removeprefix("package://").partition("/")
-            file = find_package(package, folder) / inside
-        else:
-            file = folder / Path(written.removeprefix("file://")).expanduser()
+        file = received.find(written, folder) or _meant(written, folder)
         if file.is_file():
-            if (found := _FOUND.get()) is not None:
-                found.add(file.resolve())
-            return file.resolve()
+            return _entered(written, folder, file)
+        sources.current().missing = True
+        alike = [f.name for f in file.parent.glob("*") if f.name.lower() == file.name.lower()]
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"'{written[:200]}' is not a usable path: {error}") from None
-    raise InputError(f"there is no file '{written}' (looked for {file})")
+    hint = f". Did you mean '{alike[0]}'?" if alike and alike != [file.name] else ""
+    raise InputError(f"there is no file '{written}' (looked for {file}){hint}")
 
 
-def find_package(package: str, folder: Path) -> Path:
-    """A ROS package's folder: installed, on ROS_PACKAGE_PATH, or in or beside ``folder``'s path."""
-    for candidate in _candidates(package, folder.resolve()):
-        if (candidate / "package.xml").is_file():
-            return candidate
-    raise InputError(
-        f"the package '{package}' was not found. Source its workspace, or add the folder that "
-        "holds it to ROS_PACKAGE_PATH"
-    )
+def first_found(written: str, folder: Path, candidates: Iterable[Path]) -> Path | None:
+    """The first file or folder that exists, of those that a name in ``folder`` may mean."""
+    try:
+        found = received.find(written, folder) or next(filter(Path.exists, candidates))
+    except (StopIteration, OSError, ValueError, InputError):
+        sources.current().missing = True
+        return None
+    return _entered(written, folder, found)
 
 
-def shipped(*parts: str) -> Path:
-    """A file of mr_sim's own ``config`` or ``launch`` folder, in a checkout or installed."""
-    for above in Path(__file__).resolve().parents:
-        for root in (above / "share" / "mr_sim", above):
-            if (root / "package.xml").is_file() and (root / "config" / "scenes").is_dir():
-                return root.joinpath(*parts)
-    raise InputError("mr_sim's share folder was not installed. Reinstall it, without --target.")
+def _meant(written: str, folder: Path) -> Path:
+    scheme, _, rest = written.partition("://")
+    if rest and scheme in ("package", "model"):
+        package, _, inside = rest.lstrip("/").partition("/")
+        return find_package(package, folder) / inside.lstrip("/")
+    return folder / Path(written.removeprefix("file://")).expanduser()
 
 
-def _candidates(package: str, folder: Path) -> Iterator[Path]:
-    if package == "mr_sim":
-        yield shipped()
-    for prefix in filter(None, os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)):
-        yield Path(prefix, "share", package)
-    roots = filter(None, os.environ.get("ROS_PACKAGE_PATH", "").split(os.pathsep))
-    for root in (*map(Path, roots), folder, *folder.parents):
-        yield root if root.name == package else root / package
+def _entered(written: str, folder: Path, found: Path) -> Path:
+    found, record = found.resolve(), sources.current()
+    record.found[written, folder] = found
+    if found.is_file():
+        record.files.add(found)
+    return found

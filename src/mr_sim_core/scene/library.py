@@ -26,6 +26,7 @@ class Library:
 
     def __init__(self) -> None:
         self._opened: dict[tuple[str, Origin], Node] = {}
+        self._found: dict[tuple[str, str, Path], Path] = {}
 
     def prefab(self, name: Node, given: Node | None) -> tuple[Node, Scope]:
         """A prefab's entity as it is written, and the values of its parameters."""
@@ -49,7 +50,9 @@ class Library:
         if not isinstance(name.value, str):
             raise name.origin.error(f"'{key}' should name a file")
         if name not in self._opened:
-            self._opened[name] = _read(_find(name, key), name.origin)
+            if (lookup := (key, name.value, name.origin.source.folder)) not in self._found:
+                self._found[lookup] = _find(name, key)
+            self._opened[name] = _read(self._found[lookup], name.origin)
         return self._opened[name]
 
 
@@ -86,12 +89,10 @@ def _find(name: Node, key: str) -> Path:
 
 def _read(file: Path, via: Origin) -> Node:
     users = [origin.source for origin in via.chain()]
-    paths = [user.folder / Path(user.name).name for user in users]
-    if file in paths:
-        circle = [*reversed(paths[: paths.index(file) + 1]), file]
-        raise via.error(f"these files use each other: {' -> '.join(f.name for f in circle)}")
+    if any(user.name.endswith(file.name) for user in users):
+        _refuse_circle(file, via, [user.folder / Path(user.name).name for user in users])
     try:
-        if file.suffix.lower() in (".sdf", ".world"):
+        if file.suffix.lower() in (".sdf", ".world", ".xacro") or file.name == "model.config":
             from mr_sim_core.scene.formats.sdf import sdf_scene
 
             return lift(sdf_scene(file, _RESERVED), via, {}, {})
@@ -106,6 +107,12 @@ def _read(file: Path, via: Origin) -> Node:
         text = f"this mr_sim reads files of version {VERSION}, not {version.value}"
         raise version.origin.error(text)
     return node.holding(keys)
+
+
+def _refuse_circle(file: Path, via: Origin, users: list[Path]) -> None:
+    if file in users:
+        circle = [*reversed(users[: users.index(file) + 1]), file]
+        raise via.error(f"these files use each other: {' -> '.join(f.name for f in circle)}")
 
 
 @lru_cache(maxsize=128)

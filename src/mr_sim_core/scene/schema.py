@@ -1,5 +1,6 @@
 """The scene file, version 1. Each key's type, default, bounds and meaning are declared here."""
 
+import json
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -21,6 +22,8 @@ from mr_sim_core.scene.room import RoomSpec
 from mr_sim_core.scene.shapes import Shapes
 
 VERSION = 1
+MOST_ENTITIES = 20_000
+MOST_VALUE_BYTES = 2**20  # of all that clients keep under ``values``, as JSON
 
 
 class Geo(Section):
@@ -157,6 +160,15 @@ class SceneSpec(Section):
         None, description="The motion and memory that `world snapshot` saved."
     )
     expect: list[dict[str, Any]] = Field([], description="Each is an [Expectation](#expectation).")
+
+    @field_validator("values")
+    @classmethod
+    def _small_values(cls, values: dict[str, Any]) -> dict[str, Any]:
+        size = 0
+        for piece in json.JSONEncoder(default=str).iterencode(values):  # Aliases multiply text.
+            if (size := size + len(piece)) > MOST_VALUE_BYTES:
+                raise ValueError(f"it holds more than the limit of {MOST_VALUE_BYTES >> 20} MiB")
+        return values
 
     @field_validator("version")
     @classmethod

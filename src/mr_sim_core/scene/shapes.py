@@ -10,8 +10,11 @@ from typing_extensions import Self
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene.fields import Colour, File, Fraction, Length, PoseSpec, Section
 from mr_sim_core.scene.formats import rounded
-from mr_sim_core.scene.formats.imported import Imported
-from mr_sim_core.scene.formats.urdf.shape import UrdfShape
+from mr_sim_core.scene.formats.imported import Imported, Notes, check_size
+from mr_sim_core.scene.formats.urdf.shape import Urdf, UrdfShape
+from mr_sim_core.scene.formats.xacro_files import ArgsField
+
+_LARGEST = 50.0  # metres of a mesh, beyond which its unit is in doubt
 
 
 class Sphere(Section):
@@ -40,7 +43,10 @@ class MeshFile(Section):
     def load(self) -> Imported:
         from mr_sim_core.scene.formats.meshes import load_mesh
 
-        return Imported(tuple(load_mesh(self.file, self.scale)))
+        left_out, warnings = Notes(), Notes()
+        solids = load_mesh(self.file, self.scale, left_out=left_out)
+        check_size(solids, self.file.name, _LARGEST, warnings)
+        return Imported(tuple(solids), left_out.lines(), warnings.lines())
 
 
 class MapFile(Section):
@@ -59,11 +65,12 @@ class SdfFile(Section):
     file: File = Field(description="An SDF world or model.")
     model: str | None = Field(None, description="One model, in its own frame. By default, all.")
     geometry: Literal["visual", "collision"] = Field("visual", description="The shapes to take.")
+    args: ArgsField = Field({}, description="Arguments for xacro.")
 
     def load(self) -> Imported:
         from mr_sim_core.scene.formats.sdf import load_sdf
 
-        return load_sdf(self.file, self.geometry, self.model)
+        return load_sdf(self.file, self.geometry, self.model, tuple(self.args.items()))
 
 
 class HeightmapFile(Section):
@@ -102,8 +109,8 @@ class Shape(Section):
         return self
 
     @property
-    def imported(self) -> MeshFile | MapFile | SdfFile | HeightmapFile | None:
-        return self.mesh or self.map or self.sdf or self.heightmap
+    def imported(self) -> MeshFile | Urdf | MapFile | SdfFile | HeightmapFile | None:
+        return self.mesh or self.urdf or self.map or self.sdf or self.heightmap
 
     def solids(self, colour: Colour | None) -> list[Solid]:
         """In the entity's frame. ``colour`` is the entity's, if it has one."""
@@ -124,8 +131,6 @@ class Shape(Section):
             return [Solid("cylinder" if self.cylinder else "capsule", half)]
         if self.cone:
             return [rounded.cone(self.cone.radius, self.cone.height)]
-        if self.urdf:
-            return self.urdf.solids()
         assert self.imported
         return list(self.imported.load().solids)
 

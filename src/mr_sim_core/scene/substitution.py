@@ -35,17 +35,20 @@ _ALLOWED = "use only numbers, parameters, pi, brackets and + - * / // %"
 
 
 class Budget:
-    """Counts values as they are made, so that a small file cannot expand without end."""
+    """Counts what is made, so that a small file cannot expand without end."""
 
-    def __init__(self) -> None:
-        self._left = MOST_VALUES
+    def __init__(self, most: int | None = None, what: str = "values") -> None:
+        self.spent, self._most, self._what = 0, most or MOST_VALUES, what
 
     def spend(self, origin: Origin, count: int = 1) -> None:
-        self._left -= count
-        if self._left < 0:
-            raise origin.error(
-                f"the scene expands to more than the limit of {MOST_VALUES:,} values"
-            )
+        self.expect(origin, count)
+        self.spent += count
+
+    def expect(self, origin: Origin, count: int) -> None:
+        """Refuses at once what would pass the limit later."""
+        if self.spent + count > self._most:
+            limit = f"{self._most:,} {self._what}"
+            raise origin.error(f"the scene expands to more than the limit of {limit}")
 
 
 def fill(node: Node, scope: Scope | None, budget: Budget, members: bool = False) -> Node:
@@ -79,8 +82,11 @@ def _members(entities: dict[str, Node], scope: Scope | None, budget: Budget) -> 
             raise count.origin.error(f"'repeat' should be a whole number from 0 to {MOST_COPIES:,}")
         budget.spend(count.origin, count.value)
         for index in range(count.value):
+            before = budget.spent
             inner = {**(scope or {}), "index": count.holding(index)}
             made[f"{name}_{index}"] = fill(node.holding(keys), inner, budget)
+            if index == 0:  # The other copies are about as large.
+                budget.expect(count.origin, (budget.spent - before) * (count.value - 1))
     for name, node in singles.items():
         if made[name] is not node:
             made[name] = merge(made[name], node)

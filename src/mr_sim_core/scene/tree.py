@@ -16,13 +16,13 @@ from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.geometry.solids import Solid
+from mr_sim_core.scene import sources
 from mr_sim_core.scene.branch import Branch
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import GROUND, Attached, Entity
-from mr_sim_core.scene.files import noting_files
 from mr_sim_core.scene.python_files import package_files
 from mr_sim_core.scene.rules import check_references
-from mr_sim_core.scene.schema import EntitySpec, SceneSpec
+from mr_sim_core.scene.schema import MOST_ENTITIES, EntitySpec, SceneSpec
 
 STAND_IN = "driver"  # the stand-in's nodes are under this, as the scene's are under "mr"
 _GROUND_SPEC = EntitySpec.model_construct(friction=1.0)
@@ -45,11 +45,15 @@ class Scene:
         self.document: Document = document
         self.entities: list[Entity] = []
         self._branches: dict[str, Branch] = {}
-        with noting_files() as self._assets:
+        with sources.recording() as self.sources:
             is_mapping = isinstance(given, dict)
             sections = document.validate(SceneSpec, data | {"entities": {}} if is_mapping else data)
+            if len(given or ()) > MOST_ENTITIES:
+                text = f"more entities than the limit of {MOST_ENTITIES:,}"
+                raise document.error(("entities",), text)
             made = self._grow(given or {}, before._branches if before else {})
-        self._assets |= before._assets if before else set()
+        if before:
+            self.sources = before.sources.followed_by(self.sources)
         self._sections, self.world = sections, sections.world
         floor = [Solid("plane")] if self.world.ground else []
         made.append(Entity(GROUND, True, _GROUND_SPEC, solids=floor, index=len(self.entities)))
@@ -117,15 +121,15 @@ class Scene:
 
     def files(self) -> set[Path]:
         """All that it was read from, with its controllers' and its stand-in's."""
-        sources = (
+        written = (
             client.controller.rpartition(":")[0] for client in self._sections.clients.values()
         )
-        files = {self.document.folder / source for source in sources if source.endswith(".py")}
-        files |= self.document.files | self._assets
+        files = {self.document.folder / source for source in written if source.endswith(".py")}
+        files |= self.document.files | self.sources.files
         files.update(*map(package_files, self.document.imports))
         with suppress(InputError):  # A run that needs the stand-in says what is wrong with it.
             if stand_in := self.stand_in():
-                files |= stand_in.document.files | stand_in._assets
+                files |= stand_in.document.files | stand_in.sources.files
         return files
 
     def with_seed(self, seed: int | None) -> "Scene":

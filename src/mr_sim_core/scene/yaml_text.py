@@ -33,18 +33,18 @@ _SLIPS = {
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-def read_text(file: Path) -> str:
+def read_text(file: Path, most: int = MOST_BYTES) -> str:
     """A text file in UTF-8 or UTF-16, or failing those in Windows' code page."""
     try:
         with file.open("rb") as stream:
-            raw = stream.read(MOST_BYTES + 1)
+            raw = stream.read(most + 1)
     except OSError as error:
         raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
-    if len(raw) > MOST_BYTES:
-        raise InputError(f"{file}: is larger than the limit of {MOST_BYTES >> 20} MiB.")
+    if len(raw) > most:
+        raise InputError(f"{file}: is larger than the limit of {most >> 20} MiB.")
     if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return raw.decode("utf-16", errors="replace")
-    if b"\0" in raw:
+    if b"\0" in (raw := raw.rstrip(b"\0")):
         raise InputError(f"{file}: is not a text file.")
     try:
         return raw.decode("utf-8-sig")

@@ -10,7 +10,7 @@ import time
 from pathlib import Path
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.outputs import replacing
+from mr_sim_core.outputs import cache_folder, replacing
 
 _DAYS = 365
 
@@ -30,8 +30,7 @@ def context(certificate: Path, key: Path | None = None) -> ssl.SSLContext:
 
 def self_signed(host: str) -> Path:
     """A certificate and key, kept in the user's cache so that a browser is asked only once."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    file = cache / "mr_sim" / f"room-{host.replace(':', '_')}.pem"
+    file = cache_folder() / f"room-{host.replace(':', '_')}.pem"
     try:
         if not file.exists() or time.time() - file.stat().st_mtime > (_DAYS - 30) * 86400:
             with replacing(file) as stream:

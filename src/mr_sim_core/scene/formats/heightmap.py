@@ -1,32 +1,27 @@
 """Terrain from a picture whose levels are heights."""
 
-from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.geometry.solids import Mesh, Solid
+from mr_sim_core.scene import sources
 from mr_sim_core.scene.formats.imported import Imported
-from mr_sim_core.scene.formats.pictures import file_version, read_grey
+from mr_sim_core.scene.formats.pictures import read_grey
 
 MOST_SAMPLES = 513  # along a side
 _EARTH = (0.45, 0.5, 0.3, 1.0)
 
 
+@sources.cached(8)
 def load_heightmap(file: Path, size: Vector, *, stretch: bool = False) -> Imported:
     """Centred on x and y, with the picture's top towards +y. Black is at z = 0.
 
     White is at the size's z or, with ``stretch``, the lightest pixel is. The values of a picture
     of floats are multiplied by that z.
     """
-    return _load(file, file_version(file), size, stretch)
-
-
-@lru_cache(maxsize=8)
-def _load(file: Path, _version: Any, size: Vector, stretch: bool) -> Imported:
     levels, notes = read_grey(file)[0], []
     if min(levels.shape) < 2:
         raise InputError(f"{file}: a height map needs at least 2 x 2 pixels.")

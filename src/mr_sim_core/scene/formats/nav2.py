@@ -1,8 +1,8 @@
 """A Nav2 map, read as its map server reads it, and raised into walls."""
 
-from functools import lru_cache
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -10,12 +10,12 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.pose_arrays import Flags
-from mr_sim_core.scene import yaml_text
+from mr_sim_core.scene import sources, yaml_text
 from mr_sim_core.scene.fields import Fraction, Triple
 from mr_sim_core.scene.files import find_file
 from mr_sim_core.scene.formats.grid import extrude
 from mr_sim_core.scene.formats.imported import Imported
-from mr_sim_core.scene.formats.pictures import file_version, read_grey
+from mr_sim_core.scene.formats.pictures import read_grey
 
 _GREY = 0.2  # An occupancy just above that of the grey which map savers write for "unknown".
 
@@ -49,16 +49,10 @@ def read_map(file: Path, threshold: float | None = None) -> Grid:
     return _grid(*_describe(file, threshold))
 
 
+@sources.cached(8)
 def load_map(file: Path, height: float, unknown_is_wall: bool, threshold: float | None) -> Imported:
-    """Walls from z = 0 up. The result is cached until either of the map's files changes."""
+    """Walls from z = 0 up."""
     description, image = _describe(file, threshold)
-    return _walls(description, image, file_version(image), height, unknown_is_wall)
-
-
-@lru_cache(maxsize=8)
-def _walls(
-    description: _Description, image: Path, _version: Any, height: float, unknown_is_wall: bool
-) -> Imported:
     grid = _grid(description, image)
     walls = ~grid.free if unknown_is_wall else grid.occupied
     notes = []
@@ -76,12 +70,23 @@ def _walls(
         solids = extrude(walls, grid.resolution, height, grid.origin)
     except InputError as error:
         raise InputError(f"{image}: {error}") from None
-    return Imported(tuple(solids), tuple(notes))
+    return Imported(tuple(solids), tuple(notes), tuple(_warnings(description)))
+
+
+def _warnings(description: _Description) -> Iterator[str]:
+    if yaw := description.origin[2]:
+        yield (
+            f"its origin has a yaw of {yaw:g}, which turns the walls here. Nav2's costmaps and "
+            "AMCL ignore it, so their map will not line up with them"
+        )
+    if description.resolution >= 1:
+        yield f"its cells are {description.resolution:g} m wide. 'resolution' is in metres"
 
 
 def _describe(file: Path, threshold: float | None) -> tuple[_Description, Path]:
     if file.suffix.lower() in (".pgm", ".png", ".bmp"):
         raise InputError(f"{file}: this is a map's picture. Name the YAML file that describes it.")
+    sources.current().files.add(file)
     data, lines = yaml_text.parse(yaml_text.read_text(file), str(file))
     try:
         description = _Description.model_validate(data)

@@ -8,17 +8,9 @@ from pathlib import Path
 import numpy as np
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.scene import sources
 
 MOST_PIXELS = 100_000_000
-
-
-def file_version(file: Path) -> tuple[int, int]:
-    """Changes when the file does, so that what is made from it can be cached."""
-    try:
-        status = file.stat()
-    except OSError as error:
-        raise InputError(f"{file}: cannot be read: {error.strerror}.") from None
-    return status.st_mtime_ns, status.st_size
 
 
 def read_grey(file: Path, most: int = MOST_PIXELS) -> tuple[np.ndarray, np.ndarray | None]:
@@ -28,6 +20,7 @@ def read_grey(file: Path, most: int = MOST_PIXELS) -> tuple[np.ndarray, np.ndarr
     """
     from PIL import Image
 
+    sources.current().files.add(file)
     try:
         with _quietly(), Image.open(file) as image:
             if image.width * image.height > most:

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.geometry.solids import Solid
+from mr_sim_core.scene.formats.imported import Notes
 from mr_sim_core.scene.formats.sdf_shapes import Shapes, is_floor
+from mr_sim_core.scene.formats.sdf_state import UNSAVED, SavedModel, saved_models
 from mr_sim_core.scene.formats.sdf_xml import (
     error,
     is_true,
@@ -16,6 +19,7 @@ from mr_sim_core.scene.formats.sdf_xml import (
     sizes,
     text_of,
 )
+from mr_sim_core.scene.formats.xacro_files import Args
 
 MOST_PARTS = 50_000  # models, links and solids
 DEEPEST = 32  # models within models, or frames relative to frames
@@ -33,6 +37,15 @@ _UNUSED = {
 _SETTINGS = ("physics", "gravity", "scene", "wind", "atmosphere", "spherical_coordinates")
 
 
+class _Holder(NamedTuple):
+    """A visual or a collision."""
+
+    element: Element
+    link: str  # scoped, as in ``arm::hand``
+    link_pose: Pose  # in the model
+    pose: Pose  # in the link
+
+
 @dataclass
 class Model:
     """``pose`` is in what holds it. Solids and named frames are in its own frame."""
@@ -42,7 +55,7 @@ class Model:
     static: bool = False
     mass: float = 0.0
     solids: list[Solid] = field(default_factory=list)
-    sources: dict[int, Element] = field(default_factory=dict)  # by solid: its visual or collision
+    holders: list[_Holder] = field(default_factory=list)
     frames: dict[str, Pose] = field(default_factory=dict)
     parts: list["Model"] = field(default_factory=list)
 
@@ -50,13 +63,17 @@ class Model:
 class Reader:
     """``geometry`` is "visual" or "collision". A link without the one gives the other."""
 
-    def __init__(self, file: Path, geometry: str) -> None:
-        self.left_out: dict[str, dict[str, None]] = {}
-        self._shapes = Shapes(self._note)
+    def __init__(self, file: Path, geometry: str, args: Args) -> None:
+        self.left_out = self._note = Notes()
+        self.warnings = Notes()
+        self._shapes = Shapes(self.left_out, self.warnings)
         self._order = ("visual", "collision") if geometry == "visual" else ("collision", "visual")
         self._roots: dict[Path, Element] = {}
         self._count = 0
-        root = self._root(file)
+        self._files: dict[Element, Path | None] = {}  # by include
+        if file.name == "model.config":
+            file = self._described(file.parent)
+        root = self._root(file, args)
         worlds = root.findall("world")
         for other in worlds[1:]:
             self._note("further worlds", other.get("name", ""))
@@ -64,16 +81,13 @@ class Reader:
         for tag in filter(top.findall, _SETTINGS):
             self._note("world settings", tag)
         self.models = self._model(top, "", (file,)).parts
+        saved = saved_models(top)
         for model in self.models:
-            self._settle(model, top)
-        self.files = {*self._roots, *self._shapes.files}
+            self._give_solids(model, saved.get(model.name, UNSAVED))
 
-    def _note(self, kind: str, name: str) -> None:
-        self.left_out.setdefault(kind, {})[name] = None
-
-    def _root(self, file: Path) -> Element:
+    def _root(self, file: Path, args: Args = ()) -> Element:
         if file not in self._roots:
-            root = self._roots[file] = read_xml(file)
+            root = self._roots[file] = read_xml(file, args)
             if root.tag not in ("sdf", "gazebo") and file.name != "model.config":
                 hint = ". Load a URDF with the 'urdf' shape" if root.tag == "robot" else ""
                 raise error(root, f"this is not SDF: it begins with <{root.tag}>{hint}")
@@ -98,12 +112,15 @@ class Reader:
             self._add_link(model, link, frames)
         for part in parts:
             part.pose = frames.pose(part.name, element)
-            model.sources |= {len(model.solids) + n: source for n, source in part.sources.items()}
-            model.solids += [replace(s, pose=part.pose @ s.pose) for s in part.solids]
+            model.holders += [
+                _Holder(held, f"{part.name}::{link}", part.pose @ link_pose, pose)
+                for held, link, link_pose, pose in part.holders
+            ]
             model.mass += part.mass
-        model.static |= any(text_of(j, "parent") == "world" for j in element.findall("joint"))
+        # A model is rigid here, so whatever holds one part of it holds all.
+        model.static |= any(part.static for part in parts) or _is_held(element)
         model.frames, model.parts = frames.all(element), parts
-        self._count += 1 + len(model.frames) + len(model.solids) * (len(files) > 1)
+        self._count += 1 + len(model.frames) + len(model.holders) * (len(files) > 1)
         if self._count > MOST_PARTS:
             raise error(element, f"more models, links and shapes than the limit of {MOST_PARTS:,}")
         return model
@@ -118,7 +135,8 @@ class Reader:
         while name in frames:  # Gazebo Classic allowed one name twice.
             name = f"{given}_{len(frames)}" if name == given else f"{name}_"
         part = self._model(source, name, (*files, file))
-        part.static = is_true(text_of(element, "static") or str(part.static))
+        if element.tag == "include":
+            part.static = is_true(text_of(element, "static") or str(part.static))
         placed = element if element.find("pose") is not None else source
         anchor = text_of(element, "placement_frame") or source.get("placement_frame")
         if anchor and anchor not in part.frames:
@@ -129,11 +147,10 @@ class Reader:
 
     def _included(self, element: Element, files: tuple[Path, ...]) -> tuple[Path, Element] | None:
         uri = text_of(element, "uri")
-        file = resolve(element, uri)
-        if file and file.is_dir():
-            config = file / "model.config"
-            listed = self._root(config).findall("sdf") if config.is_file() else []
-            file /= ((listed[-1].text if listed else "") or "model.sdf").strip()
+        if element not in self._files:
+            found = resolve(element, uri)
+            self._files[element] = self._described(found) if found and found.is_dir() else found
+        file = self._files[element]
         if file is None or not file.is_file():
             self._note("models that were not found (see GZ_SIM_RESOURCE_PATH)", uri)
             return None
@@ -145,28 +162,51 @@ class Reader:
             return None
         return file, source
 
+    def _described(self, folder: Path) -> Path:
+        """The file of a model's folder: of those in its model.config, the newest version."""
+        config = folder / "model.config"
+        listed = self._root(config).findall("sdf") if config.is_file() else []
+        names = {_version(entry): text_of(entry, ".") for entry in reversed(listed)}
+        return folder / ((names and names[max(names)]) or "model.sdf")
+
     def _add_link(self, model: Model, link: Element, frames: "_Frames") -> None:
         model.mass += sizes(link, "inertial/mass", 1)[0]
+        name = link.get("name", "")
         for holder in next(filter(None, map(link.findall, self._order)), []):
-            pose, frame = pose_of(holder)
-            pose = frames.pose(frame or link.get("name", ""), holder) @ pose
-            for solid in self._shapes.solids(holder, model.name):
-                model.sources[len(model.solids)] = holder
-                model.solids.append(replace(solid, pose=pose @ solid.pose))
+            (pose, frame), link_pose = pose_of(holder), frames.pose(name, holder)
+            if frame:
+                pose = link_pose.inverse() @ frames.pose(frame, holder) @ pose
+            model.holders.append(_Holder(holder, name, link_pose, pose))
 
-    def _settle(self, model: Model, world: Element) -> None:
-        """Puts a model where the world's saved state has it, and takes the floor out."""
-        for saved in world.findall("state/model"):
-            if saved.get("name") == model.name and saved.find("pose") is not None:
-                model.pose = pose_of(saved)[0]
-        floors = {
-            number
-            for number, solid in enumerate(model.solids)
-            if is_floor(model.sources[number], replace(solid, pose=model.pose @ solid.pose))
-        }
-        if floors:
+    def _give_solids(self, model: Model, saved: SavedModel) -> None:
+        """Where and how large the world's saved state has them, and without the floor."""
+        model.pose, floored = saved.pose or model.pose, False
+        for holder, link, link_pose, pose in model.holders:
+            place = model.pose.inverse() @ saved.links[link] if link in saved.links else link_pose
+            for centred in self._shapes.solids(holder, model.name, saved.scale(link)):
+                solid = replace(centred, pose=place @ pose @ centred.pose)
+                if is_floor(holder, replace(solid, pose=model.pose @ solid.pose)):
+                    floored = True
+                else:
+                    model.solids.append(solid)
+        if floored:
             self._note("floors, for which the scene's ground stands", model.name)
-            model.solids = [solid for n, solid in enumerate(model.solids) if n not in floors]
+        elif not model.solids:
+            self._note("models that have no shape", model.name)
+
+
+def _is_held(model: Element) -> bool:
+    """Whether a joint ties it to the world, or gravity has no hold on any of its links."""
+    floats = [
+        is_true(text_of(link, "kinematic")) or not is_true(text_of(link, "gravity") or "true")
+        for link in model.findall("link")
+    ]
+    tied = any(text_of(joint, "parent") == "world" for joint in model.findall("joint"))
+    return tied or (bool(floats) and all(floats))
+
+
+def _version(entry: Element) -> tuple[int, ...]:
+    return tuple(int(part) for part in entry.get("version", "").split(".") if part.isdecimal())
 
 
 class _Frames:

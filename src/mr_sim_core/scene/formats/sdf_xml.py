@@ -1,49 +1,43 @@
 """SDF as XML: its elements, numbers, poses and URIs."""
 
 import math
-import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from xml.etree.ElementTree import Element, TreeBuilder
-from xml.parsers import expat
+from xml.etree.ElementTree import Element
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.pose import IDENTITY, Pose
-from mr_sim_core.scene.files import find_package
-from mr_sim_core.scene.yaml_text import read_text
+from mr_sim_core.scene.files import first_found
+from mr_sim_core.scene.formats.xacro_files import Args, expanded_text
+from mr_sim_core.scene.formats.xml_text import LINE, XmlError, parse_xml
+from mr_sim_core.scene.packages import find_package, listed_folders
 
-_WHERE = "#where"  # No attribute in a file can have this name.
-_FOLDER = "#folder"
-_PATHS = ("GZ_SIM_RESOURCE_PATH", "IGN_GAZEBO_RESOURCE_PATH", "GAZEBO_MODEL_PATH", "SDF_PATH")
-_SKIPPED = re.compile(r"<!--.*?(-->|\Z)|<\?xml .*?(\?>|\Z)", re.DOTALL)
+_FILE = "#file"  # No attribute in a file can have this name.
+_PATHS = (
+    "GZ_SIM_RESOURCE_PATH",
+    "IGN_GAZEBO_RESOURCE_PATH",
+    "GAZEBO_MODEL_PATH",
+    "GAZEBO_RESOURCE_PATH",
+    "SDF_PATH",
+)
 
 
-def read_xml(file: Path) -> Element:
-    """As leniently as Gazebo: prefixes need no namespace, and a comment may hold ``--``."""
-    text = _SKIPPED.sub(lambda found: "\n" * found[0].count("\n"), read_text(file))
-    parser, builder = expat.ParserCreate(), TreeBuilder()
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        where = {_WHERE: f"{file}:{parser.CurrentLineNumber}", _FOLDER: str(file.parent)}
-        builder.start(tag, attributes | where)
-
-    def refuse(*_: object) -> None:
-        raise InputError(f"{file}:{parser.CurrentLineNumber}: XML entities are not supported.")
-
-    parser.StartElementHandler, parser.EndElementHandler = start, builder.end
-    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
+def read_xml(file: Path, args: Args = ()) -> Element:
+    """After xacro, if the file needs that. Each element knows its file and line."""
     try:
-        parser.Parse(text, True)
-    except expat.ExpatError as problem:
-        reason = expat.ErrorString(problem.code)
-        raise InputError(f"{file}:{problem.lineno}: not valid XML: {reason}.") from None
-    return builder.close()
+        root, name = parse_xml(expanded_text(file, args)), str(file)
+    except XmlError as problem:
+        raise InputError(f"{file}:{problem.line}: {problem}.") from None
+    for element in root.iter():
+        element.set(_FILE, name)
+    return root
 
 
 def error(element: Element, text: str) -> InputError:
-    return InputError(f"{element.get(_WHERE)}: {text}.")
+    stop = "" if text.endswith((".", "?")) else "."
+    return InputError(f"{element.get(_FILE)}:{element.get(LINE)}: {text}{stop}")
 
 
 def text_of(parent: Element, path: str) -> str:
@@ -78,7 +72,7 @@ def pose_of(parent: Element) -> tuple[Pose, str]:
     element = parent.find("pose")
     if element is None:
         return IDENTITY, ""
-    frame = element.get("relative_to", "")
+    frame = element.get("relative_to") or element.get("frame", "")  # the name before SDF 1.7
     if element.get("rotation_format") == "quat_xyzw":
         x, y, z, *turn = numbers(parent, "pose", *IDENTITY)
         if not (length := math.hypot(*turn)):
@@ -91,11 +85,8 @@ def pose_of(parent: Element) -> tuple[Pose, str]:
 
 def resolve(element: Element, uri: str) -> Path | None:
     """The file or folder that a URI names, if it is on this machine. Nothing is downloaded."""
-    with suppress(OSError, ValueError, InputError):
-        for path in _candidates(uri, Path(element.get(_FOLDER, ""))) if uri else ():
-            if path.exists():
-                return path.resolve()
-    return None
+    folder = Path(element.get(_FILE, "")).parent
+    return first_found(uri, folder, _candidates(uri, folder)) if uri else None
 
 
 def _candidates(uri: str, folder: Path) -> Iterator[Path]:
@@ -106,9 +97,7 @@ def _candidates(uri: str, folder: Path) -> Iterator[Path]:
         return
     if scheme in ("", "file"):
         yield folder / rest
-    for variable in _PATHS:
-        roots = filter(None, os.environ.get(variable, "").split(os.pathsep))
-        yield from (Path(root, rest) for root in roots)
+    yield from (root / rest for variable in _PATHS for root in listed_folders(variable))
     if scheme in ("model", "package"):
         for above in (folder, *folder.parents):
             yield from (above / rest, above / "models" / rest)

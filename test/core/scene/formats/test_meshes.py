@@ -1,3 +1,6 @@
+import json
+import struct
+
 import numpy as np
 import pytest
 import trimesh
@@ -5,7 +8,9 @@ from PIL import Image
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.formats import meshes
+from mr_sim_core.scene.formats.imported import Notes
 from mr_sim_core.scene.formats.meshes import load_mesh
+from support.models import CUBE, collada, geometry
 
 TRIANGLE = "v 0 0 0\nv 1 0 0\nv 0 1 0\n"
 
@@ -76,6 +81,7 @@ def test_a_file_is_shared_until_it_changes(tmp_path):
         ("bad.dae", "<COLLADA", "cannot be read"),
         ("nan.obj", "v nan 0 0\n" + TRIANGLE + "f 1 2 3\n", "not finite"),
         ("far.obj", "v 1e30 0 0\n" + TRIANGLE + "f 1 2 3\n", "reaches beyond"),
+        ("big.stl", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("thing.fbx", "", "not a known mesh format"),
     ],
 )
@@ -92,3 +98,48 @@ def test_a_mesh_over_a_limit_is_refused(tmp_path, monkeypatch, limit):
     trimesh.creation.box().export(file := tmp_path / "box.stl")
     with pytest.raises(InputError, match="Simplify it"):
         load_mesh(file)
+
+
+@pytest.mark.parametrize("suffix", ["stl", "obj", "ply", "glb", "dae"])
+def test_triangles_are_counted_before_they_are_read(tmp_path, monkeypatch, suffix):
+    file = tmp_path / f"cube.{suffix}"
+    _ = collada(file, geometry("g")) if suffix == "dae" else CUBE.export(file)
+    with monkeypatch.context() as patch:
+        patch.setattr(meshes, "MOST_TRIANGLES", 11)
+        patch.delattr(trimesh, "load")
+        patch.delattr(np, "loadtxt")
+        with pytest.raises(InputError, match="more triangles than the limit of 11"):
+            load_mesh(file)
+    monkeypatch.setattr(meshes, "MOST_TRIANGLES", 12)
+    assert len(load_mesh(file)[0].mesh.faces) == 12
+
+
+@pytest.mark.parametrize("header", [b"", b"solid part"])
+def test_an_stl_may_have_spare_bytes_but_not_too_few(tmp_path, header):
+    whole = header.ljust(80) + CUBE.export(file_type="stl")[80:]
+    (file := tmp_path / "c.stl").write_bytes(whole + b"\r\n\0")
+    np.testing.assert_allclose(extents(load_mesh(file)), 1)
+    file.write_bytes(whole[:-60])
+    with pytest.raises(InputError, match=r"cut short.* 10 of 12 triangles"):
+        load_mesh(file)
+
+
+def test_a_gltf_is_refused_by_the_extension_that_it_needs(tmp_path):
+    text = json.dumps({"extensionsRequired": ["KHR_draco_mesh_compression"]}).encode()
+    (tmp_path / "c.gltf").write_bytes(text)
+    (tmp_path / "c.glb").write_bytes(
+        struct.pack("<4s3I4s", b"glTF", 2, 0, len(text), b"JSON") + text
+    )
+    for name in "c.gltf", "c.glb":
+        with pytest.raises(InputError, match=r"KHR_draco_mesh_compression.*without Draco"):
+            load_mesh(tmp_path / name)
+
+
+@pytest.mark.parametrize("missing", ["gone.mtl", "gone.png"])
+def test_an_obj_names_the_files_that_it_lacks(tmp_path, missing):
+    (tmp_path / "m.mtl").write_text("newmtl a\nmap_Kd gone.png\n")
+    library = "gone.mtl" if missing == "gone.mtl" else "m.mtl"
+    text = f"\ufeff{TRIANGLE}mtllib {library}\nvt 0 0\nusemtl a\nf 1/1 2/1 3/1\n"
+    (file := tmp_path / "a.obj").write_text(text, "utf-8")
+    np.testing.assert_allclose(extents(load_mesh(file, left_out=(notes := Notes()))), (1, 1, 0))
+    assert notes.lines()[0].endswith(f"{missing} in a.obj")

@@ -8,6 +8,7 @@ from PIL import Image
 import mr_sim
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.formats.sdf import load_sdf
+from support.models import CUBE, bounds, collada, geometry, range_ahead
 from support.rig import Rig
 
 BALL = "<geometry><sphere><radius>0.1</radius></sphere></geometry>"
@@ -20,8 +21,8 @@ def write(folder, body, name="world.sdf"):
     return folder / name
 
 
-def model(geometry):
-    return f"<model name='m'>{LINK}</model>".replace(BALL, f"<geometry>{geometry}</geometry>")
+def model(shape):
+    return f"<model name='m'>{LINK}</model>".replace(BALL, f"<geometry>{shape}</geometry>")
 
 
 def places(file, **options):
@@ -107,8 +108,8 @@ def test_meshes_terrain_and_tilted_planes_are_scaled_and_placed(tmp_path):
     trimesh.creation.box((1, 1, 1)).export(tmp_path / "cube.stl")
     Image.fromarray(np.array([[0, 100], [0, 0]], np.uint8)).save(tmp_path / "h.png")
 
-    def solid(geometry, name):
-        return load_sdf(write(tmp_path, model(geometry), name)).solids[0]
+    def solid(shape, name):
+        return load_sdf(write(tmp_path, model(shape), name)).solids[0]
 
     cube = solid("<mesh><uri>cube.stl</uri><scale>2 4 6</scale></mesh>", "a.sdf")
     assert cube.mesh.vertices.max(axis=0).tolist() == [1, 2, 3]
@@ -156,3 +157,87 @@ def test_what_is_left_out_is_named(tmp_path):
 def test_a_bad_file_is_explained(tmp_path, body, said):
     with pytest.raises(InputError, match=said):
         load_sdf(write(tmp_path, body))
+
+
+def box(name="l", pose="0 0 0 0 0 0", inside=""):
+    shape = "<visual><geometry><box><size>1 1 1</size></box></geometry></visual>"
+    return f"<link name='{name}'><pose>{pose}</pose>{inside}{shape}</link>"
+
+
+@pytest.mark.parametrize(
+    ("held", "expected"),
+    [
+        (f"<static>1</static>{box()}", 2.5),
+        (box(inside="<gravity>0</gravity>"), 2.5),
+        (box(inside="<kinematic>true</kinematic>"), 2.5),
+        (box(), math.inf),
+    ],
+)
+def test_a_model_that_wraps_one_that_is_held_does_not_fall(tmp_path, held, expected):
+    write(tmp_path, f"<model name='m'>{held.replace('1 1 1', '1 1 0.2')}</model>", "m/model.sdf")
+    wrapper = "<model name='w'><pose>3 0 .5 0 0 0</pose><include><uri>model://m</uri></include>"
+    file = write(tmp_path, f"<world>{wrapper}</model></world>")
+    assert range_ahead({"include": str(file)}, 0.5) == expected
+
+
+def test_a_saved_state_scales_models_and_places_links_at_any_depth(tmp_path):
+    file = write(
+        tmp_path,
+        f"""<world><model name='m'>{box("a")}<model name='in'>{box("b")}</model></model>
+        <state><model name='m'><pose>3 0 0 0 0 {math.pi / 2}</pose><scale>3 1 1</scale>
+          <link name='a'><pose>3 1 0 0 0 {math.pi / 2}</pose></link>
+          <model name='in'><scale>1 1 4</scale><link name='b'><pose>9 0 0 0 0 0</pose></link>
+        </model></model></state></world>""",
+    )
+    first, second = load_sdf(file).solids
+    assert bounds([first]) == pytest.approx([2.5, -0.5, -0.5, 3.5, 2.5, 0.5])
+    assert bounds([second]) == pytest.approx([8.5, -0.5, -2, 9.5, 0.5, 2])
+
+
+@pytest.mark.parametrize("name", ["two.dae", "two.obj"])
+def test_a_submesh_is_one_named_part_in_its_place_or_centred(tmp_path, name):
+    far = "<node name='far'><translate>5 0 0</translate><node>%s</node></node>"
+    use = '<instance_geometry url="#g"/>'
+    collada(tmp_path / "two.dae", geometry("g"), f"<node name='near'>{use}</node>{far % use}")
+    parts = {"near": CUBE, "far": CUBE.copy().apply_translation((5, 0, 0))}
+    trimesh.Scene(parts).export(tmp_path / "two.obj")
+
+    def taken(part, centre):
+        submesh = f"<submesh><name>{part}</name><center>{centre}</center></submesh>"
+        shape = f"<mesh><uri>{name}</uri><scale>2 1 1</scale>{submesh}</mesh>"
+        return bounds(load_sdf(write(tmp_path, model(shape), f"{part}{centre}.sdf")).solids)[::3]
+
+    assert taken("far", "false") == pytest.approx([9, 11])
+    assert taken("far", "true") == pytest.approx([-1, 1])
+    with pytest.raises(InputError, match=r"no submesh 'farr'\. Did you mean 'far'"):
+        taken("farr", "true")
+
+
+def test_a_world_may_be_xacro(tmp_path):
+    (file := tmp_path / "w.sdf.xacro").write_text(
+        f"""<sdf xmlns:xacro="http://ros.org/wiki/xacro"><xacro:arg name="x" default="3"/><world>
+        <xacro:if value="true"><model name="m">{box(pose="$(arg x) 0 .5 0 0 0")}</model></xacro:if>
+        </world></sdf>"""
+    )
+    assert range_ahead({"include": str(file)}) == pytest.approx(2.5)
+    shape = {"sdf": {"file": str(file), "args": {"x": 5}}}
+    assert range_ahead({"entities": {"w": {"shape": shape}}}) == pytest.approx(4.5)
+
+
+def test_the_newest_version_in_a_model_config_is_taken(tmp_path):
+    write(tmp_path, f"<model name=unquoted>{box(pose='7 0 0 0 0 0')}</model>", "new.sdf")
+    listed = "<sdf version='1.10'>new.sdf</sdf><sdf version='1.4'>old.sdf</sdf>"
+    (tmp_path / "model.config").write_text(f"<model><name>R&D</name>{listed}</model>")
+    assert places(tmp_path / "model.config").tolist() == [[7, 0, 0]]
+
+
+def test_a_polyline_is_raised_with_its_hole(tmp_path):
+    def square(half):
+        corners = [(-half, -half), (half, -half), (half, half), (-half, half)]
+        points = "".join(f"<point>{x} {y}</point>" for x, y in corners)
+        return f"<polyline><height>3</height>{points}</polyline>"
+
+    (solid,) = load_sdf(write(tmp_path, model(square(2) + square(1)))).solids
+    assert bounds([solid]) == [-2, -2, 0, 2, 2, 3]
+    area = trimesh.Trimesh(solid.mesh.vertices, solid.mesh.faces).area
+    assert area == pytest.approx(2 * (16 - 4) + 3 * (16 + 8))

@@ -11,6 +11,7 @@ from mr_sim_core.scene.tree import load_scene
 from mr_sim_core.world.physics.bullet import Bullet
 from support.arms import GANTRY, gantry, joints
 from support.build import scan, write_bag
+from support.models import CUBE, bounds, collada, geometry
 from support.rig import Rig
 
 STRING = "std_msgs/msg/String"
@@ -156,3 +157,49 @@ def test_a_wrong_link_or_joint_is_named(tmp_path):
         load({"file": file, "joints": {"jaws": 0}})
     with pytest.raises(InputError, match="needs a parent with one 'urdf'"):
         load(file, link="palm")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '<robot xmlns="http://www.ros.org">%s</robot>',
+        "<robot>%s<gazebo><sensor:camera/></gazebo></robot>",
+        '\n<!-- ---- R&D ---- -->\n<?xml version="1.0"?><robot name="R&D">%s</robot>\0',
+        "<robot><!-- <xacro:old/> -- -->%s</robot>",
+    ],
+)
+def test_what_urdfdom_forgives_loads_unless_it_is_cut_short(tmp_path, text):
+    (file := tmp_path / "r.urdf").write_text(text % (BALL % 0.3))
+    assert load(str(file))["robot"].solids[0].half[0] == 0.3
+    file.write_text((text % (BALL % 0.3)).partition("</robot>")[0])
+    with pytest.raises(InputError, match="not valid XML"):
+        load(str(file))
+
+
+def test_a_joint_that_mimics_a_fixed_one_stays_at_its_offset(tmp_path):
+    slide = JOINT.replace('"j"', '"k"').replace('"b"', '"c"')
+    body = AB + '<link name="c"/>' + JOINT % ("fixed", "")
+    body += slide % ("prismatic", '<mimic joint="j" offset="0.25"/>')
+    scene = load(write(tmp_path, body), children={"tip": {"link": "c"}})
+    assert scene["robot.tip"].pose.xyz == (0.25, 0, 0)
+
+
+@pytest.mark.parametrize("name", ["tall.dae", "tall.glb"])
+def test_y_up_is_turned_in_a_mesh_shape_but_not_in_a_urdf_or_an_sdf(tmp_path, name):
+    tall = CUBE.copy().apply_scale((1, 4, 1))
+    collada(tmp_path / "tall.dae", geometry("g", tall.vertices), asset="<up_axis>Y_UP</up_axis>")
+    tall.export(tmp_path / "tall.glb")
+    link = BALL.replace('<sphere radius="%s"/>', f"<mesh><uri>{name}</uri></mesh>")
+    (tmp_path / "m.sdf").write_text(f"<sdf><model>{link}</model></sdf>")
+    urdf = write(tmp_path, BALL.replace("sphere radius", "mesh filename") % name)
+    for kind, file, top in ("mesh", name, 2), ("urdf", urdf, 0.5), ("sdf", "m.sdf", 0.5):
+        scene = load_scene({"entities": {"it": {"shape": {kind: str(tmp_path / file)}}}})
+        assert bounds(scene["it"].solids)[5] == pytest.approx(top)
+
+
+def test_a_path_into_another_machine_s_workspace_goes_by_its_package(tmp_path):
+    (tmp_path / "package.xml").write_text("<package><name>stale</name></package>")
+    CUBE.export(tmp_path / "c.stl")
+    written = "file:///home/them/ws/install/stale/share/stale/c.stl"
+    scene = load(write(tmp_path, BALL.replace("sphere radius", "mesh filename") % written))
+    assert tmp_path / "c.stl" in scene.files()

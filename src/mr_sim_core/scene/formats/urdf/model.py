@@ -77,6 +77,8 @@ class Robot:
 
     links: dict[str, Link]
     rest: dict[str, float] = field(default_factory=dict)
+    left_out: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
 
     def local_pose(self, link: Link) -> Pose:
         """At rest, in the parent link."""

@@ -1,7 +1,6 @@
 """The ``urdf`` shape of a scene."""
 
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -9,18 +8,13 @@ from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_
 from typing_extensions import Self
 
 from mr_sim_core.errors import InputError, choices
-from mr_sim_core.geometry.solids import Solid
+from mr_sim_core.scene import sources
 from mr_sim_core.scene.fields import Coordinate, File, Section, Topic
+from mr_sim_core.scene.formats.imported import Imported
 from mr_sim_core.scene.formats.urdf.model import Robot
 from mr_sim_core.scene.formats.urdf.parse import parse
-from mr_sim_core.scene.formats.urdf.text import file_text, topic_text
-
-_MOST_KEPT = 64
-_files: dict[Any, tuple[Robot, list[Path], list[Any]]] = {}
-
-
-def _word(value: Any) -> Any:
-    return str(value).lower() if isinstance(value, bool | int | float) else value
+from mr_sim_core.scene.formats.urdf.text import topic_text
+from mr_sim_core.scene.formats.xacro_files import Args, ArgsField, expanded_text
 
 
 class Urdf(Section):
@@ -31,9 +25,7 @@ class Urdf(Section):
         None,
         description="Such as `robot_description`, live or in the bag. `file` serves without it.",
     )
-    args: dict[str, Annotated[str, BeforeValidator(_word)]] = Field(
-        {}, description="Arguments for xacro."
-    )
+    args: ArgsField = Field({}, description="Arguments for xacro.")
     geometry: Literal["visual", "collision"] = Field(
         "visual", description="The shapes that are seen and touched. A link with one kind uses it."
     )
@@ -56,9 +48,10 @@ class Urdf(Section):
                 raise InputError(f"there is no moving joint '{name}'. {choices(name, robot.rest)}")
         return replace(robot, rest=robot.rest | self.joints)
 
-    def solids(self) -> list[Solid]:
-        """Of all links at rest, in the root link's frame."""
-        return self.robot().solids()
+    def load(self) -> Imported:
+        """All links at rest, in the root link's frame."""
+        robot = self.robot()
+        return Imported(tuple(robot.solids()), robot.left_out, robot.warnings)
 
     def _described(self) -> Robot:
         text = None
@@ -67,31 +60,23 @@ class Urdf(Section):
         except InputError:
             if not self.file:
                 raise
-        try:
-            if text is not None:
-                return _from_text(text, self._folder, self.geometry)
-            assert self.file
-            return _from_file(self.file, self.args, self.geometry)
-        except InputError as error:
-            raise InputError(f"{self.file if text is None else self.topic}: {error}") from None
+        if text is not None:
+            return _from_text(text, str(self.topic), self._folder, self.geometry)
+        assert self.file
+        return _from_file(self.file, tuple(self.args.items()), self.geometry)
 
 
-_from_text = lru_cache(maxsize=_MOST_KEPT)(parse)
+@sources.cached(64)
+def _from_text(text: str, source: str, folder: Path, geometry: str) -> Robot:
+    try:
+        return parse(text, folder, geometry)
+    except InputError as error:
+        raise InputError(f"{source}: {error}") from None
 
 
-def _from_file(file: Path, args: dict[str, str], geometry: str) -> Robot:
-    """Parsed once, until the file or one that it includes changes."""
-    key = file, tuple(args.items()), geometry
-    if key not in _files or _versions(_files[key][1]) != _files[key][2]:
-        if len(_files) >= _MOST_KEPT:
-            _files.clear()
-        text, sources = file_text(file, args)
-        _files[key] = parse(text, file.parent, geometry), sources, _versions(sources)
-    return _files[key][0]
-
-
-def _versions(files: list[Path]) -> list[Any]:
-    return [file.is_file() and (file.stat().st_mtime_ns, file.stat().st_size) for file in files]
+@sources.cached(64)
+def _from_file(file: Path, args: Args, geometry: str) -> Robot:
+    return _from_text(expanded_text(file, args), str(file), file.parent, geometry)
 
 
 def _file_alone(given: Any) -> Any:
