@@ -94,6 +94,8 @@ setup(
             "jsonschema",
             "playwright",
             "psutil",
+            "pycocotools",
+            "scikit-image",
             "shapely",
         ],
         "cluster": ["dask[distributed]>=2024.1"],
@@ -105,7 +107,8 @@ setup(
             "types-python-dateutil",
             "types-tqdm",
         ],
-        "bench": ["embreex", "ir-sim", "mujoco", "psutil"],
+        "bench": ["embreex", "ir-sim", "mujoco", "psutil", "scikit-learn"],
+        "detector": ["torch", "transformers", "timm", "opencv-python-headless<5"],
         "colcon": [
             "colcon-core",
             "colcon-ros",

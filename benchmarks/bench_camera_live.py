@@ -7,7 +7,9 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+import cv2
 import numpy as np
+from skimage.data import stereo_motorcycle
 
 from bench_camera import REAL, primitives
 from harness import STAMP, Result, stamped
@@ -76,6 +78,42 @@ def play(*streams):
     time.sleep(0.1)
 
 
+def people():
+    """Five who walk to and fro across the view, from 2.5 to 6.5 m away."""
+    camera = {
+        "type": "camera",
+        "input": "image",
+        "output": "mr/image",
+        "match": True,
+        "shadows": True,
+    }
+    pose = {"xyz": [0, 0, 1.2], "rpy": [-1.67, 0, -1.57]}
+    entities = {"camera": {"reality": "real", "pose": pose, "behaviours": [camera]}}
+    for n in range(5):
+        ahead = 2.5 + n
+        route = {
+            "type": "route",
+            "points": [[ahead, -0.4 * ahead], [ahead, 0.4 * ahead]],
+            "loop": True,
+        }
+        entities[f"person{n}"] = {"prefab": "person", "with": {"seed": n}, "behaviours": [route]}
+    return {"version": 1, "entities": entities}
+
+
+def among_people():
+    photograph = cv2.resize(stereo_motorcycle()[0], (640, 480))
+    with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:
+        ros.run(save(Path(folder), people()))
+        ros.wait_active("/mr/camera")
+        calibration = ros.publisher("/camera_info", "sensor_msgs/msg/CameraInfo", subscribers=1)
+        calibration.send(info(640, 480, 525.0))
+        camera = Loop(ros, image(photograph, "rgb8"), "/image", "/mr/image")
+        for _ in range(2 * ROUNDS):
+            play((camera, "alone", 30))
+    frames = 2 * ROUNDS * int(SECONDS * 30)
+    return frames - camera.changed, frames, camera.median("alone")
+
+
 def run():
     with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:
         ros.run(save(Path(folder), scene()))
@@ -106,3 +144,6 @@ def run():
     busy, alone = laser.median("busy"), laser.median("alone")
     detail = f"{busy:.2f} ms against {alone:.2f} ms"
     yield Result("a busy camera delays the laser by", busy - alone, "ms", detail, at_most=1)
+    lost, frames, trip = among_people()
+    detail = f"of {frames}; a round trip takes {trip:.1f} ms"
+    yield Result("lost with five walking people, match and shadows", lost, "", detail, at_most=0)

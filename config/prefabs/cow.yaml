@@ -1,8 +1,10 @@
 # A cow, which faces along x. The origin is on the ground, under its middle. The legs swing in a
-# walk. Sizes are shares of the height of its back.
+# walk. Sizes are shares of the height of its back. Cameras and 3D lidars see the figure in place of
+# the capsules. With a seed, its patches are drawn, and so is its hide unless `colour` is given.
 version: 1
 parameters:
   height: 1.4
+  seed: null
 entity:
   class: cow
   colour: &hide [0.45, 0.25, 0.12]
@@ -18,6 +20,7 @@ entity:
       pose: {xyz: [$(height * 0.81), 0, $(height * 1.0)], rpy: [$(pi / 2), 0, 0]}
     - capsule: {radius: $(height * 0.018), height: $(height * 0.45)}
       pose: {xyz: [$(-height * 0.69), 0, $(height * 0.6)], rpy: [0, 0.15, 0]}
+    - figure: {kind: cow, height: $height, seed: $seed}
   children:
     front_left_leg:
       pose: {xyz: [$(height * 0.4), $(height * 0.14), $(height * 0.62)]}

@@ -55,18 +55,20 @@ def replay(
     humble: bool = False,
     force: bool = False,
     progress: bool = False,
+    rate: float | None = None,
 ) -> Summary:
     """Writes the ROS 2 bag ``output``: the messages of ``bag``, and the scene's outputs.
 
     ``scene`` is a file, or the data that one would hold. ``start`` and ``duration`` are seconds.
     ``topics`` limits which recorded topics are copied; an empty list copies none. With
     ``replace``, outputs take their inputs' names and the originals move under /raw.
+    ``bag`` may also be a video, a folder of pictures or a photograph, at ``rate`` a second.
     """
     with from_bag(bag, _names(namespace, remap)):
         loaded = load_scene(scene)
     check_outputs([bag_folder(output)], [bag, *loaded.files()], force=force)
     observers = Judge(loaded).observers
-    with BagReader(bag) as reader:
+    with BagReader(bag, rate) as reader:
         run = Replay(loaded, reader, _names(namespace, remap), start, duration, observers)
         copied = _select(reader.channels, topics)
         with BagWriter(output, force=force, humble=humble) as writer:

@@ -8,7 +8,11 @@ from mr_sim.cli._verdict import add_junit, check_run_outputs, conclude
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_scene(parser)
-    parser.add_argument("bag", metavar="BAG", help="a ROS 2 bag, an MCAP file or a ROS 1 bag")
+    parser.add_argument(
+        "bag",
+        metavar="BAG",
+        help="a ROS 2 bag, an MCAP file or a ROS 1 bag; or a video, pictures or a photograph",
+    )
     add_output_bag(parser)
     add_junit(parser)
     parser.add_argument(
@@ -18,6 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--start", type=float, default=0.0, metavar="S", help="seconds to skip")
     parser.add_argument("--duration", type=float, metavar="S", help="seconds to replay")
+    parser.add_argument("--rate", type=float, metavar="HZ", help="of pictures; by default 10")
     copied = parser.add_mutually_exclusive_group()
     copied.add_argument("--topics", nargs="+", metavar="TOPIC", help="copy only these originals")
     copied.add_argument("--only-outputs", action="store_true", help="copy no originals")
@@ -44,5 +49,6 @@ def run(options: argparse.Namespace) -> int:
         humble=options.humble,
         force=options.force,
         progress=True,
+        rate=options.rate,
     )
     return conclude(options, summary, options.output)

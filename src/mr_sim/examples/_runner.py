@@ -59,7 +59,7 @@ def run_demo(
     module, live = _module(name), has_ros() and not lockstep
     if hasattr(module, "run"):  # A study of many runs, which conducts them itself.
         live = live and getattr(module, "LIVE", False)
-        how = f"{_LIVE if live else _LOCKSTEP}, with a stand-in robot"
+        how = getattr(module, "HOW", f"{_LIVE if live else _LOCKSTEP}, with a stand-in robot")
         if console is not None and not live:
             raise InputError(f"The {name} demo has no console in lockstep. Leave out --console.")
         folder = _prepare(folder, (*module.FILES, SUMMARY), force)

@@ -19,6 +19,7 @@ from mr_sim_core.messages.registry import note_recorded
 from . import mcap_storage, metadata, ros1_storage, sqlite_storage
 from .channel import Channel
 from .compression import ZSTD_MAGIC, expand_file
+from .footage import Footage, is_footage
 from .qos import is_latched
 from .storage import Record, Storage
 
@@ -27,21 +28,27 @@ _MOST_NOTES = 100
 
 
 class BagReader:
-    """A ROS 1 bag, a rosbag2 folder, or one file of such a folder.
+    """A ROS 1 bag, a rosbag2 folder, or one file of such a folder. Or else ``Footage``.
 
     ``start`` and ``end`` are the first and last receive times in ns. ``notes`` says what could not
     be read, and may grow during reading. A file that is compressed whole, or a database that needs
     mending, is copied to the temporary folder until the reader is closed.
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], rate: float | None = None) -> None:
         self.path = Path(path)
         self.notes: list[str] = []
         self._temporary: TemporaryDirectory[str] | None = None
         self._serial = count()
         try:
-            listing = self._list()
-            self._storages = self._open_all(listing.files)
+            if is_footage(self.path):
+                listing = metadata.Listing([self.path])
+                self._storages: list[Storage] = [Footage(self.path, self._note, rate)]
+            elif rate is not None:
+                raise InputError(f"A rate is for a video or pictures, and {self.path} is neither.")
+            else:
+                listing = self._list()
+                self._storages = self._open_all(listing.files)
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):

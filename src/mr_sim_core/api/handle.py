@@ -1,10 +1,12 @@
 """The world as a behaviour's step part holds it."""
 
+import math
 from collections.abc import Collection, Mapping
 from typing import Any
 
 from mr_sim_core import plain_data
 from mr_sim_core.geometry.pose import AT_REST, Pose, Vector, Velocity
+from mr_sim_core.geometry.solids import Gait
 from mr_sim_core.interaction import Contact, Failed
 from mr_sim_core.messages import SECOND
 from mr_sim_core.scene.entity import Attached, Entity
@@ -77,6 +79,12 @@ class WorldHandle:
                 AT_REST if first else Velocity.between(self.local_pose(entity), pose, self.dt)
             )
         self._world.move(found, pose, velocity)
+
+    def walk(self, phase: float, share: float, entity: str | None = None) -> None:
+        """Poses an actor or a figure: radians into its walk, and the share of its full stride."""
+        if not (math.isfinite(phase) and 0 <= share <= 1):
+            raise Failed("an invalid gait", f"phase {phase}, share {share}")
+        self._world.gaits[self._find(entity).index] = Gait(phase, share)
 
     def push(
         self,

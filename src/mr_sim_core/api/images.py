@@ -3,6 +3,7 @@
 from mr_sim_core.vision.compressed import repack, size_of, unpack
 from mr_sim_core.vision.depths import metres_of, with_depths
 from mr_sim_core.vision.images import (
+    Overlay,
     draw,
     holds_picture,
     image_of,
@@ -17,6 +18,7 @@ from mr_sim_core.vision.lens import MOST_PIXELS, Lens
 __all__ = [
     "MOST_PIXELS",
     "Lens",
+    "Overlay",
     "draw",
     "holds_picture",
     "image_of",

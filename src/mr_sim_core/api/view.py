@@ -9,6 +9,7 @@ from mr_sim_core.geometry.pose_arrays import Flags, Rows
 from mr_sim_core.geometry.zones import contains
 from mr_sim_core.interaction import Contact, Failed
 from mr_sim_core.messages import SECOND, nanoseconds
+from mr_sim_core.rays import Geometry
 from mr_sim_core.rays.sight import Sight
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.world.mirror import Mirror
@@ -104,16 +105,20 @@ class WorldView:
         """The pose of one tf frame in another."""
         return self._mirror.frames.lookup(target, frame, stamp)
 
-    def sight(self, stamp: int, *, proxies: bool | None = None) -> Sight:
+    def sight(self, stamp: int, *, proxies: bool | None = None, figures: bool = False) -> Sight:
         """The bodies to cast rays at, without those that carry the sensor.
 
-        Real proxies are among them for a virtual sensor, unless ``proxies`` says otherwise.
+        Real proxies are among them for a virtual sensor, unless ``proxies`` says otherwise. With
+        ``figures``, a person is the body that a camera sees, and not the capsules that it touches.
         """
         self._process.require_world()
         mirror = self._mirror
         visible, followed = self._mask(not self._entity.real if proxies is None else proxies)
         where = mirror.arrange(self._when(stamp), followed)
-        return Sight(mirror.geometry, where.poses, visible & where.present if followed else visible)
+        geometry = self.geometry(figures=figures)
+        if geometry.walkers:
+            geometry = geometry.walking(mirror.history.gaits(self._when(stamp)))
+        return Sight(geometry, where.poses, visible & where.present if followed else visible)
 
     def closest(
         self,
@@ -188,6 +193,10 @@ class WorldView:
     def prepare(self, *, rays: bool = False, contacts: bool = False) -> None:
         """Builds what ``sight`` or ``closest`` needs. Call it in ``setup``, to spare the loop."""
         _ = (rays and self._mirror.geometry, contacts and self._mirror.proximity)
+
+    def geometry(self, *, figures: bool = False) -> Geometry:
+        """The shapes that ``sight`` gives. The first call builds them, so make it in ``setup``."""
+        return self._mirror.pictured if figures else self._mirror.geometry
 
     def follow(
         self, entity: str | None = None, *, frame: str | None = None, clock: float | None = None

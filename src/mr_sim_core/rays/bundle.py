@@ -65,7 +65,8 @@ class Bundle(NamedTuple):
         slots, world = len(self.order), geometry.state(poses, visible)
         scratch = np.zeros(slots // TILE, np.bool_), np.empty(slots), np.empty(slots, np.int32)
         hits = np.full(len(limits), np.inf), np.full(len(limits), -1, np.int32)
-        cast_bundle(*geometry.tables, *world, floats(origin), *self, limits, *scratch, *hits)
+        tables = geometry.posed(world[1])
+        cast_bundle(*tables, *world, floats(origin), *self, limits, *scratch, *hits)
         return hits
 
 

@@ -9,14 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mr_sim_core.geometry.pose import IDENTITY, Pose
-from mr_sim_core.geometry.solids import Solid
-from mr_sim_core.rays.tables import pack, replace_bodies
+from mr_sim_core.geometry.solids import Gait, Solid
+from mr_sim_core.rays.tables import Tables, pack, replace_bodies, walkers_in
 
 Hits = tuple[NDArray[np.float64], NDArray[np.int32]]
 
 
 class Geometry:
-    """Immutable, and safe to share between threads. Body i is ``bodies[i]``, a list of solids.
+    """Body i is ``bodies[i]``, a list of solids. It is immutable to those who use it.
+
+    Threads may share one, unless it has walkers: a cast first rewrites their rows of the tables.
 
     Each cast takes ``poses``, the (N, 7) world poses of the bodies as x y z qx qy qz qw, and
     ``visible``, which says for each whether rays meet it. It gives each ray's distance to the
@@ -24,9 +26,35 @@ class Geometry:
     starts inside a primitive has range 0. Meshes and planes have two sides and no inside.
     """
 
+    _still: "Geometry | None" = None
+
     def __init__(self, bodies: Sequence[Sequence[Solid]]) -> None:
         self.bodies = tuple(tuple(solids) for solids in bodies)
         self.tables = pack(self.bodies)
+        self.walkers = walkers_in(self.bodies, self.tables)
+        self.gaits: Mapping[int, Gait] = {}
+        if self.walkers:
+            _refit()
+
+    def walking(self, gaits: Mapping[int, Gait]) -> "Geometry":
+        """The same bodies, with the walkers in these gaits by body. Any other stands."""
+        geometry = copy.copy(self)
+        geometry.gaits, geometry._still = gaits, self.still
+        return geometry
+
+    @property
+    def still(self) -> "Geometry":
+        """The one that ``walking`` made this from, or else itself."""
+        return self._still or self
+
+    def posed(self, visible: NDArray[np.bool_]) -> Tables:
+        """The tables, with each visible walker in its gait."""
+        for body, mesh, faces, nodes, triangles in self.walkers:
+            gait = self.gaits.get(body, Gait())
+            if visible[body] and (nodes[0, 0], nodes[0, 1]) != gait:
+                _refit()(mesh.at(gait), faces, nodes, triangles)
+                nodes[0, :2] = gait
+        return self.tables
 
     def edited(self, count: int, changed: Mapping[int, Sequence[Solid]]) -> "Geometry":
         """One of ``count`` bodies, in which those at these indices are others."""
@@ -55,7 +83,8 @@ class Geometry:
         if count and abs(first + step * count) < np.inf:
             world, beams = self.state(poses, visible), _beams(first, step, count)
             scan = floats(origin), first, step, beams, limits
-            _kernels()[0](*self.tables, *world, *scan, np.empty((8, len(self.tables.parts))), *hits)
+            tables = self.posed(world[1])
+            _kernels()[0](*tables, *world, *scan, np.empty((8, len(tables.parts))), *hits)
         else:
             hits[0][:], hits[1][:] = np.inf, -1
         return hits
@@ -79,7 +108,8 @@ class Geometry:
             raise ValueError(f"Rays need shapes (R, 3), (R, 3) and (R,), not {shapes}.")
         hits = np.empty(count), np.empty(count, np.int32)
         scratch = np.empty((parts, 4)), np.empty((3, parts), np.int32)
-        _kernels()[1](*self.tables, *self.state(poses, visible), *rays, *scratch, *hits)
+        world = self.state(poses, visible)
+        _kernels()[1](*self.posed(world[1]), *world, *rays, *scratch, *hits)
         return hits
 
     def state(self, poses: ArrayLike, visible: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -114,6 +144,13 @@ def _kernels() -> tuple[Any, Any]:
     from mr_sim_core.rays.scatter import cast_scattered
 
     return cast_fan.load(), cast_scattered.load()
+
+
+@cache
+def _refit() -> Any:
+    from mr_sim_core.rays.refit import refit
+
+    return refit.load()
 
 
 @lru_cache(maxsize=32)

@@ -54,7 +54,7 @@ def _narrow(rays: Array, start: int, end: int, spheres: Array, given: Array, kep
 
 
 @inlined
-def _enclose(parts: Array, poses: Array, visible: Array, spheres: Array, listed: Array) -> int:
+def enclose(parts: Array, poses: Array, visible: Array, spheres: Array, listed: Array) -> int:
     """Lists the visible parts, and puts a sphere round each in the world."""
     count = 0
     for index in range(len(parts)):
@@ -108,7 +108,7 @@ def cast_scattered(
 ) -> None:
     begin(limits, ranges, bodies)
     rays, trees = (origins, directions, ranges), (members, nodes, triangles)
-    shown = _enclose(parts, poses, visible, spheres, lists[0])
+    shown = enclose(parts, poses, visible, spheres, lists[0])
     for first in range(0, len(ranges), _LONG):
         last = min(first + _LONG, len(ranges))
         some = _narrow(rays, first, last, spheres, lists[0][:shown], lists[1])

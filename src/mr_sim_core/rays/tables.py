@@ -1,4 +1,4 @@
-"""Packs solids into the flat, immutable arrays that kernels read."""
+"""Packs solids into the flat arrays that kernels read."""
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -47,9 +47,20 @@ class Tables(NamedTuple):
     triangles: NDArray[np.float64]  # (T, 9): a corner, and the two edges that leave it
 
 
+class Walker(NamedTuple):
+    """A mesh that walks, and its rows of the tables, which are rewritten as it does."""
+
+    body: int
+    mesh: Mesh
+    faces: NDArray[np.int32]  # in the order of the leaves
+    nodes: NDArray[np.float64]  # Row 0 is no node of a tree, and holds the gait of the others.
+    triangles: NDArray[np.float64]
+
+
 class _MeshTree(NamedTuple):
     nodes: NDArray[np.float64]
     triangles: NDArray[np.float64]
+    faces: NDArray[np.int32] | None  # of a mesh that walks
 
 
 _MESH_TREES: WeakKeyDictionary[Mesh, _MeshTree] = WeakKeyDictionary()
@@ -141,7 +152,22 @@ def replace_bodies(
     return tables._replace(parts=joined.take(rows).view(PART))
 
 
-@lru_cache(maxsize=1)  # Most edits leave the meshes as they were.
+def walkers_in(bodies: Sequence[Sequence[Solid]], tables: Tables) -> tuple[Walker, ...]:
+    found = []
+    for body, solids in enumerate(bodies):
+        meshes = [solid.mesh for solid in solids if solid.mesh and len(solid.mesh.faces)]
+        if not any(mesh.walk for mesh in meshes):
+            continue
+        parts = tables.parts[(tables.parts["body"] == body) & (tables.parts["kind"] == MESH)]
+        for mesh, part in zip(meshes, parts, strict=True):
+            if (faces := _MESH_TREES[mesh].faces) is not None:
+                nodes = tables.nodes[part["root"] :][: 2 * part["leaves"]]
+                triangles = tables.triangles[part["first"] :][: len(faces)]
+                found.append(Walker(body, mesh, faces, nodes, triangles))
+    return tuple(found)
+
+
+@lru_cache(maxsize=2)  # For lasers and for cameras. Most edits leave the meshes as they were.
 def _pack_meshes(
     meshes: tuple[Mesh, ...],
 ) -> tuple[NDArray[np.float64], NDArray[np.float64], dict[Mesh, tuple[int, int, int, int]]]:
@@ -153,7 +179,8 @@ def _pack_meshes(
         leaves = len(tree.nodes) // 2
         places[mesh] = root, leaves, len(tree.triangles) // leaves, first
         end, last = root + len(tree.nodes), first + len(tree.triangles)
-        _MESH_TREES[mesh] = _MeshTree(nodes[root:end], triangles[first:last])  # One copy is kept.
+        _MESH_TREES[mesh] = _MeshTree(nodes[root:end], triangles[first:last], tree.faces)
+        nodes[root] = np.nan  # A walker may have been copied in the middle of a change of gait.
         root, first = end, last
     return nodes, triangles, places
 
@@ -164,15 +191,18 @@ def _mesh_tree(mesh: Mesh) -> _MeshTree:
     corners = np.asarray(mesh.vertices, np.float64)[mesh.faces.T]
     nodes, items = build_tree(corners.min(axis=0), corners.max(axis=0))
     a, b, c = corners[:, items.ravel()]
-    return _MeshTree(nodes, np.hstack([a, b - a, c - a]))
+    faces = mesh.faces[items.ravel()].astype(np.int32) if mesh.walk else None
+    return _MeshTree(nodes, np.hstack([a, b - a, c - a]), faces)
 
 
 def _bounds(solid: Solid) -> tuple[float, ...]:
-    """``Solid.bounds`` as six floats, and quickly."""
-    if solid.mesh is not None:
-        if solid.mesh not in _MESH_BOUNDS:
-            _MESH_BOUNDS[solid.mesh] = tuple(np.concatenate(solid.bounds()))
-        return _MESH_BOUNDS[solid.mesh]
+    """``Solid.bounds`` as six floats, and quickly. A walker's hold it in every gait."""
+    if (mesh := solid.mesh) is not None:
+        if mesh not in _MESH_BOUNDS:
+            points = np.vstack([mesh.vertices, *mesh.walk.frames]) if mesh.walk else mesh.vertices
+            low, high = points.min(axis=0), points.max(axis=0)
+            _MESH_BOUNDS[mesh] = *(low + high) / 2, *(high - low) / 2
+        return _MESH_BOUNDS[mesh]
     x, y, z = (_BOUNDLESS, _BOUNDLESS, 0.0) if solid.kind == "plane" else solid.half
     return 0.0, 0.0, 0.0, x, y, z + x if solid.kind == "capsule" else z
 

@@ -9,6 +9,7 @@ from weakref import WeakKeyDictionary
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.solids import Mesh
 from mr_sim_core.scene import links
+from mr_sim_core.scene.appearance import Appearance
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.fields import PoseSpec
@@ -83,6 +84,7 @@ class _Builder:
         entity, old = Entity(path, real, spec, parent, place), self._known.get(path)
         if old and old.spec is spec and not (old.links or spec.link):
             entity.pose, entity.solids, entity.region = old.pose, old.solids, old.region
+            entity.appearance = old.appearance
         elif spec.pose:
             entity.pose = spec.pose.resolve()
         for number, given in enumerate(spec.behaviours):
@@ -118,6 +120,7 @@ class _Builder:
 
     def _give_shapes(self, entity: Entity) -> None:
         spec, parts = entity.spec, []
+        entity.appearance = Appearance.of(spec)
         for number, shape in enumerate(spec.shape):
             try:
                 if shape.urdf and links.articulated(entity):

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.geometry.solids import Solid
+from mr_sim_core.scene.appearance import Appearance
 from mr_sim_core.scene.formats.urdf.model import Link
 from mr_sim_core.scene.parameters import Parameters
 from mr_sim_core.scene.schema import EntitySpec
@@ -75,6 +76,7 @@ class Entity:
     pose: Pose = IDENTITY  # at rest, in the parent's frame
     solids: list[Solid] = field(default_factory=list, repr=False)
     region: list[Solid] = field(default_factory=list, repr=False)  # a zone's, in place of solids
+    appearance: Appearance | None = field(default=None, repr=False)  # if unlike its solids
     behaviours: list[Attached] = field(default_factory=list, repr=False)
     children: list[Entity] = field(default_factory=list, repr=False)
     index: int = 0  # its row in arrays of poses, where parents come first
@@ -86,6 +88,19 @@ class Entity:
     @property
     def name(self) -> str:
         return self.path.rpartition(".")[2]
+
+    @property
+    def scanned(self) -> list[Solid]:
+        """What planar lasers and sonars meet. Contacts go by ``solids``."""
+        return self.appearance.scanned if self.appearance else self.solids
+
+    @property
+    def pictured(self) -> list[Solid]:
+        """What cameras and 3D lidars see. A figure has its entity's limbs in it."""
+        if self.appearance:
+            return self.appearance.pictured
+        whole = self.parent.appearance if self.parent and self.spec.swing is not None else None
+        return [] if whole and whole.figure else self.solids
 
     @cached_property
     def lineage(self) -> list[Entity]:

@@ -20,7 +20,18 @@ MOST_INCLUDES = 10_000
 _ENTITY_KEYS = frozenset(("prefab", "with", "repeat", "include", "if"))
 _LISTS = ("behaviours", "behaviors", "shape")
 _JOINED = ("triggers", "expect")
-_FILE_KEYS = ("file", "mesh", "urdf", "sdf", "map", "heightmap", "texture", "stand_in")
+_FILE_KEYS = (
+    "file",
+    "mesh",
+    "urdf",
+    "sdf",
+    "map",
+    "heightmap",
+    "actor",
+    "cutout",
+    "texture",
+    "stand_in",
+)
 _FILE_NAME = re.compile(r"([^\n\0]{1,1000}\.\w{1,8})(:\w+)?")  # a client's is file.py:Class
 
 

@@ -29,6 +29,10 @@ def check_entity(entity: Entity, document: Document) -> None:
         raise document.error((*place, "surrogate"), text)
     if entity.dynamic and not any(part.solids for part in entity.subtree()):
         raise document.error((*place, "mass"), "a body with a mass needs a shape")
+    figures = sum(bool(shape.figure) for shape in spec.shape)
+    if figures > 1 or 0 < figures == len(spec.shape):
+        text = "an entity may have one figure, beside the shapes that contacts and lasers meet"
+        raise document.error((*place, "shape"), text)
     if spec.zone and (not entity.region or any(solid.mesh for solid in entity.region)):
         raise document.error((*place, "zone"), "a zone needs a shape, made of primitives")
     _check_behaviours(entity, document)

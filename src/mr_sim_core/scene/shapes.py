@@ -9,10 +9,12 @@ from typing_extensions import Self
 
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene.fields import Colour, File, Fraction, Length, PoseSpec, Section
+from mr_sim_core.scene.figures.spec import Figure
 from mr_sim_core.scene.formats import rounded
 from mr_sim_core.scene.formats.imported import Imported, Notes, check_size
 from mr_sim_core.scene.formats.urdf.shape import Urdf, UrdfShape
 from mr_sim_core.scene.formats.xacro_files import ArgsField
+from mr_sim_core.scene.lifelike import ActorFile, CutoutFile
 
 _LARGEST = 50.0  # metres of a mesh, beyond which its unit is in doubt
 
@@ -98,12 +100,16 @@ class Shape(Section):
     map: Annotated[MapFile, BeforeValidator(_file_alone)] | None = None
     sdf: Annotated[SdfFile, BeforeValidator(_file_alone)] | None = None
     heightmap: Annotated[HeightmapFile, BeforeValidator(_file_alone)] | None = None
+    actor: Annotated[ActorFile, BeforeValidator(_file_alone)] | None = None
+    cutout: CutoutFile | None = None
+    figure: Figure | None = None
     pose: PoseSpec | None = Field(None, description="Its centre in the entity's frame.")
     colour: Colour | None = Field(None, description="Overrides the entity's colour.")
+    gloss: Fraction | None = Field(None, description="From matt at 0 to polished at 1.")
 
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
-        kinds = [name for name in vars(self) if name not in ("pose", "colour")]
+        kinds = [name for name in vars(self) if name not in ("pose", "colour", "gloss")]
         if sum(getattr(self, kind) is not None for kind in kinds) != 1:
             raise ValueError(f"a shape is exactly one of {', '.join(kinds)}. List several with '-'")
         return self
@@ -114,10 +120,21 @@ class Shape(Section):
 
     def solids(self, colour: Colour | None) -> list[Solid]:
         """In the entity's frame. ``colour`` is the entity's, if it has one."""
-        solids = self._centred()
+        return self._placed(self._centred(), colour)
+
+    def surfaces(self, colour: Colour | None) -> list[Solid]:
+        """What rays meet, which for most shapes is their ``solids``."""
+        if self.figure:
+            return self._placed(self.figure.surfaces(self.colour or colour), None)
+        finer = self.actor or self.cutout
+        return self._placed(finer.surfaces(), colour) if finer else self.solids(colour)
+
+    def _placed(self, solids: list[Solid], colour: Colour | None) -> list[Solid]:
+        if self.gloss is not None:
+            solids = [replace(solid, gloss=self.gloss) for solid in solids]
         if self.pose:
             solids = [replace(solid, pose=self.pose.resolve() @ solid.pose) for solid in solids]
-        if colour := self.colour or colour:
+        if not self.figure and (colour := self.colour or colour):
             solids = [replace(solid, colour=colour) for solid in solids]
         return solids
 
@@ -129,6 +146,10 @@ class Shape(Section):
         if rod := self.cylinder or self.capsule:
             half = (rod.radius, rod.radius, rod.height / 2)
             return [Solid("cylinder" if self.cylinder else "capsule", half)]
+        if self.figure:
+            return []
+        if finer := self.actor or self.cutout:
+            return finer.solids()
         if self.cone:
             return [rounded.cone(self.cone.radius, self.cone.height)]
         assert self.imported

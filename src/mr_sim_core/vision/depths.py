@@ -23,9 +23,9 @@ def metres_of(image: Any) -> NDArray[np.float32]:
 
 
 def with_depths(image: Any, pixels: NDArray[np.int32], metres: NDArray[np.float64]) -> Any:
-    """A copy with new depths at y * width + x. They saturate; -inf says that one is too close."""
+    """A copy with new depths at y * width + x. They saturate. -inf is too close, NaN unknown."""
     image, per_metre = writable(image), _PER_METRE[image.encoding.lower()]
     if per_metre > 1:
-        metres = np.where(metres == -np.inf, 0, np.clip(np.rint(metres * per_metre), 1, 65535))
+        metres = np.where(metres > -np.inf, np.clip(np.rint(metres * per_metre), 1, 65535), 0)
     pixels_of(image)[..., 0][np.divmod(pixels, image.width)] = metres
     return image

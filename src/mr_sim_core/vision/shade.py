@@ -1,4 +1,4 @@
-"""The kernel that colours traced pixels: a matt surface under one distant light.
+"""The kernel that colours traced pixels: a surface under one distant light.
 
 A colour is a 32-bit word of red, green, blue and opacity, with the opacity multiplied in.
 """
@@ -55,20 +55,47 @@ def _byte(value: float) -> np.int32:
 
 
 @inlined
+def _shine(gloss: float, normal: Vector, ray: Vector, ways: Array) -> tuple[float, float]:
+    """The shares of the direct and of the ambient light that a surface mirrors into a ray.
+
+    Ambient light comes mostly from above, and more of it is mirrored at a grazing angle.
+    """
+    facing = -dot(normal, ray)
+    mirrored, grazing = along(ray, normal, 2 * facing), (1 - least(abs(facing), 1.0)) ** 4
+    miss = 1 - dot(mirrored, ways[0])
+    highlight = 1 / (1 + miss * (4 + 60 * gloss * gloss)) ** 3
+    sky = 1 + most(least(6 * dot(mirrored, ways[1]), 0.8), -0.8)
+    return gloss * highlight, gloss * sky * (0.07 + 0.5 * grazing)
+
+
+@inlined
 def _lit(
-    colour: Array, tint: Vector, normal: Vector, side: float, to_light: Vector, light: Array
+    look: Array, tint: Vector, normal: Vector, ray: Vector, ways: Array, light: Array, left: Array
 ) -> int:
-    direct = most(side * dot(normal, to_light) / math.sqrt(dot(normal, normal)), 0.0)
-    red = least(colour[0] * tint[0] * (light[3] + light[6] * direct), 1.0) * colour[3]
-    green = least(colour[1] * tint[1] * (light[4] + light[7] * direct), 1.0) * colour[3]
-    blue = least(colour[2] * tint[2] * (light[5] + light[8] * direct), 1.0) * colour[3]
-    return _byte(red) | _byte(green) << 8 | _byte(blue) << 16 | _byte(colour[3]) << 24
+    """``ways`` go to the light and up. ``left`` is what shadows leave of the two lights."""
+    normal = along((0.0, 0.0, 0.0), normal, 1 / math.sqrt(dot(normal, normal) + 1e-300))
+    sun, sky = left[0] * most(dot(normal, ways[0]), 0.0), left[1]
+    glint, sheen = _shine(look[4], normal, ray, ways) if look[4] else (0.0, 0.0)
+    glint, sheen, word = glint * left[0], sheen * left[1], _byte(look[3]) << 24
+    for k in (0, 1, 2):
+        own = look[k] * tint[k]
+        value = light[3 + k] * (own * sky + sheen) + light[6 + k] * (own * sun + glint)
+        word |= _byte(least(value, 1.0) * look[3]) << 8 * k
+    return word
+
+
+@inlined
+def _left(shadows: Array, order: Array, slot: np.uint64) -> tuple[float, float]:
+    if not len(shadows):
+        return 1.0, 1.0
+    pixel = np.uint64(max(order[slot], 0))
+    return 1 - shadows[pixel, 0] * (1 / 255), 1 - shadows[pixel, 1] * (1 / 255)
 
 
 @kernel(
     *(reads(PART), reads(LOOK), reads("f4", 2), reads("i8", 2), reads("u4"), reads("f8", 2)),
     *(reads("u1"), POSE, floats(9), FLOAT, reads("f8", 2), reads("?"), reads("f8"), reads("i4")),
-    *(reads("i4"), reads("f4", 2), writes("f4", 2), writes("i8", 2)),
+    *(reads("i4"), reads("f4", 2), reads("i4"), reads("u1", 2), writes("f4", 2), writes("i8", 2)),
     *(writes("i4"), writes("u4")),
 )
 def shade(
@@ -88,6 +115,8 @@ def shade(
     labels: Array,
     faces: Array,
     weights: Array,
+    order: Array,
+    shadows: Array,
     notes: Array,
     aims: Array,
     patches: Array,
@@ -96,10 +125,11 @@ def shade(
     """Fills ``colours``, and ``patches`` with 4 * part + facet, or -1 where there is no part.
 
     ``light`` is the direction to it in the world, then the ambient and the direct colour.
-    ``pitch`` is the angle between pixels.
+    ``pitch`` is the angle between pixels. ``shadows`` is empty, or has for each pixel the 255ths
+    of the direct and of the ambient light that it loses.
     """
     eye, skins = pose_frame(origin), (corners, levels, texels)
-    label, view, to_light = -1, eye, eye[0]
+    label, view, ways = -1, eye, (eye[0], eye[0])
     for tile in range(len(opened)):
         start, end = tile * TILE, (tile + opened[tile]) * TILE
         while start < end:
@@ -114,22 +144,23 @@ def shade(
             part, look = parts[own], looks[own]
             if own != label:
                 label, view = own, seen_from(part, poses, eye)
-                in_body = inward(body_frame(poses, part.body), (light[0], light[1], light[2]))
-                to_light = inward(part_frame(part), in_body)
+                body, frame = body_frame(poses, part.body), part_frame(part)
+                to_light, up = inward(body, triple(light)), inward(body, (0.0, 0.0, 1.0))
+                ways = inward(frame, to_light), inward(frame, up)
             kind, half = part.kind, triple(part.half)
-            colour = look.colour[0], look.colour[1], look.colour[2], look.colour[3]
+            colour = look.colour[0], look.colour[1], look.colour[2], look.colour[3], look.gloss
             if kind != MESH:
                 for slot in run:
-                    ray = outward(view, ray_at(rays, slot))
+                    ray, left = outward(view, ray_at(rays, slot)), _left(shadows, order, slot)
                     normal, facet = normal_at(kind, half, along(view[3], ray, best[slot]))
-                    side, patches[slot] = -1.0 if dot(normal, ray) > 0 else 1.0, 4 * own + facet
-                    colours[slot] = _lit(colour, (1.0, 1.0, 1.0), normal, side, to_light, light)
+                    normal = along(normal, normal, -2.0 if dot(normal, ray) > 0 else 0.0)
+                    patches[slot] = 4 * own + facet
+                    colours[slot] = _lit(colour, (1.0, 1.0, 1.0), normal, ray, ways, light, left)
                 continue
             read_skin(look, skins, view, (rays, best, faces, weights), run, pitch, (notes, aims))
             for k in range(np.uint64(len(run))):
-                normal, tint = column(notes, NORMAL, k), column(notes, TINT, k)
                 at = np.uint64(run.start) + k
-                patches[at], colours[at] = (
-                    4 * own,
-                    _lit(colour, tint, normal, 1.0, to_light, light),
-                )
+                normal, tint = column(notes, NORMAL, k), column(notes, TINT, k)
+                ray, left = outward(view, ray_at(rays, at)), _left(shadows, order, at)
+                patches[at] = 4 * own
+                colours[at] = _lit(colour, tint, normal, ray, ways, light, left)

@@ -7,13 +7,14 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.geometry.solids import Mesh
+from mr_sim_core.geometry.solids import Gait, Mesh
 from mr_sim_core.rays.geometry import Geometry
 from mr_sim_core.rays.tables import Tables, flatten
+from mr_sim_core.vision.normals import smooth_normals
 from mr_sim_core.vision.topology import corner_normals, is_closed, neighbours, weld
 
 _SKIN = ("first_vertex", "vertices", "first_face", "faces", "first_level", "levels", "closed")
-LOOK = np.dtype([("colour", "f8", 4), *((name, "i8") for name in _SKIN)], align=True)
+LOOK = np.dtype([("colour", "f8", 4), ("gloss", "f8"), *((n, "i8") for n in _SKIN)], align=True)
 
 
 class Skins(NamedTuple):
@@ -30,10 +31,26 @@ class Surfaces(NamedTuple):
     tables: Tables  # With one part for each solid.
     looks: NDArray[np.void]  # One for each part.
     skins: Skins
+    walkers: dict[int, Mesh]  # by part
+
+    def pose(self, part: int, gait: Gait) -> None:
+        """Rewrites a walker's vertices and normals."""
+        mesh, look = self.walkers[part], self.looks[part]
+        vertices = self.skins.vertices[look["first_vertex"] :][: look["vertices"]]
+        faces = slice(look["first_face"], look["first_face"] + look["faces"])
+        vertices[:] = mesh.at(gait)[_SKINS[mesh].kept]
+        room = np.zeros_like(vertices)
+        smooth_normals(vertices, self.skins.faces[faces], room, self.skins.corners[faces])
+
+
+class _Skin(NamedTuple):
+    arrays: Skins
+    closed: bool
+    kept: NDArray[np.intp]  # the mesh's vertices that are left after welding
 
 
 _SURFACES: WeakKeyDictionary[Geometry, Surfaces] = WeakKeyDictionary()
-_SKINS: WeakKeyDictionary[Mesh, tuple[Skins, bool]] = WeakKeyDictionary()
+_SKINS: WeakKeyDictionary[Mesh, _Skin] = WeakKeyDictionary()
 _NO_SKIN = Skins(
     np.empty((0, 3)),
     np.empty((0, 6), np.int32),
@@ -45,25 +62,32 @@ _NO_SKIN = Skins(
 
 def surfaces_of(geometry: Geometry) -> Surfaces:
     """Made at the first call for a geometry, and kept as long as it is."""
-    if (surfaces := _SURFACES.get(geometry)) is None:
+    if (surfaces := _SURFACES.get(geometry.still)) is None:
         solids, tables = flatten(geometry.bodies)
         skins, places = _join(tuple(dict.fromkeys(s.mesh for s in solids if s.mesh is not None)))
-        looks = np.array([(s.colour, *places.get(s.mesh, (0,) * 7)) for s in solids], LOOK)
-        surfaces = _SURFACES[geometry] = Surfaces(tables, looks, skins)
+        looks = np.array([(s.colour, s.gloss, *places.get(s.mesh, (0,) * 7)) for s in solids], LOOK)
+        walkers = {part: s.mesh for part, s in enumerate(solids) if s.mesh and s.mesh.walk}
+        if walkers:
+            smooth_normals.load()
+        surfaces = _SURFACES[geometry.still] = Surfaces(tables, looks, skins, walkers)
     return surfaces
 
 
 @lru_cache(maxsize=1)
 def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, Any]]:
-    skins, places = [_NO_SKIN], {}
+    """Meshes that share a texture, as the copies of one actor do, share its texels."""
+    skins, places, starts = [_NO_SKIN], {}, dict[int, int]()
     vertex = face = level = texel = 0
     for mesh in meshes:
         if mesh not in _SKINS:
             _SKINS[mesh] = _skin(mesh)
-        skin, closed = _SKINS[mesh]
+        skin, closed, _ = _SKINS[mesh]
         sizes = vertex, len(skin.vertices), face, len(skin.faces), level, len(skin.levels)
         places[mesh] = *sizes, closed
-        skins.append(skin._replace(levels=skin.levels + np.array([texel, 0, 0])))
+        if len(skin.levels) and id(mesh.texture) in starts:
+            skin = skin._replace(texels=_NO_SKIN.texels)
+        start = starts.setdefault(id(mesh.texture), texel) if len(skin.levels) else 0
+        skins.append(skin._replace(levels=skin.levels + np.array([start, 0, 0])))
         vertex, face = vertex + len(skin.vertices), face + len(skin.faces)
         level, texel = level + len(skin.levels), texel + len(skin.texels)
     return Skins(
@@ -71,13 +95,13 @@ def _join(meshes: tuple[Mesh, ...]) -> tuple[Skins, dict[Any, Any]]:
     ), places
 
 
-def _skin(mesh: Mesh) -> tuple[Skins, bool]:
-    """The skin, and whether it is closed.
+def _skin(mesh: Mesh) -> _Skin:
+    """A face's row of ``corners`` has the normal, the colour and the uv of its first corner.
 
-    A face's row of ``corners`` has the normal, colour and uv of its first corner, how those of the
-    other two differ from them, and its texels per metre.
+    Then come how those of the other two differ from them, and the face's texels per metre.
     """
-    vertices, faces = weld(mesh.vertices, mesh.faces)
+    kept, faces = weld(mesh.vertices, mesh.faces)
+    vertices = np.asarray(mesh.vertices[kept], np.float64)
     a, b, c = vertices[faces.T]
     areas = np.cross(b - a, c - a)
     corners, density = np.zeros((len(faces), 3, 8), np.float32), np.zeros(len(faces), np.float32)
@@ -93,7 +117,7 @@ def _skin(mesh: Mesh) -> tuple[Skins, bool]:
     corners[:, 1:] -= corners[:, :1]
     beside = neighbours(faces)
     tables = np.c_[faces, beside], np.c_[corners.reshape(-1, 24), density]
-    return Skins(vertices, *tables, levels, texels), is_closed(vertices, faces, beside)
+    return _Skin(Skins(vertices, *tables, levels, texels), is_closed(vertices, faces, beside), kept)
 
 
 def _pyramid(texture: NDArray[np.uint8]) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:

@@ -12,13 +12,15 @@ Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 
 
-def weld(vertices: Floats, faces: Indices) -> tuple[Floats, Indices]:
-    """Merges vertices that are within a nanometre. Their order stays, as it suits the cache."""
-    given = np.asarray(vertices, np.float64)
-    keys = np.ascontiguousarray(given.round(9) + 0.0).view("V24").ravel()
+def weld(vertices: Floats, faces: Indices) -> tuple[NDArray[np.intp], Indices]:
+    """Merges vertices that are within a nanometre. Gives those that are kept, and the new faces.
+
+    Their order stays, as it suits the cache.
+    """
+    keys = np.ascontiguousarray(vertices.round(9) + 0.0, np.float64).view("V24").ravel()
     _, firsts, welded = np.unique(keys, return_index=True, return_inverse=True)
     order = np.argsort(firsts)
-    return given[firsts[order]], np.argsort(order)[welded][faces].astype(np.int32)
+    return firsts[order], np.argsort(order)[welded][faces].astype(np.int32)
 
 
 def neighbours(faces: Indices) -> Indices:

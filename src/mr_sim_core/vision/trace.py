@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import INT, POSE, floats, inlined, kernel, reads, writes
+from mr_sim_core.geometry.jit import BOOL, INT, POSE, floats, inlined, kernel, reads, writes
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.cones import BUNDLE, after, next_leaf, placed
 from mr_sim_core.rays.sweep import sweep_primitive
@@ -34,7 +34,7 @@ def _open(tile: int, bundle: Array, depths: Array, found: Array) -> None:
 
 @kernel(
     *(reads(PART), reads(LOOK), reads("f8", 2), reads("i4", 2), reads("f8", 2), reads("u1")),
-    *(POSE, floats(14), INT, INT, *BUNDLE, reads("f4"), writes("f8", 2), writes("f8", 2)),
+    *(POSE, floats(14), INT, INT, *BUNDLE, reads("f4"), BOOL, writes("f8", 2), writes("f8", 2)),
     *(writes("?"), writes("f8"), writes("i4"), writes("i4"), writes("f4", 2)),
 )
 def trace(
@@ -53,6 +53,7 @@ def trace(
     cones: Array,
     tiles: Array,
     depths: Array,
+    whole: bool,
     points: Array,
     views: Array,
     opened: Array,
@@ -63,11 +64,13 @@ def trace(
 ) -> int:
     """Labels pixels with their part, and gives the number of tiles opened.
 
-    ``views`` gets the camera's frame in each part's.
+    ``views`` gets the camera's frame in each part's. ``whole`` opens every tile, for shadows.
     """
     eye, bundle = pose_frame(origin), (rays, order, cones, tiles)
     found = best, labels, faces, weights
-    opened[:], count = False, 0
+    opened[:], count = whole, len(opened) * whole
+    for tile in range(count):
+        _open(tile, bundle, depths, found)
     for role in (DRAWN, HIDING):
         for index in range(len(parts) if role == DRAWN or count else 0):
             part = parts[index]

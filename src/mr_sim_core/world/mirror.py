@@ -44,15 +44,24 @@ class Mirror:
             self.apply_tolerances()
             return
         if "geometry" in vars(before) and (changed := scene.changed_since(before.scene)):
-            solids = {entity.index: entity.solids for entity in changed}
+            solids = {entity.index: entity.scanned for entity in changed}
             self.geometry = before.geometry.edited(len(scene.entities), solids)
         if "proximity" in vars(before):
             self.proximity = Proximity(scene, before.proximity)
 
     @cached_property
     def geometry(self) -> Geometry:
+        """What planar lasers and sonars meet."""
         warm_up()
-        return Geometry([entity.solids for entity in self.scene.entities])
+        return Geometry([entity.scanned for entity in self.scene.entities])
+
+    @cached_property
+    def pictured(self) -> Geometry:
+        """What cameras and 3D lidars see."""
+        if not self.scene.column(_has_figure).any():
+            return self.geometry
+        warm_up()
+        return Geometry([entity.pictured for entity in self.scene.entities])
 
     @cached_property
     def proximity(self) -> Proximity:
@@ -66,8 +75,8 @@ class Mirror:
 
     def retire(self) -> None:
         """Frees what is large now, rather than when the collector comes by."""
-        vars(self).pop("proximity", None)
-        vars(self).pop("geometry", None)
+        for name in ("proximity", "geometry", "pictured"):
+            vars(self).pop(name, None)
 
     def offset(self, clock: str) -> int:
         """World time minus the time on a robot's clock. The world's estimate is everyone's."""
@@ -102,7 +111,8 @@ class Mirror:
         self.clocks.inherit(before.clocks, self.scene)
         self.history = History()
         if last := before.history.latest:
-            self.history.add(replace(last, rows=(), motions=last.motions[:0], revision=-1))
+            still = replace(last, rows=(), motions=last.motions[:0], gaits={})
+            self.history.add(replace(still, revision=-1))
 
     def add_frames(self, message: TFMessage, static: bool, now: int, steady: int) -> list[Entity]:
         """Takes in tf. Returns the followed entities whose time went back."""
@@ -133,3 +143,7 @@ class Mirror:
         before, after, fraction = self.history.around(time)
         between = (before.motions, after.motions, fraction)
         return self.kinematics.arrange(time, followed, state.rows, between, instead)
+
+
+def _has_figure(entity: Entity) -> bool:
+    return bool(entity.appearance and entity.appearance.figure)

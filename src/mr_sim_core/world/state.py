@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mr_sim_core import plain_data
 from mr_sim_core.geometry.pose import Pose, Velocity
+from mr_sim_core.geometry.solids import Gait
 from mr_sim_core.messages import SECOND
 
 _HEAD = struct.Struct("<qqqqII")
@@ -39,10 +40,12 @@ class WorldState:
     offsets: dict[str, int] = field(default_factory=dict)  # of the robots' clocks
     halt: str = ""  # "paused" or "held", if it is
     edited: Sequence[int] = ()  # the rows that this revision put elsewhere
+    gaits: dict[int, Gait] = field(default_factory=dict)  # of the meshes that walk, by entity
 
     def pack(self) -> bytes:
         shared = plain_data.encode(self.shared)
-        extra = json.dumps([shared, self.offsets, self.halt, self.edited]).encode()
+        gaits = [(row, *gait) for row, gait in self.gaits.items()]
+        extra = json.dumps([shared, self.offsets, self.halt, self.edited, gaits]).encode()
         head = (self.epoch, self.revision, self.time, self.elapsed, len(self.rows), len(extra))
         rows = np.array(self.rows, "<i8").tobytes()
         return _HEAD.pack(*head) + rows + self.motions.astype("<f8").tobytes() + extra
@@ -57,10 +60,10 @@ class WorldState:
             raise ValueError("a world state has the wrong length")
         rows = tuple(np.frombuffer(data, "<i8", count, _HEAD.size).tolist())
         motions = np.frombuffer(data, "<f8", count * 13, _HEAD.size + count * 8).reshape(-1, 13)
-        shared, *rest = json.loads(bytes(data[len(data) - extra :]))
-        return cls(
-            epoch, revision, time, elapsed, rows, motions.copy(), plain_data.decode(shared), *rest
-        )
+        shared, offsets, halt, edited, listed = json.loads(bytes(data[len(data) - extra :]))
+        gaits = {row: Gait(phase, share) for row, phase, share in listed}
+        rest = plain_data.decode(shared), offsets, halt, edited, gaits
+        return cls(epoch, revision, time, elapsed, rows, motions.copy(), *rest)
 
 
 class History:
@@ -78,7 +81,9 @@ class History:
             self._times, self._states = [], []
         elif (last.revision, last.rows) != (state.revision, state.rows):
             self._revise(last, state)
-        if self._times and (self._times[-1] == state.time or not (state.rows or state.shared)):
+        if self._times and (
+            self._times[-1] == state.time or not (state.rows or state.shared or state.gaits)
+        ):
             del self._times[-1], self._states[-1]
         if not last or last.rows != state.rows:
             self._columns = {row: column for column, row in enumerate(state.rows)}
@@ -113,6 +118,15 @@ class History:
         start, end = times[after - 1], times[after]
         fraction = (min(time, end + _REACH) - start) / (end - start)
         return self._states[after - 1], self._states[after], fraction
+
+    def gaits(self, time: int) -> dict[int, Gait]:
+        if self.latest is None:
+            return {}
+        before, after, fraction = self.around(time)
+        return {
+            row: before.gaits.get(row, gait).towards(gait, fraction)
+            for row, gait in after.gaits.items()
+        }
 
     def motion(self, row: int, time: int) -> Motion | None:
         """One entity's pose and velocity, or None if the world does not move it."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from mr_sim_core.frames.track import checked
 from mr_sim_core.geometry.pose import AT_REST, IDENTITY, Pose, Velocity
+from mr_sim_core.geometry.solids import Gait
 from mr_sim_core.interaction import Contact, Failed, Interaction, Outcome
 from mr_sim_core.messages import SECOND
 from mr_sim_core.scene.entity import Entity
@@ -40,6 +41,7 @@ class World:
         self.epoch, self.revision = secrets.randbits(62), 0
         self.time, self.elapsed = 0, -1
         self.motions: dict[int, Motion] = {}
+        self.gaits: dict[int, Gait] = {}
         self._carried: dict[int, Motion] = {}
         self.shared: dict[str, Any] = {}
         self.interactions = InteractionMap(self.scene, report)
@@ -122,6 +124,7 @@ class World:
         state = WorldState(
             *when, rows, motions, self.shared, self.mirror.clocks.offsets, halt, self._edited
         )
+        state.gaits = self.gaits.copy()
         self.mirror.history.add(state)
         self._emit(state)
 

@@ -10,7 +10,10 @@ _STILL = (0.0, 0.0, 0.0)
 
 
 class Limbs:
-    """The children that have a ``swing``. The one that swings most sets the stride."""
+    """The children that have a ``swing``, and an actor's or a figure's own.
+
+    An actor's clip sets the stride, or else the child that swings most does.
+    """
 
     def __init__(self, walker: Entity) -> None:
         self._limbs = [
@@ -22,18 +25,23 @@ class Limbs:
             self._limbs, key=lambda limb: abs(limb[3]), default=(0, Pose(), 0, 1)
         )
         self._length, self._swing = max(hip.z, 0.05), abs(swing)
+        self._mesh = walker.path if walker.appearance else None
+        self._stride = walker.appearance.stride if walker.appearance else 0.0
 
     def __bool__(self) -> bool:
-        return bool(self._limbs)
+        return bool(self._limbs or self._stride)
 
     def walk(self, world: WorldHandle, gait: list[float], speed: float, seconds: float) -> None:
         """``gait`` is a phase and the share of a full stride. It changes in place."""
         phase, share = gait
         wanted = math.sqrt(min(speed / _FULL_STRIDE, 1.0))
         share += (wanted - share) * min(seconds / _SETTLING, 1.0)
-        stride = 4 * self._length * math.sin(self._swing * max(share, wanted, 0.01))
+        reach = max(share, wanted, 0.01)
+        stride = self._stride * reach or 4 * self._length * math.sin(self._swing * reach)
         cadence = math.tau * speed / stride
         gait[:] = (phase + cadence * seconds) % math.tau, share
+        if self._mesh:
+            world.walk(gait[0], share, self._mesh)
         angle, rate = share * math.sin(gait[0]), share * cadence * math.cos(gait[0])
         for path, rest, (x, y, z), swing in self._limbs:
             half, turn = swing * angle / 2, swing * rate

@@ -86,6 +86,9 @@ class Imager(Behaviour):
         """The output for what was traced."""
         raise NotImplementedError
 
+    def sight(self, stamp: int) -> Sight:
+        return self.world.sight(stamp, figures=True)
+
     def ports(self) -> dict[str, Input | Output]:
         params, real, info = self.params, self.entity.real, self._info_topic()
         if real and not params.input:
@@ -117,7 +120,6 @@ class Imager(Behaviour):
         self._calibration = Calibration(self._lens_spec(), self._info_topic(), rectified)
         self._mount = Mount(self, params.frame or default_frame(self.entity))
         self._truth = Truth(self.world.scene)
-        self.world.prepare(rays=True)
         if self._calibration.given:
             self._renderer_for(self._calibration.given)
 
@@ -130,7 +132,7 @@ class Imager(Behaviour):
             size = None if message is None else size_of(message)
             lens = self._calibration.lens(self.latest.get("info"), size)
         pose = self.world.sensor_pose(stamp, head.frame_id)
-        return Shot(message, head, stamp, lens, pose, self.world.sight(stamp))
+        return Shot(message, head, stamp, lens, pose, self.sight(stamp))
 
     def model(self, shot: Shot | None) -> Frames | None:
         if shot is None:

@@ -1,24 +1,28 @@
 """A camera's calibration, from its CameraInfo or from the scene."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
+import yaml
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
 from mr_sim_core.api import Failed, InputError, Vector
-from mr_sim_core.api.fields import Section
+from mr_sim_core.api.fields import File, Section
 from mr_sim_core.api.images import Lens
 from mr_sim_core.api.messages import CameraInfo, Message, message_class
 
 Focal = Annotated[float, Field(ge=1e-3, le=1e7)]
+_MOST_BYTES = 2**20
 _FRUSTUM = 0.4  # metres
 
 
 class LensSpec(Section):
-    """Give `fov`, or `fx` and whichever of the others differ from their defaults."""
+    """Give a `file`, or `fov`, or `fx` and whichever of the others differ from their defaults."""
 
+    file: File | None = Field(None, description="A calibration in ROS's YAML, or in OpenCV's.")
     width: int = Field(640, ge=1, le=16384, description="Pixels.")
     height: int = Field(480, ge=1, le=16384, description="Pixels.")
     fov: float | None = Field(
@@ -40,6 +44,10 @@ class LensSpec(Section):
         return self
 
     def resolve(self) -> Lens:
+        if self.file:
+            if others := self.model_fields_set - {"file"}:
+                raise InputError(f"the 'file' gives the whole lens, so leave out '{min(others)}'")
+            return _read_calibration(self.file)
         if self.fov and self.fx:
             raise InputError("give 'fov' or 'fx', not both")
         size, d = (self.width, self.height), self.distortion or [0.0]
@@ -53,6 +61,22 @@ class LensSpec(Section):
         cx = (self.width - 1) / 2 if self.cx is None else self.cx
         cy = (self.height - 1) / 2 if self.cy is None else self.cy
         return Lens.of(size, (fx, self.fy or fx, cx, cy), self.model, d)
+
+
+def _read_calibration(file: Path) -> Lens:
+    """OpenCV's differs from ROS's in its first line, and in the tags on its matrices."""
+    if file.stat().st_size > _MOST_BYTES:
+        raise InputError(f"{file} is larger than a calibration may be, {_MOST_BYTES >> 20} MiB")
+    try:
+        given = yaml.load(file.read_bytes().replace(b"%YAML:1.0", b""), yaml.BaseLoader)
+        size = int(given["image_width"]), int(given["image_height"])
+        fx, _, cx, _, fy, cy, *_ = map(float, given["camera_matrix"]["data"])
+        distortion = [float(term) for term in given["distortion_coefficients"]["data"]] or [0.0]
+    except KeyError as key:
+        raise InputError(f"the calibration {file} has no {key}") from None
+    except (ValueError, TypeError, OSError, yaml.YAMLError) as error:
+        raise InputError(f"the calibration {file} cannot be read: {error}") from None
+    return Lens.of(size, (fx, fy, cx, cy), given.get("distortion_model", "plumb_bob"), distortion)
 
 
 class Calibration:

@@ -103,7 +103,7 @@ def test_a_depth_camera_a_lidar_and_a_sonar_see_a_person():
             },
         }
     )
-    chest = pytest.approx(2 - 1.75 * 0.065, abs=0.02)
+    chest = pytest.approx(2 - 1.75 * 0.065, abs=0.03)  # A figure's clothes stand off its capsule.
     cloud, depth = rig.last("/cloud"), rig.last("/d")
     x = cloud.data.reshape(-1, cloud.point_step)[:, :4].copy().view("<f4")
     metres = depth.data.view("<f4") if depth.encoding == "32FC1" else depth.data.view("<u2") / 1000

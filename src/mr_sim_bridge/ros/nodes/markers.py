@@ -121,7 +121,7 @@ def _batches(markers: list[Marker]) -> Iterator[list[Marker]]:
 
 def markers_of(entity: Entity, frame: str) -> Iterator[tuple[Marker, Pose]]:
     """Each marker of an entity, and its pose in the entity's frame. A zero stamp means "now"."""
-    parts = [(*part, solid.colour) for solid in entity.solids for part in _parts(solid)]
+    parts = [(*part, solid.colour) for solid in entity.scanned for part in _parts(solid)]
     for attached in entity.behaviours:
         if lines := attached.declared.outline():
             points = [

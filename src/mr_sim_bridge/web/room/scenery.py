@@ -28,7 +28,7 @@ def rounded(numbers: Iterable[float]) -> list[float]:
 def shapes(entity: Entity, assets: dict[str, bytes]) -> list[dict[str, Any]]:
     """An entity's solids. The files that they need are added to ``assets``."""
     found = []
-    for solid in (_dressed(entity, solid) for solid in entity.solids if solid.kind != "plane"):
+    for solid in (_dressed(entity, solid) for solid in entity.scanned if solid.kind != "plane"):
         shape = {"kind": solid.kind, "half": rounded(solid.half), "pose": rounded(solid.pose)}
         if solid.mesh is not None:
             if solid.mesh not in _packed:

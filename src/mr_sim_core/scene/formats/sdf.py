@@ -25,6 +25,8 @@ def load_sdf(
         solids = [replace(s, pose=m.pose @ s.pose) for m in models.values() for s in m.solids]
         for name in (name for name, found in models.items() if not found.static):
             left_out("the models' own motion ('include' the file to keep it)", name)
+        for name, _ in read.actors:
+            left_out("actors ('include' the file to keep them)", name)
     elif model in models:
         solids = models[model].solids
     else:
@@ -38,16 +40,24 @@ def load_sdf(
 
 def sdf_scene(file: Path, reserved: set[str]) -> dict[str, Any]:
     """A scene's data. A model that is not static has a mass, so physics moves it."""
-    load_sdf(file)
-    entities: dict[str, Any] = {}
-    for model in (model for model in _read(file, "visual", ()).models if model.solids):
-        name = re.sub(r"\W|^(?=\d)", "_", model.name, flags=re.ASCII)[:80]
+    read, entities = _read(file, "visual", ()), dict[str, Any]()
+    if not read.actors:
+        load_sdf(file)
+
+    def free(given: str) -> str:
+        name = re.sub(r"\W|^(?=\d)", "_", given, flags=re.ASCII)[:80]
         while name in entities or name in reserved:
             name += "_"
+        return name
+
+    for model in (model for model in read.models if model.solids):
+        name = free(model.name)
         entities[name] = {
             "shape": {"sdf": {"file": str(file), "model": model.name}},
             "pose": {"xyz": list(model.pose.xyz), "rpy": list(model.pose.rpy)},
         }
         if model.mass and not model.static:
             entities[name]["mass"] = model.mass
+    for given, actor in read.actors:
+        entities[free(given)] = actor
     return {"entities": entities}

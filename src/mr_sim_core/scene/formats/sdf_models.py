@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element
 
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene.formats.imported import Notes
+from mr_sim_core.scene.formats.sdf_actors import actor_entity
 from mr_sim_core.scene.formats.sdf_shapes import Shapes, is_floor
 from mr_sim_core.scene.formats.sdf_state import UNSAVED, SavedModel, saved_models
 from mr_sim_core.scene.formats.sdf_xml import (
@@ -28,7 +29,6 @@ _UNUSED = {
     "light": "lights",
     "sensor": "sensors",
     "plugin": "plugins",
-    "actor": "actors",
     "joint": "joints, which are rigid",
     "population": "populations",
     "road": "roads",
@@ -70,6 +70,7 @@ class Reader:
         self._order = ("visual", "collision") if geometry == "visual" else ("collision", "visual")
         self._roots: dict[Path, Element] = {}
         self._count = 0
+        self.actors: list[tuple[str, dict[str, Any]]] = []  # each one's name, and its entity's data
         self._files: dict[Element, Path | None] = {}  # by include
         if file.name == "model.config":
             file = self._described(file.parent)
@@ -103,6 +104,8 @@ class Reader:
             if child.tag in ("link", "frame", "joint"):
                 usual = child.get("attached_to") or text_of(child, "child")
                 frames.add(child.get("name", ""), child, usual)
+            elif child.tag == "actor":
+                self._add_actor(child, child)
             elif child.tag in ("model", "include") and (part := self._part(child, files, frames)):
                 parts.append(part)
         for holder in (element, *element.findall("link")):
@@ -157,10 +160,17 @@ class Reader:
         if file in files:
             raise error(element, f"{file.name} includes itself, by way of '{uri}'")
         source = None if file.suffix == ".urdf" else self._root(file).find("model")
-        if source is None:
+        if file.suffix != ".urdf" and (actor := self._root(file).find("actor")) is not None:
+            self._add_actor(actor, element)
+        elif source is None:
             self._note("includes that hold no SDF model", uri)
-            return None
-        return file, source
+        return None if source is None else (file, source)
+
+    def _add_actor(self, actor: Element, holder: Element) -> None:
+        name = text_of(holder, "name") or actor.get("name", "actor")
+        pose = pose_of(actor if holder.find("pose") is None else holder)[0]
+        if entity := actor_entity(actor, name, pose, self.left_out):
+            self.actors.append((name, entity))
 
     def _described(self, folder: Path) -> Path:
         """The file of a model's folder: of those in its model.config, the newest version."""

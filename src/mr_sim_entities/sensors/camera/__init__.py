@@ -14,9 +14,10 @@ from mr_sim_core.api import (
     Outcome,
     Output,
     Scene,
+    Sight,
     Stimulus,
 )
-from mr_sim_core.api.images import draw, image_of, repack, unpack, with_rgb
+from mr_sim_core.api.images import draw, image_of, repack, to_rgb, unpack, with_rgb
 from mr_sim_core.api.messages import CameraInfo, Message, PointCloud2
 from mr_sim_core.api.rendering import Geometry, surfaces_of, wrapped
 from mr_sim_entities.sensors.imager import Imager, Shot
@@ -24,6 +25,7 @@ from mr_sim_entities.shared.cv_encodings import as_before, as_picture
 from mr_sim_entities.shared.image_topics import IMAGES
 
 from .lighting import Lighting
+from .match import PictureMatch
 from .occluders import Occluders
 from .parameters import CameraParameters
 
@@ -43,6 +45,8 @@ class Camera(Imager):
             raise InputError("'depth_info' and 'depth_pose' need a 'depth'")
         if params.cloud_pose and not params.cloud:
             raise InputError("'cloud_pose' needs a 'cloud'")
+        if params.match and not self.entity.real:
+            raise InputError("'match' learns from real pictures, and a virtual camera has none")
         if self.entity.real:
             ports["depth"] = Input(params.depth, *IMAGES, role="side")
             ports["depth_info"] = Input(params.depth_info, CameraInfo, role="side")
@@ -56,7 +60,9 @@ class Camera(Imager):
         from mr_sim_core.api.rendering import load_renderer as warm_up
 
         cv2.setNumThreads(1)  # Its pool would take the cores that the control loop needs.
-        warm_up()
+        warm_up(shadows=self.params.shadows)
+        if self.params.match:
+            PictureMatch.load()
         super().setup()
         scene, light = self.world.scene, self.world.scene.world.light
         if not any(light.direction):
@@ -64,10 +70,10 @@ class Camera(Imager):
         red, green, blue = (light.intensity * part for part in light.colour[:3])
         self._light = Light(light.direction, (light.ambient,) * 3, (red, green, blue))
         self._lighting = Lighting(self.world)
-        self._geometry = _dressed(scene)
+        self._textured = _dressed(scene) if any(e.spec.texture for e in scene.entities) else None
         self._real = np.array([entity.real for entity in scene.entities])
         self._occluders, self._sky = Occluders(self, self.params), None
-        surfaces_of(self._geometry)
+        surfaces_of(self._textured or self.world.geometry(figures=True))
 
     def receive(self, port: str, message: Message) -> None:
         super().receive(port, message)
@@ -77,16 +83,29 @@ class Camera(Imager):
     def process(self, stimulus: Stimulus) -> Shot | None:
         if (shot := super().process(stimulus)) is None:
             return None
-        sight = self.world.sight(shot.stamp, proxies=self.params.proxies or not self.entity.real)
-        sight = sight._replace(geometry=self._geometry)
-        return shot._replace(sight=sight, occluders=self._occluders.gather(shot))
+        return shot._replace(occluders=self._occluders.gather(shot))
+
+    def sight(self, stamp: int) -> Sight:
+        proxies = self.params.proxies or not self.entity.real
+        sight = self.world.sight(stamp, proxies=proxies, figures=True)
+        if self._textured is None:
+            return sight
+        return sight._replace(geometry=self._textured.walking(sight.geometry.gaits))
 
     def look(self, renderer: "Renderer", shot: Shot) -> Outcome:
         geometry, poses, visible = shot.sight
         drawn = visible & ~self._real if self.entity.real else visible
-        renderer.look(geometry, poses, drawn, shot.pose, visible)
-        if not renderer.empty and (sources := [get() for get in shot.occluders.values() if get]):
-            renderer.look(geometry, poses, drawn, shot.pose, visible, reduce(np.minimum, sources))
+        view, whole = (
+            (geometry, poses, drawn, shot.pose, visible),
+            self.params.shadows and drawn.any(),
+        )
+        if not whole:
+            renderer.look(*view)
+        sources = (
+            [get() for get in shot.occluders.values() if get] if whole or not renderer.empty else []
+        )
+        if whole or sources:
+            renderer.look(*view, reduce(np.minimum, sources) if sources else None, bool(whole))
         if stale := [port for port, source in shot.occluders.items() if source is None]:
             return Outcome.partial(f"no fresh {' or '.join(stale)} hides the virtual bodies")
         return FULL
@@ -95,14 +114,21 @@ class Camera(Imager):
         from mr_sim_core.api.rendering import Light
 
         lit = self._lighting.at(shot.stamp, shot.pose.xyz)
-        overlay = renderer.overlay(Light(*lit) if lit else self._light, self.params.antialias)
+        light, params = Light(*lit) if lit else self._light, self.params
+        shadows = [renderer.shadows(light)] if params.shadows and not renderer.empty else []
+        overlay = renderer.overlay(light, params.antialias)
         if shot.message is None:
             return draw(self._background(shot), overlay)
-        if not len(overlay.pixels):
+        if not any(len(layer.pixels) for layer in (*shadows, overlay)):
             return UNCHANGED
         image = unpack(shot.message)
-        drawn = as_before(image, draw(as_picture(image), overlay))
-        return repack(shot.message, drawn, self.params.quality)
+        picture = as_picture(image)
+        if params.match:
+            match = PictureMatch(self.state, self.rng)
+            match.learn(to_rgb(picture), shot.stamp)
+            overlay = match.apply(overlay, image.width, image.height)
+        drawn = as_before(image, reduce(draw, (*shadows, overlay), picture))
+        return repack(shot.message, drawn, params.quality)
 
     def _background(self, shot: Shot) -> Message:
         if self._sky is None:
@@ -116,7 +142,7 @@ def _dressed(scene: Scene) -> Geometry:
     """The scene's bodies with their textures on. Only a colour that the scene gives tints one."""
     bodies = []
     for entity in scene.entities:
-        solids, file = entity.solids, entity.spec.texture
+        solids, file = entity.pictured, entity.spec.texture
         if file:
             colour = entity.spec.colour or (1.0, 1.0, 1.0, 1.0)
             try:

@@ -34,6 +34,12 @@ class CameraParameters(ImagerParameters):
         0.25, description="Seconds by which the stamp of `depth` or `cloud` may differ."
     )
     proxies: bool = Field(True, description="Whether proxies hide virtual bodies.")
+    shadows: bool = Field(
+        False, description="Virtual bodies shade each other, the floor and real surfaces."
+    )
+    match: bool = Field(
+        False, description="Inserts take on the picture's exposure, colour, blur and grain."
+    )
     antialias: bool = Field(True, description="Whether edges are smoothed.")
     quality: int = Field(95, ge=1, le=100, description="Of a JPEG that is written anew.")
     encoding: Literal["rgb8", "bgr8", "rgba8", "bgra8", "mono8"] = Field(

@@ -16,6 +16,7 @@ from mr_sim_core.api import (
     InputError,
     Materials,
     Mount,
+    Outcome,
     Output,
     Pose,
     Stimulus,
@@ -25,10 +26,11 @@ from mr_sim_core.api import (
     mount_ports,
 )
 from mr_sim_core.api.fields import Frame, Length, Rate
+from mr_sim_core.api.matching import MATCH, UNLEARNT, BeamMatch, check_match
 from mr_sim_core.api.messages import LaserScan, Message, header, stamp_of
 
 from .models import MODELS, ScanModel
-from .ranges import beam_limits, merge
+from .ranges import beam_limits, drop, merge
 from .sweep import fan, knots, sweep
 
 MOST_BEAMS = 1_000_000
@@ -44,7 +46,9 @@ class Laser(Behaviour):
     """A planar scanner. A real one augments `input`; a virtual one scans at `rate`."""
 
     class Params(StreamParameters):
-        input: Topic | None = Field(None, description="LaserScan. A virtual laser ignores it.")
+        input: Topic | None = Field(
+            None, description="LaserScan. A virtual laser reads it to `match`."
+        )
         output: Topic = Field(description="LaserScan.")
         model: Literal["sick_lms200", "hokuyo_utm30lx"] | None = Field(
             None, description="Sets `noise` and, for a virtual laser, the keys from `rate` on."
@@ -52,6 +56,7 @@ class Laser(Behaviour):
         noise: float | None = Field(
             None, ge=0, le=10, description="Metres of uniform error, either way, on virtual hits."
         )
+        match: bool = Field(False, description=MATCH)
         rolling: bool = Field(False, description="Casts each beam from the pose at its own time.")
         keep_invalid: bool = Field(False, description="Leaves NaN and error codes as they came.")
         fill_no_return: bool = Field(
@@ -73,14 +78,17 @@ class Laser(Behaviour):
         range_max: Length | None = Field(None, description="By default 30 m.")
 
     params: Params
+    _match: BeamMatch | None = None
 
     def ports(self) -> dict[str, Input | Output]:
         if self.entity.real and not self.params.input:
             raise InputError("a real laser needs an 'input', or make it 'reality: virtual'")
         if (model := self._model()).range_min >= model.range_max:
             raise InputError("range_min must be less than range_max")
+        sample = check_match(self.params, self.entity, "noise", "intensity")
         return {
             "input": Input(self.params.input if self.entity.real else None, LaserScan),
+            "sample": Input(sample, LaserScan, role="side"),
             "output": Output(self.params.output, LaserScan, like="input"),
             **mount_ports(self.entity),
         }
@@ -95,6 +103,14 @@ class Laser(Behaviour):
         self.world.prepare(rays=True)
         beam_limits.load()
         merge.load()
+        self._gains = np.append(2 * self._materials.reflectivity, 1.0)
+        self._match = (self._match or BeamMatch()) if self.params.match else None
+        if self._match:
+            drop.load()
+
+    def receive(self, port: str, message: Message) -> None:
+        if port == "sample":
+            self._learn(message)
 
     def process(self, stimulus: Stimulus) -> _Placed:
         scan, stamp = stimulus.message, stimulus.stamp
@@ -118,21 +134,44 @@ class Laser(Behaviour):
             found, bodies = fan(self.world.sight(stamps[0]), scan, poses[0], limits, thin)
         else:
             found, bodies = sweep(self.world, scan, stamps, poses, limits, thin)
-        if noise := self._device.noise:
+        changed, lit = False, len(scan.intensities) == len(ranges)
+        if self._match and self.entity.real:
+            self._learn(scan)
+        matched = self._match if self._match and self._match.ready else None
+        intensities = np.array(scan.intensities if lit else (), np.float32)
+        if matched:
+            given = found, self._gains[bodies], scan.angle_increment, self._seed(), intensities
+            changed = drop(found, matched.apply(*given), limits, ranges)
+        elif noise := self._device.noise:
             found = np.minimum(found + self.rng.uniform(-noise, noise, len(found)), limits)
             found[bodies < 0] = np.inf
-        changed = merge(found, low, high if self.params.fill_no_return else 0.0, ranges)
+        changed |= merge(found, low, high if self.params.fill_no_return else 0.0, ranges)
         if self.entity.real and not changed:
             return UNCHANGED
         scan.ranges = ranges
-        if len(scan.intensities) == len(ranges):
-            scan.intensities = self._intensities(scan.intensities, bodies)
+        if lit:
+            scan.intensities = intensities if matched else self._intensities(intensities, bodies)
         return scan
 
-    def respond(self, scan: Message) -> None:
+    def respond(self, scan: Message) -> Outcome | None:
         if not self.entity.real:
             self._mount.broadcast(stamp_of(scan))
         self.publish("output", scan)
+        return UNLEARNT if self._match and not self._match.ready else None
+
+    def _inherit(self, old: Behaviour) -> None:
+        super()._inherit(old)
+        self._match = old._match if isinstance(old, Laser) else None
+
+    def _learn(self, scan: LaserScan) -> None:
+        assert self._match
+        ranges, lit = (np.ascontiguousarray(a, np.float32) for a in (scan.ranges, scan.intensities))
+        limits = max(0.0, scan.range_min), scan.range_max if scan.range_max > 0 else math.inf
+        lit = lit if len(lit) == len(ranges) else lit[:0]
+        self._match.learn(ranges, lit, limits, scan.angle_increment, self._seed())
+
+    def _seed(self) -> int:
+        return int(self.rng.bit_generator.random_raw()) >> 1
 
     def _model(self) -> ScanModel:
         given = {f.name: getattr(self.params, f.name, None) for f in fields(ScanModel)}
@@ -147,7 +186,8 @@ class Laser(Behaviour):
         per_beam = turn * abs(step) / math.tau if self.params.rolling else 0.0
         stamp = max(now - round(per_beam * (model.beams - 1) * 1e9), 0)
         ranges = np.full(model.beams, np.inf, np.float32)
-        intensities = np.zeros(0 if self.params.intensity is None else model.beams, np.float32)
+        lit = self.params.intensity is not None or (self._match and self._match.lit)
+        intensities = np.zeros(model.beams if lit else 0, np.float32)
         angles, times = (model.angle_min, model.angle_max, step), (per_beam, 1 / model.rate)
         limits, head = (model.range_min, model.range_max), header(stamp, self._mount.frame)
         return LaserScan(head, *angles, *times, *limits, ranges, intensities), stamp

@@ -42,3 +42,15 @@ def merge(found: Floats, low: float, fill: float, ranges: Ranges) -> bool:
         elif 0 < fill < ranges[i]:
             ranges[i], changed = fill * 0.9999, True
     return changed
+
+
+@kernel(writes(float), reads(np.float32), reads(float), writes(np.float32))
+def drop(found: Floats, codes: Ranges, limits: Floats, ranges: Ranges) -> bool:
+    """Writes a device's codes for the hits that are NaN, and keeps the rest within their limits."""
+    changed = False
+    for i in range(len(ranges)):
+        if np.isnan(found[i]):
+            ranges[i], found[i], changed = codes[i], np.inf, True
+        elif limits[i] < found[i] < np.inf:
+            found[i] = limits[i]
+    return changed

@@ -1,11 +1,10 @@
 """``point_cloud``: adds virtual bodies to a real cloud, or makes the clouds of a virtual lidar."""
 
-import math
+from functools import partial
 from itertools import pairwise
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import Field
 
 from mr_sim_core.api import (
     FULL,
@@ -21,27 +20,34 @@ from mr_sim_core.api import (
     Pose,
     Sight,
     Stimulus,
-    StreamParameters,
-    Topic,
     Vector,
     choices,
     default_frame,
     mount_ports,
 )
-from mr_sim_core.api.clouds import cloud_of, points_of
-from mr_sim_core.api.fields import Frame, Length, Rate
+from mr_sim_core.api import StreamParameters as StreamParameters
+from mr_sim_core.api import Topic as Topic
+from mr_sim_core.api.clouds import cloud_of, points_of, put
+from mr_sim_core.api.fields import Frame as Frame
+from mr_sim_core.api.fields import Length as Length
+from mr_sim_core.api.fields import Rate as Rate
+from mr_sim_core.api.matching import MATCH as MATCH
+from mr_sim_core.api.matching import UNLEARNT, BeamMatch, check_match
 from mr_sim_core.api.messages import Message, PointCloud2, String, header
 from mr_sim_core.api.rendering import load_bundle as warm_up
 from mr_sim_entities.sensors.ground_truth import Truth
 from mr_sim_entities.shared.image_topics import reading
 
 from . import beams
-from .gaps import MOST_COLUMNS, MOST_RINGS, Pattern
+from .gaps import MOST_COLUMNS as MOST_COLUMNS
+from .gaps import MOST_RINGS as MOST_RINGS
+from .gaps import Pattern
+from .parameters import CloudParameters
 from .patch import Returns, patched
 from .rays import Rays, rays_in, rays_of_model, sector
+from .rings import Rings
+from .sweep import Sweep, sweep_of
 
-Elevation = Annotated[float, Field(ge=-math.pi / 2, le=math.pi / 2)]
-Azimuth = Annotated[float, Field(ge=-7, le=7)]
 _XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
 _POINT = np.dtype([*_XYZ, ("intensity", "<f4"), ("ring", "<u2")], align=True)
 
@@ -51,6 +57,7 @@ class _Placed(NamedTuple):
     header: Message
     pose: Pose
     sight: Sight
+    sweep: Sweep | Outcome | None
 
 
 class PointCloud(Behaviour):
@@ -58,41 +65,10 @@ class PointCloud(Behaviour):
 
     own_process = True
     _beams: tuple[Pattern, Rays | None] | None = None
+    _match: BeamMatch | None = None
 
-    class Params(StreamParameters):
-        input: Topic | None = Field(None, description="PointCloud2. A virtual lidar ignores it.")
-        output: Topic = Field(description="PointCloud2.")
-        model: str | None = Field(
-            None,
-            description=f"One of {', '.join(beams.MODELS)}. A real lidar's is otherwise learnt.",
-        )
-        elevations: list[Elevation] | None = Field(
-            None, min_length=1, max_length=MOST_RINGS, description="Radians, for each ring."
-        )
-        columns: int | None = Field(None, ge=1, le=MOST_COLUMNS, description="Firings in a turn.")
-        azimuths: tuple[Azimuth, Azimuth] | None = Field(
-            None, description="The sector that it covers, anticlockwise. By default, all round."
-        )
-        range_min: float | None = Field(None, ge=0, le=1e6, description="By default, the model's.")
-        range_max: Length | None = Field(None, description="By default, the model's, or 200 m.")
-        open_sky: bool = Field(True, description="Whether beams without a return are rebuilt.")
-        noise: float = Field(0, ge=0, le=10, description="Metres of deviation on virtual ranges.")
-        intensity: float | None = Field(
-            None, ge=0, le=1e30, description="Of reflectivity 1. By default, twice the median."
-        )
-        ids: Topic | None = Field(
-            None, description="PointCloud2: x, y, z and each entity id, or 0."
-        )
-        truth: Topic | None = Field(
-            None, description="String: JSON of boxes and visible fractions."
-        )
-        organised: bool = Field(
-            True, description="Whether a virtual lidar keeps no-returns, as NaN."
-        )
-        frame: Frame | None = Field(None, description="Of a virtual lidar. By default, its path.")
-        rate: Rate = Field(10, description="Clouds per second of a virtual lidar.")
-
-    params: Params
+    Params = CloudParameters
+    params: CloudParameters
 
     def ports(self) -> dict[str, Input | Output]:
         params, real = self.params, self.entity.real
@@ -106,6 +82,9 @@ class PointCloud(Behaviour):
             raise InputError("range_min must be less than range_max")
         return {
             "input": Input(params.input if real else None, PointCloud2),
+            "sample": Input(
+                check_match(params, self.entity, "noise", "intensity"), PointCloud2, role="side"
+            ),
             "output": Output(params.output, PointCloud2, like="input"),
             "ids": Output(params.ids, PointCloud2),
             "truth": Output(params.truth, String),
@@ -135,9 +114,15 @@ class PointCloud(Behaviour):
         self._materials = Materials(scene)
         rgba = np.array([e.solids[0].colour if e.solids else (0, 0, 0, 0) for e in scene.entities])
         self._colours = (np.rint(rgba * 255) @ (1 << 16, 1 << 8, 1, 1 << 24)).astype(np.uint32)
-        self.world.prepare(rays=True)
+        self.world.geometry(figures=True)
         warm_up()
         self._pattern, self._own = self._beams = self._beams or self._make_beams()
+        self._match = (self._match or BeamMatch()) if self.params.match else None
+
+    def receive(self, port: str, message: Message) -> None:
+        if port == "sample":
+            with reading("cloud"):
+                self._learn(message, rays_in(message, self._pattern, self.params.azimuths))
 
     def _make_beams(self) -> tuple[Pattern, Rays | None]:
         device, params = self._device, self.params
@@ -149,6 +134,7 @@ class PointCloud(Behaviour):
         super()._inherit(old)
         same = (old.params, old.entity.real) == (self.params, self.entity.real)
         self._beams = old._beams if same and isinstance(old, PointCloud) else None
+        self._match = old._match if isinstance(old, PointCloud) else None
 
     def process(self, stimulus: Stimulus) -> _Placed | None:
         cloud, stamp = stimulus.message, stimulus.stamp
@@ -157,9 +143,12 @@ class PointCloud(Behaviour):
         if not any(map(self.wanted, ("output", "ids", "truth"))):
             return None
         head = header(stamp, self._mount.frame) if cloud is None else cloud.header
-        return _Placed(
-            cloud, head, self.world.sensor_pose(stamp, head.frame_id), self.world.sight(stamp)
-        )
+        pose_at = partial(self.world.sensor_pose, frame=head.frame_id)
+        sight_at, sweep = partial(self.world.sight, figures=True), None
+        if cloud is not None and self.params.rolling:
+            with reading("cloud"):
+                sweep = sweep_of(cloud, points_of(cloud), stamp, pose_at, sight_at)
+        return _Placed(cloud, head, pose_at(stamp), sight_at(stamp), sweep)
 
     def model(self, placed: _Placed | None) -> tuple[dict[str, Message], Outcome]:
         if placed is None:
@@ -169,17 +158,27 @@ class PointCloud(Behaviour):
             pattern = self._pattern if params.open_sky else None
             rays = self._own or rays_in(placed.cloud, pattern, params.azimuths)
         ranges, bodies = self._cast(placed, rays)
-        if params.noise:
+        lit, outcome = None, rays.outcome
+        if isinstance(placed.sweep, Outcome) and outcome is FULL:
+            outcome = placed.sweep
+        if self._match:
+            rings = self._learn(placed.cloud, rays) if placed.cloud else Rings.of(rays, None)
+            if self._match.ready:
+                gains = 2 * self._materials.reflectivity[bodies]
+                lit = rings.apply(self._match, ranges, gains, self._seed())
+            else:
+                outcome = UNLEARNT
+        elif params.noise:
             ranges[bodies >= 0] += self.rng.normal(0, params.noise, np.count_nonzero(bodies >= 0))
-        blocked = ranges <= device.range_min
+        blocked = ~(ranges > device.range_min)
         where = np.flatnonzero((bodies >= 0) & ~(blocked & np.isnan(rays.real)))
         ranges[blocked], bodies[blocked] = np.nan, -1
         if placed.cloud is None:
-            cloud, bodies = self._made(placed.header, rays, ranges, bodies)
+            cloud, bodies = self._made(placed.header, rays, ranges, bodies, lit)
         else:
-            cloud, bodies = self._patched(placed.cloud, rays, where, ranges, bodies)
+            cloud, bodies = self._patched(placed.cloud, rays, where, ranges, bodies, lit)
         messages = {"output": UNCHANGED if cloud is placed.cloud else cloud}
-        return messages | self._ground_truth(placed, rays, cloud, bodies), rays.outcome
+        return messages | self._ground_truth(placed, rays, cloud, bodies), outcome
 
     def respond(self, response: tuple[dict[str, Message], Outcome]) -> Outcome:
         for port, message in response[0].items():
@@ -188,6 +187,8 @@ class PointCloud(Behaviour):
 
     def _cast(self, placed: _Placed, rays: Rays) -> Hits:
         limits, pose = np.fmin(rays.real, self._device.range_max), placed.pose
+        if isinstance(placed.sweep, Sweep) and not placed.sweep.still:
+            return placed.sweep.cast(rays, limits, partial(self._materials.thin, rng=self.rng))
         hits = rays.bundle.cast(*placed.sight, pose, limits)
 
         def in_world(some: Any) -> tuple[Any, Any]:
@@ -197,6 +198,15 @@ class PointCloud(Behaviour):
         self._materials.thin(placed.sight, hits, in_world, limits, self.rng)
         return hits
 
+    def _learn(self, cloud: Message, rays: Rays) -> Rings:
+        assert self._match
+        rings = Rings.of(rays, points := points_of(cloud))
+        rings.learn(self._match, rays, points, self._seed())
+        return rings
+
+    def _seed(self) -> int:
+        return int(self.rng.integers(1 << 62))
+
     def _model(self) -> beams.BeamModel:
         """Without elevations, a real lidar's pattern is learnt and a virtual one is a VLP-16."""
         params = self.params
@@ -205,22 +215,24 @@ class PointCloud(Behaviour):
         given = {key: getattr(params, key) for key in base._fields}
         return base._replace(**{key: value for key, value in given.items() if value is not None})
 
-    def _made(self, head: Message, rays: Rays, ranges: Any, bodies: Any) -> tuple[Message, Any]:
+    def _made(
+        self, head: Message, rays: Rays, ranges: Any, bodies: Any, lit: Any
+    ) -> tuple[Message, Any]:
         """A virtual lidar's cloud, and the body of each of its points."""
         points, hit = np.zeros(len(ranges), _POINT), bodies >= 0
         points["x"], points["y"], points["z"] = rays.directions * np.where(hit, ranges, np.nan)
         full = 100.0 if self.params.intensity is None else self.params.intensity
-        points["intensity"], points["ring"] = (
-            self._materials.reflectivity[bodies] * hit * full,
-            rays.rings,
+        points["intensity"] = hit * (
+            self._materials.reflectivity[bodies] * full if lit is None else lit
         )
+        points["ring"] = rays.rings
         if self.params.organised:
             return cloud_of(head, points.reshape(len(self._device.elevations), -1), False), bodies
         kept = points.view(f"V{points.itemsize}")[hit].view(_POINT)  # With its padding, of zeros.
         return cloud_of(head, kept[None], True), bodies[hit]
 
     def _patched(
-        self, cloud: Message, rays: Rays, where: Any, ranges: Any, bodies: Any
+        self, cloud: Message, rays: Rays, where: Any, ranges: Any, bodies: Any, lit: Any
     ) -> tuple[Message, Any]:
         """The real cloud with the virtual returns, and the body of each of its points."""
         count = cloud.width * cloud.height
@@ -232,6 +244,8 @@ class PointCloud(Behaviour):
                 slots, rays.directions[:, where], ranges[where], *looks, rays.rings[added - count]
             )
             cloud = patched(cloud, ~np.isnan(rays.real[:count]), returns, self.params.intensity)
+            if lit is not None:
+                put(points_of(cloud), "intensity", slots, lit[where])
         return cloud, np.r_[bodies[:count], bodies[added]]
 
     def _ground_truth(

@@ -132,7 +132,7 @@ def test_what_is_left_out_is_named(tmp_path):
     report = mr_sim.check({"include": str(file)})
     for said in (
         "physics",
-        "actors: walker",
+        "actors whose skin was not found (see GZ_SIM_RESOURCE_PATH): walker",
         "plugins: wind",
         "<polyline>",
         "gone.dae",

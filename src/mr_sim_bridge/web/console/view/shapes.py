@@ -28,7 +28,7 @@ def moved(pose: Pose, points: Points) -> Points:
 
 def solids_of(entity: Entity) -> list[Solid]:
     """What is drawn of an entity. A virtual one wears its texture, if that can be read."""
-    solids = [solid for solid in entity.solids + entity.region if solid.kind != "plane"]
+    solids = [solid for solid in entity.scanned + entity.region if solid.kind != "plane"]
     if entity.spec.texture and not (entity.real or entity.region):
         with suppress(InputError):
             return [wrapped(solid, entity.spec.texture) for solid in solids]
@@ -78,7 +78,7 @@ def signature(entity: Entity) -> object:
     """Equal for entities that look the same, even in scenes that were loaded apart."""
     solids = [
         (*vars(replace(s, mesh=None)).values(), s.mesh and hash(s.mesh.vertices.tobytes()))
-        for s in entity.solids + entity.region
+        for s in entity.scanned + entity.region
     ]
     return entity.real, bool(entity.region), entity.spec.texture, solids
 
@@ -86,7 +86,7 @@ def signature(entity: Entity) -> object:
 def bounds(entity: Entity) -> Points:
     """The (8 N, 3) corners of boxes round an entity's own solids, in its frame."""
     signs = np.array(np.meshgrid(*[(-1, 1)] * 3)).reshape(3, -1).T
-    boxes = [(s.pose, *s.bounds()) for s in entity.solids + entity.region if s.kind != "plane"]
+    boxes = [(s.pose, *s.bounds()) for s in entity.scanned + entity.region if s.kind != "plane"]
     corners = [moved(pose, centre + signs * half) for pose, centre, half in boxes]
     return np.vstack([np.empty((0, 3)), *corners])
 

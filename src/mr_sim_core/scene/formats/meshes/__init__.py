@@ -22,7 +22,7 @@ MOST_BYTES = 512 * 2**20
 MOST_TRIANGLES = 5_000_000
 MOST_METRES = 1e7
 
-_TO_Z_UP = {
+TO_Z_UP = {
     "X_UP": np.array([[0.0, -1, 0], [0, 0, -1], [1, 0, 0]]),
     "Y_UP": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
 }
@@ -71,7 +71,7 @@ def _load(
     if not parts:
         names = {part.name for part in contents.parts} - {""}
         raise InputError(f"it has no submesh '{submesh}'. {choices(submesh, names)}")
-    turn = _TO_Z_UP.get(contents.up, np.eye(3)) if upright else np.eye(3)
+    turn = TO_Z_UP.get(contents.up, np.eye(3)) if upright else np.eye(3)
     matrix, offset = np.diag(scale) @ turn * contents.metres, np.zeros(3)
     if submesh and centred:
         points = np.vstack([part.vertices for part in parts])
