@@ -66,6 +66,7 @@ setup(
         "numba>=0.59",
         "numpy>=1.26",
         "opencv-python-headless>=4.7",
+        "optuna>=3.4",
         "pillow>=9",
         "pybullet>=3.2.5",
         "pycollada>=0.7",

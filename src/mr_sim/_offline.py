@@ -1,4 +1,4 @@
-"""Replay and simulation, from Python. None of it needs ROS."""
+"""Replay and simulation, from Python. Only a client with a command needs ROS."""
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,10 +11,11 @@ from tqdm import tqdm
 from mr_sim._descriptions import from_bag
 from mr_sim._provenance import run_files
 from mr_sim.clients.loading import ControllerError, load_controller
+from mr_sim.processes.programs import programs
 from mr_sim_bridge.bags import BagReader, BagWriter, Channel
-from mr_sim_bridge.bags.staging import bag_folder
+from mr_sim_bridge.bags.staging import CLIENT_LOG, bag_folder
 from mr_sim_bridge.codec import decode
-from mr_sim_bridge.offline.bus import Sent
+from mr_sim_bridge.offline.bus import Client, Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay
@@ -57,25 +58,26 @@ def replay(
     progress: bool = False,
     rate: float | None = None,
 ) -> Summary:
-    """Writes the ROS 2 bag ``output``: the messages of ``bag``, and the scene's outputs.
+    """Writes the ROS 2 bag ``output``: the messages of ``bag``, the scene's and its clients'.
 
     ``scene`` is a file, or the data that one would hold. ``start`` and ``duration`` are seconds.
     ``topics`` limits which recorded topics are copied; an empty list copies none. With
     ``replace``, outputs take their inputs' names and the originals move under /raw.
     ``bag`` may also be a video, a folder of pictures or a photograph, at ``rate`` a second.
     """
-    with from_bag(bag, _names(namespace, remap)):
+    names = _names(namespace, remap)
+    with from_bag(bag, names):
         loaded = load_scene(scene)
     check_outputs([bag_folder(output)], [bag, *loaded.files()], force=force)
-    observers = Judge(loaded).observers
-    with BagReader(bag, rate) as reader:
-        run = Replay(loaded, reader, _names(namespace, remap), start, duration, observers)
+    with BagReader(bag, rate) as reader, programs(loaded, names) as started:
         copied = _select(reader.channels, topics)
+        run = _replay(loaded, reader, names, start, duration, Judge(loaded), started)
         with BagWriter(output, force=force, humble=humble) as writer:
-            recorder = Recorder(writer, run.host.runtime.wiring, copied, replace=replace)
+            wiring, superseded = run.host.runtime.wiring, run.superseded
+            recorder = Recorder(writer, wiring, copied, replace=replace, superseded=superseded)
             run.on_output = recorder.output
             run_through(run.run(copied, recorder.original), run.first, run.last, progress)
-        return run.summary()
+            return _keeping_output(run.summary(), writer)
 
 
 def augment(
@@ -88,15 +90,18 @@ def augment(
     namespace: str = "",
 ) -> Iterator[Record]:
     """The outputs that ``replay`` would write, one at a time, without writing a bag."""
-    with from_bag(bag, _names(namespace, remap)):
+    names = _names(namespace, remap)
+    with from_bag(bag, names):
         loaded = load_scene(scene)
-    with BagReader(bag) as reader:
-        run = Replay(loaded, reader, _names(namespace, remap), start, duration)
+    with BagReader(bag) as reader, programs(loaded, names) as started:
+        run = _replay(loaded, reader, names, start, duration, None, started)
         made: list[Sent] = []
         run.on_output = made.append
         for _ in run.run([], lambda *original: None):
             yield from (Record(sent.topic, sent.time, sent.copy()) for sent in made)
             made.clear()
+        if run.clients.failure:
+            raise run.clients.failure
 
 
 def simulate(
@@ -127,9 +132,9 @@ def simulate(
         if on_message:
             on_message(Record(sent.topic, sent.time, sent.copy()))
 
-    run = _lockstep(loaded, sink, heard=bool(output or on_message))
-    times, world_recorder = run.run(duration), None
     with ExitStack() as stack:
+        run = _lockstep(loaded, sink, bool(output or on_message), stack)
+        times, world_recorder, writer = run.run(duration), None, None
         if output is not None:
             writer = stack.enter_context(BagWriter(output, force=force, humble=humble))
             for name, text in run_files(loaded, Names(), "sim").items():
@@ -141,13 +146,17 @@ def simulate(
         summary = run.finish()
         if world_recorder:
             world_recorder.write(run.now)
+        _keeping_output(summary, writer)
     if snapshot is not None:
         yaml_text.save(Path(snapshot), saved, force=force)
     return summary
 
 
 class Simulation(WorldClient):
-    """A scene in lockstep that a script runs, reads and edits by turns, without ROS."""
+    """A scene in lockstep that a script runs, reads and edits by turns.
+
+    ``close``, or the end of a ``with`` block, ends the scene's programs.
+    """
 
     def __init__(
         self,
@@ -161,20 +170,26 @@ class Simulation(WorldClient):
                 on_message(Record(sent.topic, sent.time, sent.copy()))
 
         loaded = load_scene(scene).with_seed(seed)
-        self._run = _lockstep(loaded, sink, heard=bool(on_message))
-        super().__init__(self._run.execute)
+        with ExitStack() as stack:
+            self._run = _lockstep(loaded, sink, bool(on_message), stack)
+            super().__init__(self._run.execute, stack.pop_all().close)
 
     def run(self, seconds: float) -> None:
+        """Raises InputError if a program crashes, hangs or keeps silent."""
         run_through(self._run.run(seconds), 0, 0, progress=False)
+        if self._run.clients.failure:
+            raise self._run.clients.failure
 
     def summary(self) -> Summary:
         return self._run.finish()
 
 
 def controllers(scene: Scene) -> dict[str, Any]:
-    """A new instance of each of the scene's clients."""
+    """A new instance of each of the scene's controller classes."""
     made = {}
     for name, client in scene.spec.clients.items():
+        if client.controller is None:
+            continue
         try:
             made[name] = load_controller(client.controller, client.params, scene.document.folder)
         except ControllerError as error:
@@ -188,8 +203,32 @@ def read_topic(bag: PathLike, topic: str) -> list[Any]:
         return [decode(bytes(raw), channel.msgtype) for channel, _, raw in records]
 
 
-def _lockstep(scene: Scene, sink: Callable[[Sent], None], heard: bool) -> Lockstep:
-    return Lockstep(scene, controllers(scene), sink, lambda topic: heard, Judge(scene).observers)
+def _lockstep(
+    scene: Scene, sink: Callable[[Sent], None], heard: bool, stack: ExitStack
+) -> Lockstep:
+    """``stack`` ends its programs."""
+    judge, made = Judge(scene), controllers(scene)
+    started = stack.enter_context(programs(scene, Names()))
+    return Lockstep(scene, made, sink, lambda topic: heard, judge, started)
+
+
+def _replay(
+    scene: Scene,
+    reader: BagReader,
+    names: Names,
+    start: float,
+    duration: float | None,
+    judge: Judge | None,
+    started: Client | None,
+) -> Replay:
+    made = controllers(scene)
+    return Replay(scene, reader, names, start, duration, judge, controllers=made, programs=started)
+
+
+def _keeping_output(summary: Summary, writer: BagWriter | None) -> Summary:
+    if writer and summary.clients:
+        writer.attach(CLIENT_LOG, summary.clients.output)
+    return summary
 
 
 def _names(namespace: str, remap: Mapping[str, str] | None) -> Names:

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.expect.verdict import Verdict
@@ -27,6 +28,15 @@ class Stream:
         return self.placed + sum(self.unplaced.values())
 
 
+class ClientReport(NamedTuple):
+    """Of the clients that have a command."""
+
+    notes: list[str]
+    doubt: str  # why the run may not repeat
+    output: str  # all that they printed
+    failure: str = ""  # the crash, hang or silence that ended the run
+
+
 @dataclass(frozen=True)
 class Summary:
     """Printing it gives the report that the commands print."""
@@ -37,6 +47,10 @@ class Summary:
     notes: list[str]
     problems: list[str]  # why the run is not ``ok``
     expectations: list[Verdict] = field(default_factory=list)  # in the scene's order
+    repeatable: bool = False  # whether the same scene and seed are sure to give the same run
+    clients: ClientReport | None = field(default=None, compare=False, repr=False)  # of programs
+    # Rows of time, x and y of what moved, in an offline run that has expectations.
+    paths: dict[str, list[tuple[float, float, float]]] = field(default_factory=dict, repr=False)
 
     @property
     def ok(self) -> bool:
@@ -60,6 +74,11 @@ class Summary:
         if touched:
             more = f" and {len(touched) - 10} more" if len(touched) > 10 else ""
             lines.append(f"contacts: {', '.join(list(touched)[:10])}{more}")
+        if self.clients and not self.clients.failure:
+            doubt = self.clients.doubt
+            lines.append(
+                f"not repeatable: {doubt}" if doubt else "repeatable: time waited for every client"
+            )
         lines += [f"note: {note}" for note in self.notes]
         lines += [f"passed: {verdict}" for verdict in self.expectations if verdict.passed]
         return "\n".join(lines + [f"FAILED: {problem}" for problem in self.problems])
@@ -147,22 +166,31 @@ def summarise_offline(
     commanded: Collection[str],
     notes: Sequence[str],
     problems: Sequence[str] = (),
+    clients: ClientReport | None = None,
 ) -> Summary:
     """For a host that has the whole graph in one runtime."""
     assert runtime.world
     assert runtime.scenario
+    failure = clients.failure if clients else ""
     problems = [*problems, *runtime.scenario.problems]
     if duration and not runtime.world.started:
         problems.append("scenario time never started, since a real robot was never placed")
-    judges = [observer for observer in runtime.observers if isinstance(observer, Judge)]
-    return summarise(
+    judge = next((observer for observer in runtime.observers if isinstance(observer, Judge)), None)
+    verdicts = judge.verdicts("a client ended the run" if failure else "") if judge else []
+    summary = summarise(
         duration / SECOND,
         tallies(runtime, commanded),
-        [verdict for judge in judges for verdict in judge.verdicts()],
+        verdicts,
         problems=problems,
-        notes=[*notes, *_skews(runtime)],
+        notes=[*notes, *_skews(runtime), *(clients.notes if clients else ())],
         interactions=interactions,
     )
+    if failure:  # What else is amiss follows from it, except what was seen to fail before.
+        failed = [str(verdict) for verdict in verdicts if verdict.status == "failed"]
+        summary = replace(summary, problems=[failure, *failed])
+    repeatable = not (clients and (clients.doubt or failure))
+    paths = dict(judge.paths.points) if judge else {}
+    return replace(summary, repeatable=repeatable, clients=clients, paths=paths)
 
 
 def _skews(runtime: Runtime) -> list[str]:

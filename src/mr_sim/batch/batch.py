@@ -1,8 +1,8 @@
-"""Runs what remains of an experiment, and saves the table."""
+"""Runs what remains of an experiment, and saves the table and the report."""
 
 import shutil
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -11,10 +11,11 @@ from typing import Any
 
 from tqdm import tqdm
 
-from mr_sim.batch import cluster, store, table
-from mr_sim.batch.job import Job, Outcome, Result
+from mr_sim.batch import cluster, report, store, table
+from mr_sim.batch.job import Job, Result
 from mr_sim.batch.plan import Plan
-from mr_sim.batch.runner import run_locally
+from mr_sim.batch.runner import RunAll, local_processes
+from mr_sim.batch.search import Finding, Search
 
 
 def run_batch(
@@ -24,25 +25,47 @@ def run_batch(
     processes: int | None = None,
     address: str | None = None,
     force: bool = False,
-) -> list[Result]:
-    """Every run's result, in the plan's order. ``address`` is that of a Dask scheduler."""
+) -> tuple[list[Result], list[Finding]]:
+    """Every run's result in order, and a search's findings. ``address`` is a Dask scheduler's."""
+    results: dict[str, Result] = {}
+    search = Search(plan) if plan.spec.search else None
     with ExitStack() as stack:
         # The cluster comes first: a wrong address must not cost the results that --force removes.
-        client = None if address is None else stack.enter_context(cluster.connected(address))
-        folder = stack.enter_context(store.opened(output, plan.fingerprint, force=force))
-        results = {job.name: done for job in plan.jobs() if (done := folder.finished(job.name))}
-        if results:
-            text = f"{len(results):,} of {plan.count:,} runs are already done in {output}"
-            print(f"mr-sim: {text}. --force would run them again.", file=sys.stderr)
-        jobs = (_prepared(job, plan, folder) for job in plan.jobs() if job.name not in results)
-        outcomes: Any = cluster.run_on(client, jobs) if client else run_locally(jobs, processes)
-        stack.callback(outcomes.close)
-        for outcome in _shown(outcomes, list(results.values()), plan.count):
-            folder.save(outcome)
-            results[outcome.result.run] = outcome.result
+        machines = local_processes(processes) if address is None else cluster.connected(address)
+        with ExitStack() as running:
+            run_all = running.enter_context(machines)
+            folder = stack.enter_context(store.opened(output, plan.fingerprint, force=force))
+            if done := sum(bool(folder.finished(plan.name(n + 1))) for n in range(plan.count)):
+                text = f"{done:,} of {plan.count:,} runs are already done in {output}"
+                print(f"mr-sim: {text}. --force would run them again.", file=sys.stderr)
+            rounds = search.rounds(results) if search else [list(plan.jobs())]
+            for result in _shown(_results(rounds, plan, folder, run_all), plan.count):
+                results[result.run] = result
         ordered = [results[name] for name in sorted(results)]
-        folder.save_tables(table.as_csv(ordered), table.as_json(ordered))
-        return ordered
+        findings = search.findings(results) if search else []
+        page = report.page(plan, folder, ordered, findings)
+        folder.save_tables(table.as_csv(ordered), table.as_json(ordered, findings), page)
+        return ordered, findings
+
+
+def _results(
+    rounds: Iterable[list[Job]], plan: Plan, folder: store.Store, run_all: RunAll
+) -> Iterator[Result]:
+    """A round is asked for once all the results of the one before have been taken."""
+
+    for jobs in rounds:
+        saved = {job.name: done for job in jobs if (done := _saved(job, plan, folder))}
+        yield from saved.values()
+        for outcome in run_all(_prepared(j, plan, folder) for j in jobs if j.name not in saved):
+            folder.save(outcome)
+            yield outcome.result
+
+
+def _saved(job: Job, plan: Plan, folder: store.Store) -> Result | None:
+    """A search takes another course if a run that is tried again ends otherwise."""
+    done = folder.finished(job.name)
+    searched = (each for each in job.settings if each.path in plan.spec.search)
+    return done if done and all(done.values.get(s.path) == s.value for s in searched) else None
 
 
 def save_junit(file: Path, results: Sequence[Result]) -> None:
@@ -67,12 +90,12 @@ def _prepared(job: Job, plan: Plan, folder: store.Store) -> Job:
     return replace(job, output=bag)
 
 
-def _shown(outcomes: Iterator[Outcome], done: list[Result], total: int) -> Iterator[Outcome]:
+def _shown(results: Iterator[Result], total: int) -> Iterator[Result]:
     """With a progress bar, if there is a terminal."""
-    failed = sum(result.status != "passed" for result in done)
-    with tqdm(total=total, initial=len(done), unit="run", disable=None, leave=False) as bar:
-        for outcome in outcomes:
-            yield outcome
-            failed += outcome.result.status != "passed"
+    failed = 0
+    with tqdm(total=total, unit="run", disable=None, leave=False) as bar:
+        for result in results:
+            yield result
+            failed += result.status != "passed"
             bar.set_postfix_str(f"{failed} not passed", refresh=False)
             bar.update()

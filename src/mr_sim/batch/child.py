@@ -2,6 +2,7 @@
 
 import dataclasses
 import faulthandler
+import json
 import os
 import queue
 import random
@@ -64,6 +65,15 @@ def _perform(job: Job, scratch: Path, tell: Callable[[Outcome], None]) -> Outcom
     result.expectations = [dataclasses.asdict(verdict) for verdict in summary.expectations]
     result.streams = [dataclasses.asdict(stream) for stream in summary.streams]
     result.problems, result.notes = summary.problems, summary.notes
+    result.repeatable = summary.repeatable
+    if summary.paths:
+        rounded = {name: np.round(points, 3).tolist() for name, points in summary.paths.items()}
+        outcome.paths = json.dumps(rounded) + "\n"
+    if clients := summary.clients:
+        print(clients.output, end="")
+        if clients.failure:
+            return outcome.ended_by(clients.failure)
+        result.notes += [f"not repeatable: {clients.doubt}"] * bool(clients.doubt)
     return outcome
 
 

@@ -4,12 +4,13 @@ import contextlib
 import sys
 import uuid
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from mr_sim import __version__
 from mr_sim.batch.job import Job, Outcome
-from mr_sim.batch.runner import Runners
+from mr_sim.batch.runner import RunAll, Runners
 from mr_sim_core.errors import InputError
 
 PATIENCE = 10  # seconds for the scheduler to answer
@@ -18,8 +19,8 @@ _runners: dict[str, Runners] = {}  # on a worker, by batch
 
 
 @contextlib.contextmanager
-def connected(address: str) -> Iterator[Any]:
-    """A client of the scheduler at an address, whose workers have this version of mr_sim."""
+def connected(address: str) -> Iterator[RunAll]:
+    """To the scheduler at an address, whose workers must have this version of mr_sim."""
     try:
         from distributed import Client
     except ImportError:
@@ -32,14 +33,19 @@ def connected(address: str) -> Iterator[Any]:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
     with client:
         _check_workers(client)
-        yield client
+        batch = uuid.uuid4().hex
+        try:
+            yield partial(_run_all, client, batch)
+        finally:
+            if client.status == "running":
+                with contextlib.suppress(OSError):
+                    client.run(_finish, batch, on_error="ignore")
 
 
-def run_on(client: Any, jobs: Iterable[Job]) -> Iterator[Outcome]:
-    """Outcomes as they come."""
+def _run_all(client: Any, batch: str, jobs: Iterable[Job]) -> Iterator[Outcome]:
     from distributed import KilledWorker, as_completed
 
-    batch, waiting = uuid.uuid4().hex, iter(jobs)
+    waiting = iter(jobs)
     running, submitted = as_completed(loop=client.loop), dict[str, Job]()
 
     def submit() -> None:
@@ -67,7 +73,6 @@ def run_on(client: Any, jobs: Iterable[Job]) -> Iterator[Outcome]:
         if client.status == "running":
             with contextlib.suppress(OSError):
                 client.cancel(list(running.futures))
-                client.run(_finish, batch, on_error="ignore")
 
 
 class _Sealed:

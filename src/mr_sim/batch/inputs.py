@@ -19,9 +19,11 @@ def named_files(scene: Scene) -> set[Path]:
     """Its meshes, maps, behaviours and controllers, and its stand-in with those of its own."""
     files = files_in(scene.document.data, scene.document.folder)
     files.update(*map(package_files, scene.document.imports))
-    for client in scene.spec.clients.values():
+    for program in scene.programs.values():
+        files |= files_in(program.command, Path(program.folder or ""))
+    for controller in filter(None, (client.controller for client in scene.spec.clients.values())):
         with contextlib.suppress(Exception):  # The run reports a controller that cannot be loaded.
-            source = client.controller.rpartition(":")[0]
+            source = controller.rpartition(":")[0]
             found = None if source.endswith(".py") else importlib.util.find_spec(source)
             files |= files_in(found and found.origin, Path())
     stand_in = scene.stand_in()

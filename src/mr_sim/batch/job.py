@@ -50,6 +50,7 @@ class Result:
     streams: list[dict[str, Any]] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    repeatable: bool | None = None
 
 
 @dataclass
@@ -59,6 +60,7 @@ class Outcome:
     result: Result
     scene: str = ""
     log: str = ""
+    paths: str = ""  # as JSON
 
     @classmethod
     def of(cls, job: Job) -> "Outcome":

@@ -6,27 +6,31 @@ import itertools
 import json
 import math
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from mr_sim import __version__
 from mr_sim.batch import draws
 from mr_sim.batch.inputs import files_in, named_files, signature
-from mr_sim.batch.job import Job, Setting
+from mr_sim.batch.job import Job, Result, Setting
 from mr_sim.batch.recorded_path import Clip, OnPath
 from mr_sim.batch.resolving import is_on_path, resolve
 from mr_sim.batch.spec import MOST_RUNS, ExperimentSpec
 from mr_sim_core.scene import yaml_text
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.nodes import Origin, Source
+from mr_sim_core.scene.tree import Scene
 from mr_sim_core.scene.yaml_text import Place
 
 
 class Plan:
     """Every scene with every bag, every combination of the sweep, and every seed, in that order.
 
+    A search varies each of those, and ``count`` is then its budget.
     ``fingerprint`` changes with whatever would change a result.
     """
 
@@ -41,10 +45,21 @@ class Plan:
         if self.count > MOST_RUNS:
             text = f"it makes more runs than the limit of {MOST_RUNS:,}. Split it, or sweep less"
             raise self._document.error(("sweep",) if spec.sweep else ("seeds",), text)
+        if spec.budget:
+            if spec.budget < 2 * self.count:
+                text = (
+                    f"it is shared by {self.count:,} searches, one for each scene, bag, seed and "
+                )
+                raise self._document.error(("budget",), f"{text}swept value. Give at least 2 each")
+            self.count = spec.budget
+        self.title = file.name
         self._axes = [[self._setting(("set", path), value)] for path, value in spec.set.items()]
         self._axes += [
             [self._setting(("sweep", path, number), value) for number, value in enumerate(values)]
             for path, values in spec.sweep.items()
+        ]
+        self._axes += [
+            [self._setting(("search", path), low)] for path, (low, _) in spec.search.items()
         ]
         self._scenes = [Document.read(scene) for scene in spec.scenes]
         self.inputs = {file, *self._bags}  # every file that the runs read
@@ -52,8 +67,22 @@ class Plan:
 
     def jobs(self) -> Iterator[Job]:
         jobs = (job for scene in self._scenes for job in self._variants(scene))
-        width = max(4, len(str(self.count)))
-        return (Job(f"{number:0{width}}", *job) for number, job in enumerate(jobs, 1))
+        return (Job(self.name(number), *job) for number, job in enumerate(jobs, 1))
+
+    def name(self, number: int) -> str:
+        return f"{number:0{max(4, len(str(self.count)))}}"
+
+    def command(self, result: Result, folder: Path = Path()) -> str:
+        """The command that repeats a run of the batch in ``folder``."""
+        spec, place = self.spec, folder / "runs" / result.run
+        bags = [str(bag) for bag in self._bags if self._label(bag) == result.bag]
+        words = ["mr-sim", "replay" if bags else "sim", str(place / "scene.yaml"), *bags]
+        for flag, seconds in (("--start", spec.start), ("--duration", spec.duration)):
+            words += [flag, f"{seconds:.15g}"] if seconds else []
+        rules = [word for rule in spec.remap.items() for word in ("-r", ":=".join(rule))]
+        return shlex.join(
+            [*words, "-o", str(place / "again"), *["--ros-args"] * bool(rules), *rules]
+        )
 
     def _variants(self, scene: Document) -> Iterator[tuple[Any, ...]]:
         spec, seeds = self.spec, self.spec.seeds or [_own_seed(scene)]
@@ -109,18 +138,30 @@ class Plan:
         """Resolves each scene's first run, so that a mistake in all stops the batch at once."""
         files = set(self._bags)
         for scene in self._scenes:
-            first = resolve(Job("", *next(self._variants(scene))), trial=True)[0]
+            job = Job("", *next(self._variants(scene)))
+            first = resolve(job, trial=True)[0]
+            if self.spec.search:
+                self._try_search(job, first)
             files |= named_files(first) | files_in([self.spec.set, self.spec.sweep], scene.folder)
             self.inputs |= files | scene.files | first.files()
+        unused = () if self.spec.search else ("search", "budget")
         described = [
             __version__,
-            self.spec.model_dump(exclude={"timeout", "scenes", "bags"}),
+            self.spec.model_dump(exclude={"timeout", "scenes", "bags", *unused}),
             [(scene.name, scene.data, scene.unexpanded and scene.unexpanded[0])
              for scene in self._scenes],
             self._bags,
             [signature(file) for file in sorted(files)],
         ]  # fmt: skip
         return hashlib.sha256(json.dumps(described, default=str).encode()).hexdigest()
+
+    def _try_search(self, job: Job, low: Scene) -> None:
+        if not low.spec.expect:
+            text = f"{job.document.name} has no 'expect', so there is no failure to look for"
+            raise self._document.error(("search",), text)
+        highs = {path: high for path, (_, high) in self.spec.search.items()}
+        settings = (each._replace(value=highs.get(each.path, each.value)) for each in job.settings)
+        resolve(replace(job, settings=tuple(settings)), trial=True)
 
 
 class _Experiment(Document):

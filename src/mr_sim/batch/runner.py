@@ -9,7 +9,7 @@ import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from multiprocessing import Pipe
@@ -23,6 +23,9 @@ _CHILD = (
     "import sys; sys.path[:] = filter(None, sys.path); from mr_sim.batch.child import main; main()"
 )
 _RUNS_PER_PROCESS = 200  # bounds what a controller can leak
+
+RunAll = Callable[[Iterable[Job]], Iterator[Outcome]]
+"""Runs some jobs, and gives their outcomes as they come."""
 
 
 class Runner:
@@ -113,12 +116,14 @@ class Runners:
                 self._idle.pop().close()
 
 
-def run_locally(jobs: Iterable[Job], processes: int | None) -> Iterator[Outcome]:
-    """Outcomes as they come. By default there is a process for each core that may be used."""
+@contextlib.contextmanager
+def local_processes(count: int | None) -> Iterator[RunAll]:
+    """By default there is a process for each core that may be used."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    processes, waiting = processes or cores or 1, iter(jobs)
-    running: set[Future[Outcome]] = set()
-    with ThreadPoolExecutor(processes) as threads, contextlib.closing(Runners()) as runners:
+    processes = count or cores or 1
+
+    def run_all(jobs: Iterable[Job]) -> Iterator[Outcome]:
+        waiting, running = iter(jobs), set[Future[Outcome]]()
         while True:
             more = islice(waiting, processes - len(running))
             running |= {threads.submit(runners.run, job) for job in more}
@@ -126,6 +131,9 @@ def run_locally(jobs: Iterable[Job], processes: int | None) -> Iterator[Outcome]
                 return
             done, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)
+
+    with ThreadPoolExecutor(processes) as threads, contextlib.closing(Runners()) as runners:
+        yield run_all
 
 
 def _fate(status: int) -> str:

@@ -9,6 +9,8 @@ from mr_sim_core.scene.fields import Duration, File, Section, Topic, at_key
 
 VERSION = 1
 MOST_RUNS = 100_000
+MOST_SEARCHED = 10_000
+_MOST_RANGES = 20
 
 
 def _listed(given: Any) -> Any:
@@ -40,6 +42,10 @@ class ExperimentSpec(Section):
     )
     sweep: dict[str, Any] = Field({}, description="Scene paths, each with a list of values.")
     set: dict[str, Any] = Field({}, description="Scene paths, each with a value for every run.")
+    search: dict[str, Any] = Field({}, description="Scene paths, each with [low, high].")
+    budget: int | None = Field(
+        None, ge=2, le=MOST_SEARCHED, strict=True, description="The most runs of a search."
+    )
     duration: Seconds | None = Field(None, description="Seconds to simulate or replay.")
     start: Duration = Field(0.0, description="Seconds of each bag to skip.")
     remap: dict[Topic, str] = Field({}, description="The scenes' topics, and the bags'.")
@@ -77,7 +83,22 @@ class ExperimentSpec(Section):
                 raise at_key(path, "should be a list of values to try, such as [1, 2, 3]")
         return sweep
 
-    @field_validator("sweep", "set")
+    @field_validator("search")
+    @classmethod
+    def _has_ranges(cls, search: dict[str, Any]) -> dict[str, Any]:
+        if len(search) > _MOST_RANGES:
+            raise ValueError(f"a search has at most {_MOST_RANGES} ranges")
+        for path, ends in search.items():
+            is_pair = isinstance(ends, list) and len(ends) == 2
+            if not (
+                is_pair and all(type(end) in (int, float) and abs(end) < 1e100 for end in ends)
+            ):
+                raise at_key(path, "should be [low, high], two numbers")
+            if not ends[0] < ends[1]:
+                raise at_key(path, f"{ends[0]} is not below {ends[1]}. It should be [low, high]")
+        return {path: [float(end) for end in ends] for path, ends in search.items()}
+
+    @field_validator("sweep", "set", "search")
     @classmethod
     def _leaves_the_seed(cls, values: dict[str, Any]) -> dict[str, Any]:
         if "world.seed" in values:
@@ -91,7 +112,11 @@ class ExperimentSpec(Section):
         for key in ("start", "remap"):
             if getattr(self, key) and not self.bags:
                 raise at_key(key, "applies only to 'bags'")
-        for path in self.set:
-            if path in self.sweep:
-                raise at_key("set", f"'{path}' is under 'sweep' too. Remove one")
+        for key, other in (("set", "sweep"), ("set", "search"), ("sweep", "search")):
+            for path in sorted(getattr(self, key).keys() & getattr(self, other)):
+                raise at_key(key, f"'{path}' is under '{other}' too. Remove one")
+        if self.search and self.budget is None:
+            raise at_key("search", "give it a 'budget': the most runs that it may take")
+        if self.budget and not self.search:
+            raise at_key("budget", "applies only to a 'search'")
         return self

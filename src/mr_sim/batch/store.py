@@ -15,7 +15,7 @@ from mr_sim_core.outputs import write_atomically
 
 VERSION = 1
 _MARK = "batch.json"
-_TABLES = ("results.csv", "results.json")
+_TABLES = ("results.csv", "results.json", "report.html")
 NAMES = (_MARK, *_TABLES, "runs")  # all that a batch writes in its folder
 
 
@@ -38,7 +38,8 @@ class Store:
         """The result comes last, so that a run which has one has everything."""
         place = self.place(outcome.result.run)
         result = json.dumps(dataclasses.asdict(outcome.result), indent=1) + "\n"
-        files = {"scene.yaml": outcome.scene, "log.txt": outcome.log, "result.json": result}
+        files = {"scene.yaml": outcome.scene, "log.txt": outcome.log, "paths.json": outcome.paths}
+        files["result.json"] = result
         place.mkdir(parents=True, exist_ok=True)
         for leftover in place.glob(".bag.*.partial"):
             shutil.rmtree(leftover, ignore_errors=True)
@@ -48,8 +49,13 @@ class Store:
             else:
                 (place / name).unlink(missing_ok=True)
 
-    def save_tables(self, csv: str, document: str) -> None:
-        for name, text in zip(_TABLES, (csv, document), strict=True):
+    def paths(self, run: str) -> dict[str, list[list[float]]]:
+        """Rows of time, x and y, by entity. A run without expectations has none."""
+        file = self.place(run) / "paths.json"
+        return json.loads(file.read_bytes()) if file.exists() else {}
+
+    def save_tables(self, csv: str, document: str, page: str) -> None:
+        for name, text in zip(_TABLES, (csv, document, page), strict=True):
             write_atomically(self.folder / name, text, durable=True)
 
 

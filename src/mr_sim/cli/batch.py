@@ -1,4 +1,4 @@
-"""Run an experiment: every combination of its scenes, bags, seeds and parameters."""
+"""Run an experiment: a sweep of its scenes, bags, seeds and parameters, or a search."""
 
 import argparse
 from pathlib import Path
@@ -38,15 +38,22 @@ def run(options: argparse.Namespace) -> int:
     plan = Plan(options.file)
     # A batch that is resumed replaces its own earlier verdicts, so that needs no --force.
     check_outputs([Folder(output, store.NAMES), options.junit], plan.inputs, force=True)
-    results = run_batch(
+    results, findings = run_batch(
         plan,
         output,
         processes=options.jobs,
         address=options.cluster,
         force=options.force,
     )
-    print(table.as_text(results))
-    print(f"Wrote {output}: results.csv, results.json, and each run's scene under runs.")
+    print(table.as_text(results, 6 if findings else 3))
+    by_name = {result.run: result for result in results}
+    for finding in findings:
+        print(*table.finding_lines(finding, by_name, plan.spec.search, len(findings) > 1), sep="\n")
+        if finding.mildest:
+            print(f"Repeat it with: {plan.command(by_name[finding.mildest], output)}")
+    print(
+        f"Wrote {output}: report.html, results.csv, results.json, and each run's scene under runs."
+    )
     if options.junit:
         save_junit(options.junit, results)
     return 0 if all(result.status == "passed" for result in results) else 1

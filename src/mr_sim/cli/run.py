@@ -52,6 +52,7 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim.processes.recording import recording
     from mr_sim.processes.running import claim, run_graph
     from mr_sim.processes.servers import requested, servers
+    from mr_sim.processes.supervisor import CLIENT_FAILED
     from mr_sim_bridge.ros.arguments import RosArguments
 
     asked = [key for key in ("duration", "record", "junit") if getattr(options, key) is not None]
@@ -73,7 +74,8 @@ def run(options: argparse.Namespace) -> int:
         _name_what_is_unused(options, graph)
         stack.enter_context(servers(requested(options), options.scene, ros, options.stand_in))
         if judged_run is None:
-            return run_graph(graph, options.process, ros)
+            status = run_graph(graph, options.process, ros)
+            return 1 if status == CLIENT_FAILED else status
         stack.enter_context(judged_run.judging())
         if options.record is not None:
             folder = Path(options.record)
@@ -81,6 +83,8 @@ def run(options: argparse.Namespace) -> int:
         status = run_graph(graph, None, ros, judged_run.over)
     if status == 1:
         problems.append("a process of the graph kept ending")
+    elif status == CLIENT_FAILED:
+        problems.append("a client failed; the cause and the end of its output are above")
     return 2 if status == 2 else conclude(options, judged_run.summary(problems), options.record)
 
 

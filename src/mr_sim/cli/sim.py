@@ -1,4 +1,4 @@
-"""Simulate a scene in lockstep, without ROS, as fast as it goes and repeatably."""
+"""Simulate a scene in lockstep with its clients, as fast as it goes and repeatably."""
 
 import argparse
 

@@ -6,7 +6,7 @@ import os
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -19,7 +19,6 @@ from mr_sim_core.messages import SECOND
 from mr_sim_core.outputs import write_atomically
 from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene.tree import STAND_IN, Scene
-from mr_sim_core.world.world import World
 
 log = logging.getLogger("mr_sim")
 
@@ -96,7 +95,7 @@ class JudgedRun:
 class ProcessMonitor:
     """The side of every process: it saves what its behaviours have done."""
 
-    observers: Sequence[Callable[[World], None]] = ()
+    judge: Judge | None = None
 
     def __init__(self, file: Path, process: str) -> None:
         self._own = file.with_name(f"{process}.{os.getpid()}.tallies")
@@ -136,7 +135,7 @@ class WorldMonitor(ProcessMonitor):
         self._file, self._state, self._judge = file, RunState.read(file), Judge(scene)
         doubt = f"the world's process was restarted at {self._state.ran:.2f} s"
         self._judge.restore(self._state.findings, doubt)
-        self.observers = self._judge.observers
+        self.judge = self._judge
         self._elapsed: int | None = None
         self._moved: float | None = None
 

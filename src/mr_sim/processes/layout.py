@@ -79,8 +79,14 @@ class Graph:
             watch = (sys.executable, "-m", "mr_sim_bridge.ros.watchdog", *confine)
             commands.append(Command(guarding, watch))
         for name, client in self.scene.spec.clients.items() if self.stand_in else ():
+            if client.controller is None:
+                continue
             given = (client.controller, json.dumps(client.params), str(self.scene.document.folder))
             words = (sys.executable, "-m", "mr_sim.clients.ros_node", name, *given)
             remaps = [f"{old.lstrip('/')}:={new.lstrip('/')}" for old, new in client.remap.items()]
             commands.append(Command(f"client.{name}", words, tuple(remaps)))
+        if self.stand_in and (programs := self.scene.programs):
+            specs = json.dumps({name: spec.model_dump() for name, spec in programs.items()})
+            relay = (sys.executable, "-m", "mr_sim.processes.client_relay", specs)
+            commands.append(Command("clients.relay", relay, ()))
         return commands

@@ -13,7 +13,7 @@ from typing_extensions import Self
 
 from mr_sim_bridge.supervision import VARIABLE, Supervised
 
-_BAD_INPUT = 2
+BAD_INPUT, CLIENT_FAILED = 2, 3  # the exit statuses that end the whole run
 _PAUSE = 1.0  # seconds before a restart
 _MOST_RESTARTS = 5  # in a minute
 _GRACE = 8.0  # seconds for a process to end by itself
@@ -70,8 +70,8 @@ class Supervisor:
         passed, self._tended = min(now - self._tended, 1.0), now
         for name, child in list(self.children.items()):
             status = child.poll()
-            if status == _BAD_INPUT:
-                return _BAD_INPUT
+            if status in (BAD_INPUT, CLIENT_FAILED):
+                return status
             if status is None:
                 self._kill_if_hung(name, passed)
                 continue

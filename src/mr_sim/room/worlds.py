@@ -2,15 +2,18 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from typing import Any
 
 from mr_sim._offline import controllers
+from mr_sim.processes.programs import programs
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.web.room.robots import commanded_on
 from mr_sim_core.client import WorldClient
 from mr_sim_core.geometry.pose import Velocity
 from mr_sim_core.messages import Message, twist_message
+from mr_sim_core.names import Names
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.tree import Scene
 
@@ -27,6 +30,8 @@ def commanded_by(scene: Scene, clients: Mapping[str, Any]) -> set[str]:
     for name, controller in clients.items():
         remap = {old.lstrip("/"): new for old, new in scene.spec.clients[name].remap.items()}
         topics += [remap.get(topic.lstrip("/"), topic) for topic in controller.publishes]
+    for program in scene.programs.values():
+        topics += [*program.remap.values(), *program.answers.values()]
     return commanded_on(scene, topics)
 
 
@@ -35,7 +40,7 @@ def edited(scene: Scene, snapshot: dict[str, Any]) -> Scene:
 
 
 class LocalWorld:
-    """A scene with its stand-in and clients, in lockstep at the pace of the clock, without ROS.
+    """A scene with its stand-in and clients, in lockstep at the pace of the clock.
 
     ``listeners`` are called, on the room's thread, with each message on their absolute topics.
     """
@@ -45,10 +50,14 @@ class LocalWorld:
     ) -> None:
         clients = controllers(scene)
         self._scene, self._commanded = scene, commanded_by(scene, clients)
-        self._run = Lockstep(scene, clients, lambda sent: None, lambda topic: False)
+        with ExitStack() as stack:
+            started = stack.enter_context(programs(scene, Names()))
+            self._run = Lockstep(
+                scene, clients, lambda sent: None, lambda topic: False, None, started
+            )
+            self.client = WorldClient(self._run.execute, stack.pop_all().close)
         for topic, listener in (listeners or {}).items():
             self._run.bus.listeners.setdefault(topic, []).append(listener)
-        self.client = WorldClient(self._run.execute)
         self._commands: dict[str, Message] = {}
         self._time = time.monotonic()
 
@@ -65,6 +74,8 @@ class LocalWorld:
             run.bus.queue.append((None, Sent(topic, run.now, message, None, None)))
         for _ in run.run(min(max(self._time - before, 1e-6), _LONGEST_STRIDE)):
             pass
+        if run.clients.failure:
+            raise run.clients.failure
 
     def drive(self, topic: str, speed: float, turn: float) -> None:
         self._commands[topic] = twist(speed, turn)

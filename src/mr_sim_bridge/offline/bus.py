@@ -2,10 +2,13 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from mr_sim_bridge.codec import Raw, decode, encode
+from mr_sim_bridge.summary import ClientReport
 from mr_sim_core.commands.dispatch import open_world
+from mr_sim_core.expect.judge import Judge
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import Message
 from mr_sim_core.names import Names
@@ -13,22 +16,26 @@ from mr_sim_core.runtime.host import Host
 from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.runtime.wiring import Wire
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.world.world import World
 
 MOST_INTERACTIONS = 100_000
-
-Observer = Callable[[World], None]
 
 
 class Sent:
     """A message on its way. It is encoded only if something needs its bytes."""
 
-    __slots__ = ("_raw", "message", "time", "topic", "wire")
+    __slots__ = ("_raw", "latched", "message", "time", "topic", "wire")
 
     def __init__(
-        self, topic: str, time: int, message: Message, raw: Raw | None, wire: Wire | None
+        self,
+        topic: str,
+        time: int,
+        message: Message,
+        raw: Raw | None,
+        wire: Wire | None,
+        latched: bool = False,
     ) -> None:
         self.topic, self.time, self.message, self._raw, self.wire = topic, time, message, raw, wire
+        self.latched = wire.latched if wire else latched
 
     @property
     def raw(self) -> Raw:
@@ -52,14 +59,18 @@ class OfflineHost(Host):
         *,
         start: int = 0,
         looks_ahead: bool = False,
-        observers: Sequence[Observer] = (),
+        judge: Judge | None = None,
     ) -> None:
         self.looks_ahead, self._bus = looks_ahead, bus
         self.interactions: deque[Interaction] = deque(maxlen=MOST_INTERACTIONS)
         self.runtime = Runtime(scene, self, names)
         runtime = self.runtime
         runtime.now = start
-        runtime.observers += observers
+        if judge:
+            judge.watch(runtime)
+            for topic in judge.topics:
+                listeners = bus.listeners.setdefault(topic, [])
+                listeners.append(lambda sent: judge.hear(sent.topic, sent.message, sent.time))
         paths = dict.fromkeys(attached.entity.path for attached in scene.behaviours)
         for path in paths:
             runtime.configure(path)
@@ -68,6 +79,15 @@ class OfflineHost(Host):
         for path in paths:
             runtime.set_active(path, True)
         bus.hosts.append(self)
+
+    @property
+    def offered(self) -> dict[str, bool]:
+        """The topics that it publishes, and whether each is latched."""
+        return {wire.topic: wire.latched for wire in self.runtime.wiring.outputs}
+
+    def execute(self, request: Any) -> Any:
+        assert self.runtime.scenario
+        return self.runtime.scenario.execute(request)
 
     def steady(self) -> int:
         return self.runtime.now
@@ -95,21 +115,47 @@ class OfflineHost(Host):
             runtime.deliver(topic, message, sent.raw)
 
 
+class Client:
+    """Software under test. It listens on the bus, and puts what it publishes into the queue."""
+
+    due: float = math.inf  # when ``tick`` must be called next
+    writes: set[str] = set()  # the topics that it publishes
+
+    def join(self, bus: "Bus", offered: Mapping[str, bool], now: int) -> None:
+        """``offered`` has the run's topics, and says which are latched."""
+        raise NotImplementedError
+
+    def tick(self, now: int) -> None:
+        raise NotImplementedError
+
+    def check(self) -> None:
+        """At the end of a run, raises ClientError if it has crashed or has never answered."""
+
+    def report(self) -> ClientReport:
+        return ClientReport([], "", "")
+
+
 class Bus:
     """``sink`` gets every message that is sent, and so do the ``listeners`` to its topic."""
 
     def __init__(self, sink: Callable[[Sent], None], wants: Callable[[str], bool]) -> None:
         self.hosts: list[OfflineHost] = []
+        self.clients: list[Client] = []
         self.listeners: dict[str, list[Callable[[Sent], None]]] = {}
         self.queue: deque[tuple[Host | None, Sent]] = deque()
         self._sink, self._wants = sink, wants
 
     def wanted(self, topic: str) -> bool:
+        return self.is_read(topic) or self._wants(topic)
+
+    def is_read(self, topic: str) -> bool:
         read = any(topic in host.runtime.wiring.read for host in self.hosts)
-        return read or topic in self.listeners or self._wants(topic)
+        return read or topic in self.listeners
 
     def next_due(self) -> float:
         due = math.inf
+        for client in self.clients:
+            due = min(due, client.due)
         for host in self.hosts:
             runtime = host.runtime
             due = min(due, runtime.next_due())
@@ -124,6 +170,9 @@ class Bus:
                 host.runtime.watch()
             if self.queue:
                 self.drain()
+        for client in self.clients:
+            client.tick(now)
+        self.drain()
 
     def drain(self) -> None:
         while self.queue:

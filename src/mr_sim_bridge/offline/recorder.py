@@ -10,7 +10,10 @@ from mr_sim_core.runtime.wiring import Wiring
 
 
 class Recorder:
-    """With ``replace``, an output takes its input's name, and the original moves under /raw."""
+    """With ``replace``, an output takes its input's name, and the original moves under /raw.
+
+    So do the ``superseded`` topics, which the run publishes itself.
+    """
 
     def __init__(
         self,
@@ -19,11 +22,12 @@ class Recorder:
         originals: Collection[Channel] = (),
         *,
         replace: bool = False,
+        superseded: Collection[str] = (),
     ) -> None:
         self._writer = writer
         self._outputs: dict[tuple[str, type], int] = {}
         self._renamed = _replacements(wiring) if wiring and replace else {}
-        moved = set(self._renamed.values())
+        moved = {*self._renamed.values(), *superseded}
         names = {c: f"/raw{c.topic}" if c.topic in moved else c.topic for c in originals}
         self._originals = {channel: writer.add(channel, name) for channel, name in names.items()}
         self._taken = set(names.values()) - ({wiring.tf, wiring.tf_static} if wiring else set())
@@ -41,9 +45,8 @@ class Recorder:
             topic = self._renamed.get(sent.topic, sent.topic)
             if topic in self._taken:
                 raise _occupied(topic)
-            latched = bool(sent.wire and sent.wire.latched)
             self._outputs[key] = self._writer.add(
-                Channel(topic, sent.message.__msgtype__, latched=latched)
+                Channel(topic, sent.message.__msgtype__, latched=sent.latched)
             )
         self._writer.write(self._outputs[key], sent.time, sent.raw)
 

@@ -1,14 +1,17 @@
 """Runs a recording through a scene, as a stream, looking ahead for poses."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from itertools import chain, islice
+from typing import Any
 
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
-from mr_sim_bridge.offline.bus import Bus, Observer, OfflineHost, Sent
+from mr_sim_bridge.offline.bus import Bus, Client, OfflineHost, Sent
+from mr_sim_bridge.offline.clients import Clients
 from mr_sim_bridge.summary import Summary, summarise_offline
 from mr_sim_core.errors import InputError, choices
+from mr_sim_core.expect.judge import Judge
 from mr_sim_core.frames.clocks import SAME_CLOCK
 from mr_sim_core.frames.track import REWIND
 from mr_sim_core.messages import SECOND, Message, TFMessage, nanoseconds, stamp_of, type_name
@@ -37,8 +40,10 @@ class Replay:
         names: Names,
         start: float = 0.0,
         duration: float | None = None,
-        observers: Sequence[Observer] = (),
+        judge: Judge | None = None,
         *,
+        controllers: Mapping[str, Any] | None = None,
+        programs: Client | None = None,
         strict: bool = True,
     ) -> None:
         """Unless ``strict``, an input that the bag lacks is silent rather than refused."""
@@ -56,12 +61,15 @@ class Replay:
         self.on_output: Callable[[Sent], None] = lambda sent: None
         self._bus = Bus(lambda sent: self.on_output(sent), lambda topic: True)
         self.host = OfflineHost(
-            scene, names, self._bus, start=self.first, looks_ahead=True, observers=observers
+            scene, names, self._bus, start=self.first, looks_ahead=True, judge=judge
         )
         self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
         announce_imports(scene)
         self._notes = unused_keys(scene, "replay")
-        self._strict = strict
+        self.clients = Clients(scene, names, controllers or {}, programs, self.host.execute)
+        self.superseded = self._join_clients()
+        self._reached = self.first
+        self._strict = strict and not self.clients.failure
         self._missing: dict[str, None] = {}  # the inputs of what triggers added
         for place, text in self._missing_inputs():
             raise scene.document.error(place, text)
@@ -76,11 +84,22 @@ class Replay:
         self._corrupt: dict[str, int] = {}
 
     def run(self, copied: list[Channel], on_original: Original) -> Iterator[int]:
-        """Replays the bag, and yields each time that it has reached."""
+        """Replays the bag, and yields each time that it has reached.
+
+        It ends early if a program fails, and the summary then has the cause.
+        """
+        if not self.clients.failure:
+            with self.clients.noting_failure():
+                for time in self._play(copied, on_original):
+                    self._reached = time
+                    yield time
+
+    def _play(self, copied: list[Channel], on_original: Original) -> Iterator[int]:
         self._runtime.not_before = self.first if self.first > self._reader.start else 0
         held, size = self._held, 0
-        # A trigger may add a behaviour that reads any topic.
-        later = self._reader.channels if self._runtime.scene.spec.triggers else ()
+        # A trigger may add a behaviour that reads any topic, and a program may subscribe to any.
+        any_topic = self._runtime.scene.spec.triggers or self._bus.clients
+        later = [c for c in self._reader.channels if any_topic or c.topic in self._bus.listeners]
         for channel, time, raw in self._records(
             {*copied, *later, *self._frames, *self._poses, *self._stimuli}
         ):
@@ -101,7 +120,7 @@ class Replay:
                 size += len(raw)
         while held:
             yield self._release(*held.popleft(), on_original)
-        self._bus.finish()
+        self.clients.finish_with(self._bus)
         for channel, time, raw in self._statics:
             if time > self._stop:  # The written part needs its static frames too.
                 on_original(channel, self._runtime.now, raw)
@@ -110,16 +129,40 @@ class Replay:
     def summary(self) -> Summary:
         corrupt = [f"{n} messages on {t} could not be decoded" for t, n in self._corrupt.items()]
         topics = {c.topic for c in self._reader.channels} | {w.topic for w in self._wiring.outputs}
+        topics |= self.clients.writes
         notes, reports = [*self._notes, *self._reader.notes, *corrupt], self.host.interactions
-        duration, missing = self.last - self.first, list(self._missing)
-        return summarise_offline(self._runtime, duration, reports, topics, notes, missing)
+        duration, missing = min(self._reached, self.last) - self.first, list(self._missing)
+        return summarise_offline(
+            self._runtime, duration, reports, topics, notes, missing, self.clients.report()
+        )
+
+    def _join_clients(self) -> set[str]:
+        """Returns the recorded topics that the clients now publish, themselves or by a guard."""
+        recorded = {channel.topic: channel.latched for channel in self._reader.channels}
+        self.clients.join(self._bus, recorded | self.host.offered, self.first)
+        wiring, written = self._wiring, self.clients.writes
+        for _ in wiring.outputs if written else ():
+            written |= {
+                wire.topic
+                for wire in wiring.outputs
+                if any(source and source.topic in written for source in (wire.guards, wire.like))
+            }
+        superseded = written.intersection(recorded) - {wiring.tf, wiring.tf_static}
+        self._notes += [
+            f"the clients' {topic} takes the place of the recorded one, which is now /raw{topic}"
+            for topic in sorted(superseded)
+        ]
+        return superseded
 
     def _select_inputs(self) -> None:
         runtime, wiring = self._runtime, self._wiring
-        inputs = [c for c in self._reader.channels if wiring.accepts(c.topic, c.msgtype)]
+        channels = (c for c in self._reader.channels if c.topic not in self.superseded)
+        inputs = [c for c in channels if wiring.accepts(c.topic, c.msgtype)]
         self._poses = {channel for channel in inputs if channel.topic in runtime.locators}
         self._stimuli = {channel for channel in inputs if channel.topic in runtime.roster.readers}
-        self._chained = len(wiring.external) < len(wiring.inputs) or bool(runtime.roster.watching)
+        self._chained = len(wiring.external) < len(wiring.inputs) or bool(
+            runtime.roster.watching or self._bus.clients
+        )
 
     def _follow_edit(self, current: _Held) -> None:
         """Gives behaviours that a trigger has added what the others were given ahead of time."""
@@ -182,6 +225,8 @@ class Replay:
         if runtime.wiring is not self._wiring:
             self._follow_edit((channel, time, raw, message))
         keep(channel, time, raw)
+        if channel.topic in bus.listeners and channel.topic not in self.superseded:
+            self._tell_listeners(channel, time, raw, message)
         if channel in self._stimuli:
             if message is None and channel not in self._poses:
                 message = self._decode(channel, raw)
@@ -191,6 +236,15 @@ class Replay:
                 runtime.deliver(channel.topic, message, raw)
                 bus.drain()
         return time
+
+    def _tell_listeners(self, channel: Channel, time: int, raw: Raw, message: Message) -> None:
+        """The clients and the judge get recorded topics too."""
+        message = self._decode(channel, raw) if message is None else message
+        if message is not None:
+            sent = Sent(channel.topic, time, message, raw, None)
+            for listener in self._bus.listeners[channel.topic]:
+                listener(sent)
+            self._bus.drain()
 
     def _catch_up(self, topic: str, stamp: int, time: int) -> None:
         """A message may be stamped a little after its arrival. The world need not be guessed."""
@@ -222,7 +276,11 @@ class Replay:
         channels = self._reader.channels
         for wire in self._wiring.external if self._strict else ():
             found = {channel.msgtype for channel in channels if channel.topic == wire.topic}
-            if found & set(wire.types) or not (found or wire.required):
+            if (
+                wire.topic in self.clients.writes
+                or found & set(wire.types)
+                or not (found or wire.required)
+            ):
                 continue
             fitting = {channel.topic for channel in channels if channel.msgtype in wire.types}
             wanted = wire.expected

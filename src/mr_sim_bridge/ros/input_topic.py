@@ -7,14 +7,17 @@ from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.ros.data_thread import DataThread, Taken
-from mr_sim_bridge.ros.endpoints import qos, subscribe
+from mr_sim_bridge.ros.endpoints import is_installed, qos, subscribe
 from mr_sim_bridge.ros.rclpy_compat import sequence_number
 from mr_sim_core.messages import Message
 from mr_sim_core.runtime.wiring import describe_types
 
 
 class InputTopic:
-    """Call ``match`` from time to time: publishers come, go and change."""
+    """Call ``match`` from time to time: publishers come, go and change.
+
+    Without ``types`` it takes any that is installed.
+    """
 
     def __init__(
         self,
@@ -42,7 +45,7 @@ class InputTopic:
 
     def match(self) -> None:
         found = self.node.get_publishers_info_by_topic(self.topic)
-        fitting = [info for info in found if info.topic_type in self.types]
+        fitting = [info for info in found if self._fits(info.topic_type)]
         self.problem = "" if found else f"nothing publishes {self.topic}"
         if found and not fitting:
             self.problem = (
@@ -64,6 +67,9 @@ class InputTopic:
         if self._subscription is not None:
             self._data_thread.remove(self._subscription, self.node)
             self._subscription = None
+
+    def _fits(self, msgtype: str) -> bool:
+        return msgtype in self.types if self.types else is_installed(msgtype)
 
     def _subscribe(self, wanted: tuple[str, bool, bool]) -> None:
         with self._data_thread.lock:

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rclpy.callback_groups import CallbackGroup
+from rclpy.client import Client
 from rclpy.context import Context
 from rclpy.executors import Executor
 from rclpy.guard_condition import GuardCondition
@@ -49,6 +50,17 @@ def take(subscription: Subscription) -> Taken | None:
     return subscription.handle.take_message(subscription.msg_type, subscription.raw)
 
 
+def send_request(client: Client, request: Any) -> int:
+    """Without a future. Returns the request's number."""
+    return client.handle.send_request(request)
+
+
+def take_response(client: Client) -> tuple[int, Any] | None:
+    """The oldest reply that waits, with the number of its request."""
+    header, response = client.handle.take_response(client.srv_type.Response)
+    return None if header is None else (header.request_id.sequence_number, response)
+
+
 def sequence_number(taken: Taken) -> int | None:
     """The publisher's count of this message. Humble and Cyclone DDS give none."""
     number = taken[1].get("publication_sequence_number")
@@ -69,10 +81,11 @@ class Waiter:
         self._context, self._waker = context, GuardCondition(None, group, context)
         self.watch([])
 
-    def watch(self, subscriptions: Sequence[Subscription]) -> None:
-        self._subscriptions = subscriptions
+    def watch(self, subscriptions: Sequence[Subscription], clients: Sequence[Client] = ()) -> None:
+        """A reply to one of the service ``clients`` ends a wait too."""
+        self._subscriptions, self._clients = subscriptions, clients
         self._set = rclpy_implementation.WaitSet(
-            len(subscriptions), 1, 0, 0, 0, 0, self._context.handle
+            len(subscriptions), 1, 0, len(clients), 0, 0, self._context.handle
         )
 
     def wake(self) -> None:
@@ -84,6 +97,8 @@ class Waiter:
         waiting.clear_entities()
         for subscription in self._subscriptions:
             waiting.add_subscription(subscription.handle)
+        for client in self._clients:
+            waiting.add_client(client.handle)
         waiting.add_guard_condition(self._waker.handle)
         waiting.wait(timeout)
         ready = waiting.get_ready_entities("subscription")

@@ -88,6 +88,7 @@ class Scenario:
             document = runtime.scene.document.edited(data, name)
             host.propose_scene(document.data)
             scene = Scene(document, runtime.scene)
+            self._refuse_new_programs(scene)
             snapshots.validate(scene)
             triggers = Triggers(scene)
         prepared = runtime.prepare(scene)
@@ -111,6 +112,15 @@ class Scenario:
         if self.edits or self.first.spec.snapshot:
             self._pending.append(lambda: self.load(data or self.data))
             self.settle()
+
+    def _refuse_new_programs(self, scene: Scene) -> None:
+        """An edit may come from anywhere, and a snapshot of it may be run later."""
+        for name, client in scene.programs.items():
+            if client != self.first.programs.get(name):
+                raise InputError(
+                    f"An edit cannot add or change the client '{name}', which runs a command. "
+                    "Only the scene file that the run was started with can."
+                )
 
     def _new_world(self, mirror: Mirror) -> RunningWorld:
         return RunningWorld(mirror, self._report, self.runtime.host.send_state, self._observe)

@@ -8,7 +8,11 @@ Status = Literal["passed", "failed", "unjudged"]
 
 @dataclass(frozen=True)
 class Verdict:
-    """It is ``unjudged`` if the run could not show whether it holds, which is no pass."""
+    """It is ``unjudged`` if the run could not show whether it holds, which is no pass.
+
+    ``time`` is the scenario time of the moment that decided it. ``margin`` is how far it was from
+    failing, in its unit, and is negative for a failure.
+    """
 
     name: str
     status: Status
@@ -16,6 +20,8 @@ class Verdict:
     limit: float | None
     unit: str
     detail: str
+    time: float | None = None
+    margin: float | None = None
 
     @property
     def passed(self) -> bool:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mr_sim_core.scene import paths
 from mr_sim_core.scene.python_files import located
 from mr_sim_core.scene.tree import Scene
 
@@ -25,6 +26,9 @@ def portable(scene: Scene, data: dict[str, Any]) -> dict[str, Any]:
             return found if (found := str((folder / node).resolve())) in files else node
         return node
 
+    for name, client in scene.programs.items():
+        if name in (data.get("clients") or {}):
+            data = paths.replaced(data, ("clients", name, "folder"), client.folder)
     return absolute(data) if files or scene.spec.clients or scene.document.imports else data
 
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from mr_sim_core.scene.clients import ClientSpec
 from mr_sim_core.scene.fields import (
     Colour,
     Duration,
@@ -127,16 +128,6 @@ class EntitySpec(Section):
     children: "dict[Name, EntitySpec]" = Field({}, description="Entities, by name.")
 
 
-class ClientSpec(Section):
-    """A controller that knows nothing of mr_sim, wired by remapping."""
-
-    controller: str = Field(
-        pattern=r"^[^:]+:\w+$", description="`module:Class`, or `file.py:Class` beside the scene."
-    )
-    remap: dict[Topic, Topic] = Field({}, description="Its own topic names, and the graph's.")
-    params: dict[str, Any] = Field({}, description="Keyword arguments of the class.")
-
-
 class SceneSpec(Section):
     version: int = Field(VERSION, description="The version of this format.")
     include: Any = Field(None, description="Scenes or SDF worlds that this one is laid over.")
@@ -147,7 +138,7 @@ class SceneSpec(Section):
         None, description="A scene that stands in for the real robot and room, in `sim` and demos."
     )
     clients: dict[Name, ClientSpec] = Field(
-        {}, description="Controllers that run in `sim`, and live beside the stand-in."
+        {}, description="The software under test. It runs offline, and live beside the stand-in."
     )
     room: RoomSpec | None = Field(
         None, description="How people and operators join it, with `--room`."

@@ -18,6 +18,7 @@ from mr_sim_core.errors import InputError, choices
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene import sources
 from mr_sim_core.scene.branch import Branch
+from mr_sim_core.scene.clients import ClientSpec
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import GROUND, Attached, Entity
 from mr_sim_core.scene.python_files import package_files
@@ -121,16 +122,27 @@ class Scene:
 
     def files(self) -> set[Path]:
         """All that it was read from, with its controllers' and its stand-in's."""
-        written = (
-            client.controller.rpartition(":")[0] for client in self._sections.clients.values()
-        )
-        files = {self.document.folder / source for source in written if source.endswith(".py")}
+        files: set[Path] = set()
+        for client in self._sections.clients.values():
+            folder = self.document.folder / (client.folder or "")
+            words = client.command or [(client.controller or "").rpartition(":")[0]]
+            files |= {folder / word for word in words if word.endswith(".py")}
         files |= self.document.files | self.sources.files
         files.update(*map(package_files, self.document.imports))
         with suppress(InputError):  # A run that needs the stand-in says what is wrong with it.
             if stand_in := self.stand_in():
                 files |= stand_in.document.files | stand_in.sources.files
         return files
+
+    @property
+    def programs(self) -> dict[str, ClientSpec]:
+        """The clients that have a command, each with the absolute folder that it runs in."""
+        return {
+            name: client.model_copy(update={"folder": str(folder.resolve())})
+            for name, client in self._sections.clients.items()
+            if client.command
+            for folder in [self.document.folder / (client.folder or "")]
+        }
 
     def with_seed(self, seed: int | None) -> "Scene":
         return self if seed is None else Scene(self.document.overridden([f"world.seed={seed}"]))

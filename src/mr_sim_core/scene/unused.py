@@ -7,9 +7,9 @@ from mr_sim_core.scene.tree import Scene
 Mode = Literal["replay", "sim", "run"]
 _OFFLINE = ("room", "world.start", "world.process", "process", "qos")
 _UNUSED: dict[str, tuple[str, ...]] = {
-    "replay": ("stand_in", "clients", *_OFFLINE, "world.pose_wait", "world.max_extrapolation"),
+    "replay": ("stand_in", *_OFFLINE, "world.pose_wait", "world.max_extrapolation"),
     "sim": _OFFLINE,
-    "run": ("min_placed",),
+    "run": ("min_placed", "answers", "pace"),
 }
 _IN_STAND_IN = ("expect", "clients", "stand_in", "room", "min_placed")
 
@@ -32,6 +32,8 @@ def _written(scene: Scene, keys: tuple[str, ...]) -> str:
     given = {key for key in spec.model_fields_set if getattr(spec, key)}
     given |= {f"world.{key}" for key in spec.world.model_fields_set}
     given |= {"process" for entity in scene.entities if entity.spec.process}
+    for client in spec.clients.values():
+        given |= client.model_fields_set & {"answers", "pace"}
     for attached in scene.behaviours:
         given |= attached.params.model_fields_set & {"qos", "min_placed"}
     return ", ".join(key for key in dict.fromkeys(keys) if key in given)

@@ -172,11 +172,8 @@ def test_an_added_input_that_the_bag_lacks_fails_the_replay(tmp_path):
 def test_keys_that_a_host_does_not_use_are_named(tmp_path):
     driver = save(tmp_path, {"expect": [{"touch": "nothing"}], "entities": {}}, "driver.yaml")
     unused = {"stand_in": str(driver), "world": {"start": "service"}}
-    clients = {"clients": {"a": {"controller": "no.py:Body"}}}
-    summary = mr_sim.replay(laser_scene() | unused | clients, passing_bag(tmp_path), tmp_path / "o")
-    assert summary.notes == [
-        "these keys have no effect in this replay: stand_in, clients, world.start"
-    ]
+    summary = mr_sim.replay(laser_scene() | unused, passing_bag(tmp_path), tmp_path / "o")
+    assert summary.notes == ["these keys have no effect in this replay: stand_in, world.start"]
     assert mr_sim.simulate(unused, 0.1).notes == [
         "these keys have no effect in this sim: world.start",
         f"these keys have no effect in the stand-in {driver}: expect",

@@ -1,6 +1,7 @@
-"""Fills in the report's template."""
+"""Fills in a report's template."""
 
 import warnings
+from typing import Any
 
 import jinja2
 import matplotlib.style
@@ -13,6 +14,12 @@ from mr_sim.analysis.report.footprints import bodies
 
 def page(comparison: Comparison, remark: str = "") -> str:
     """``remark`` goes under the heading."""
+    scene = bodies(comparison.scene) if comparison.scene else []
+    return render("page.html", comparison=comparison, scene=scene, remark=remark)
+
+
+def render(template: str, **values: Any) -> str:
+    """Charts that are drawn meanwhile, as the template asks for them, get the reports' style."""
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__, "."),
         autoescape=True,
@@ -21,9 +28,6 @@ def page(comparison: Comparison, remark: str = "") -> str:
         lstrip_blocks=True,
     )
     templates.globals.update(tables=tables, chart=chart, curves=curves, plans=plans)
-    scene = bodies(comparison.scene) if comparison.scene else []
     with matplotlib.style.context(["default", chart.STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # The browser draws the text.
-        return templates.get_template("page.html").render(
-            comparison=comparison, scene=scene, remark=remark
-        )
+        return templates.get_template(template).render(values)

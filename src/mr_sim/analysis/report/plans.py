@@ -33,7 +33,7 @@ def paths(comparison: Comparison, scene: Sequence[Body]) -> Chart:
     most, plane = int(np.clip(_MOST_POINTS // len(lines), 50, 5000)), ground(comparison)
     names, trajectories, shades, widths = zip(*lines, strict=True)
     points = [path.xyz[spaced(len(path), most)][:, plane] for path in trajectories]
-    axes = _over_scene(np.vstack(points), plane, scene, whole=True)
+    axes = over_scene(np.vstack(points), plane, scene, whole=True)
     for name, line, shade, width in zip(names, points, shades, widths, strict=True):
         axes.plot(*line.T, "--" if shade == chart.SOFT else "-", color=shade, lw=width, url=name)
     for row, word, fill in ((0, "starts", chart.CARD), (-1, "ends", shades)):
@@ -50,7 +50,7 @@ def mean_paths(comparison: Comparison, scene: Sequence[Body]) -> Chart:
     """Each band is two standard deviations wide on either side, across the path."""
     plane, keys = ground(comparison), set_keys(comparison)
     runs = [comparison.points(each)[..., plane] for each in comparison.sets]
-    axes = _over_scene(np.vstack(runs).reshape(-1, 2), plane, scene, whole=False)
+    axes = over_scene(np.vstack(runs).reshape(-1, 2), plane, scene, whole=False)
     for key, points in zip(keys, runs, strict=True):
         mean = points.mean(axis=0)
         side = leftwards(mean)
@@ -78,7 +78,7 @@ def leftwards(path: Floats) -> Floats:
     return ahead[:, ::-1] * (-1, 1) / np.maximum(norms(ahead), 1e-12)[:, None]
 
 
-def _over_scene(points: Floats, plane: list[int], scene: Sequence[Body], whole: bool) -> Axes:
+def over_scene(points: Floats, plane: list[int], scene: Sequence[Body], whole: bool) -> Axes:
     """A plan that holds the points and, if ``whole``, what there is of the scene near them."""
     low, high = points.min(axis=0), points.max(axis=0)
     if scene and whole:

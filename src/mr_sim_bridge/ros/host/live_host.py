@@ -3,7 +3,7 @@
 import gc
 import struct
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -59,6 +59,7 @@ class LiveHost(Host):
         self.autostart = False  # whether the nodes of added entities start by themselves
         self.nodes: dict[str, GraphNode] = {}
         self.inputs: dict[str, InputTopic] = {}
+        self._overheard: list[InputTopic] = []
         self.supervised, self._peers = Supervised.from_environment(), Peers(process)
         self.runtime = Runtime(scene, self, names)
         self.data_thread = DataThread(context, self._read_clock, self._cycle)
@@ -248,12 +249,22 @@ class LiveHost(Host):
 
     def match(self) -> None:
         """Follows the publishers of every input."""
-        for feed in list(self.inputs.values()):
+        for feed in (*self.inputs.values(), *self._overheard):
             feed.match()
         with self.data_thread.lock:
             for node in self.nodes.values():
                 if isinstance(node, EntityNode) and node.configured:
                     node.advertise_outputs()
+
+    def overhear(self, topics: Iterable[str], hear: Callable[[str, Message, int], None]) -> None:
+        """``hear`` gets each message of these topics, whatever its type, and the time."""
+
+        def receive(topic: str, message: Message, raw: bytes) -> None:
+            hear(topic, message, self._now)
+
+        self._overheard += [
+            InputTopic(self._base, self.data_thread, topic, (), 9, receive) for topic in topics
+        ]
 
     def follow_sim_time(self) -> None:
         """Reads /clock on the data thread while ``use_sim_time`` is set, to keep its order."""

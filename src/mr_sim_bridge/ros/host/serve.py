@@ -18,11 +18,11 @@ from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.live_host import LiveHost
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
 from mr_sim_core.errors import InputError
+from mr_sim_core.expect.judge import Judge
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene.entity import GROUND
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.world.world import World
 
 _SEEKING, _UPKEEP, _DIAGNOSIS = 0.03, 0.1, 1.0  # periods, in seconds
 
@@ -31,7 +31,7 @@ class Monitor(Protocol):
     """Watches the world, and may end the run."""
 
     @property
-    def observers(self) -> Sequence[Callable[[World], None]]: ...
+    def judge(self) -> Judge | None: ...
     def look(self, runtime: Runtime, commanded: Collection[str]) -> bool: ...
     def save(self, last: bool = False) -> None: ...
 
@@ -75,8 +75,9 @@ def serve(
     process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
     host = LiveHost(scene, process, names, context, arguments)
     tend = tend if tend and GROUND in paths else lambda scene: None
-    if monitor:
-        host.runtime.observers += monitor.observers
+    if monitor and monitor.judge:
+        monitor.judge.watch(host.runtime)
+        host.overhear(monitor.judge.topics, monitor.judge.hear)
     try:
         host.data_thread.start()
         if autostart:

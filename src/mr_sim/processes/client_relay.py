@@ -1,0 +1,107 @@
+"""Runs a live graph's programs in a private domain, and relays their topics to the stand-in's.
+
+A namespace would not hold a program that names /cmd_vel absolutely, but a domain does.
+
+Usage: python -m mr_sim.processes.client_relay CLIENTS_JSON [--ros-args ...]
+"""
+
+import json
+import signal
+import sys
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+from mr_sim.processes.programs import start_programs
+from mr_sim.processes.supervisor import BAD_INPUT, CLIENT_FAILED
+from mr_sim_bridge.offline.clients import ClientError
+from mr_sim_bridge.ros.arguments import RosArguments
+from mr_sim_bridge.ros.clients.group import ProgramGroup, labelled
+from mr_sim_bridge.ros.clients.topics_node import TopicsNode
+from mr_sim_bridge.ros.endpoints import is_installed
+from mr_sim_core.errors import InputError
+from mr_sim_core.names import Names
+from mr_sim_core.scene.clients import ClientSpec
+
+_PERIOD = 0.1  # seconds between two looks at the graphs
+
+
+class Relay:
+    """One direction: what is published at the ``source``, and subscribed to at the ``target``."""
+
+    def __init__(
+        self, source: TopicsNode, target: TopicsNode, rename: Callable[[str], str | None]
+    ) -> None:
+        self._source, self._target, self._rename = source, target, rename
+        self.relayed: dict[str, str] = {}
+        self._refused: set[str] = set()
+
+    def run(self, lock: threading.Lock, stop: threading.Event) -> None:
+        matched = 0.0
+        while not stop.is_set():
+            self._source.wait(int(_PERIOD * 1e9))
+            with lock:
+                for topic, raw in self._source.take():
+                    self._target.publish(self.relayed[topic], raw)
+                if time.monotonic() - matched > _PERIOD:
+                    self._match()
+                    matched = time.monotonic()
+
+    def _match(self) -> None:
+        for topic, ends in self._source.graph().publishers.items():
+            name = None if topic in self.relayed or topic in self._refused else self._rename(topic)
+            if name and is_installed(ends.msgtype):
+                self._target.advertise(name, ends.msgtype, ends.latched)
+                self._source.subscribe(topic, ends)
+                self.relayed[topic] = name
+            elif name:
+                self._refused.add(topic)
+                _say(f"mr-sim: {topic} is not relayed, since {ends.msgtype} is not installed.\n")
+
+
+def relay(group: ProgramGroup, namespace: str, stop: threading.Event) -> None:
+    def inwards(topic: str) -> str | None:
+        name = topic.removeprefix(namespace)
+        inside = topic.startswith(f"{namespace}/") and group.node.node.count_subscribers(name)
+        return name if inside else None
+
+    lock, began = threading.Lock(), time.monotonic()
+    with TopicsNode() as outer, ThreadPoolExecutor(2) as threads:
+        relays = Relay(outer, group.node, inwards), Relay(group.node, outer, namespace.__add__)
+        running = [threads.submit(each.run, lock, stop) for each in relays]
+        try:
+            while not (stop.wait(_PERIOD) or any(each.done() for each in running)):
+                silent = not any(each.relayed for each in relays)
+                for program in group.programs:
+                    _say(labelled(program.name, program.check("during the run")))
+                    if silent and time.monotonic() - began > program.spec.timeout:
+                        raise program.failure(f"used no topic within {program.spec.timeout:g} s")
+        finally:
+            stop.set()
+        for each in running:
+            each.result()
+
+
+def _say(text: str) -> None:
+    print(text, end="", file=sys.stderr, flush=True)
+
+
+def main() -> int:
+    specs = {name: ClientSpec(**given) for name, given in json.loads(sys.argv[1]).items()}
+    ros, stop = RosArguments.parse(sys.argv[2:]), threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    sim_time = "use_sim_time:=true" in map(str.lower, ros.rest)
+    try:
+        with closing(start_programs(specs, Names(), sim_time=sim_time)) as group:
+            relay(group, ros.namespace, stop)
+    except InputError as error:
+        _say(f"mr-sim: {error}\n")
+        return CLIENT_FAILED if isinstance(error, ClientError) else BAD_INPUT
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

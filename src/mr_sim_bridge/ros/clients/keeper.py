@@ -1,0 +1,81 @@
+"""Runs a command, and ends it with all its descendants once standard input closes.
+
+The run holds the other end of that pipe, so it closes however the run ends. This file is run as a
+script, and needs only the standard library.
+
+Usage: python keeper.py SCRATCH_FOLDER COMMAND...
+"""
+
+import ctypes
+import os
+import select
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+_GRACE = 3.0  # seconds from SIGINT to SIGKILL
+_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+
+
+def _prctl(option: int, value: int) -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(option, value)
+
+
+def _children() -> list[int]:
+    found = []
+    for file in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if int(file.read_bytes().rpartition(b")")[2].split()[1]) == os.getpid():
+                found.append(int(file.parent.name))
+    return found
+
+
+def _end(child: "subprocess.Popen[bytes]") -> None:
+    """Orphans become this process's children, even those that have left the group."""
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGINT)
+        os.killpg(child.pid, signal.SIGCONT)
+    deadline = time.monotonic() + _GRACE
+    while child.poll() is None and time.monotonic() < deadline:
+        time.sleep(0.01)
+    with suppress(ProcessLookupError):
+        os.killpg(child.pid, signal.SIGKILL)
+    child.wait()
+    while orphans := _children():
+        for orphan in orphans:
+            os.kill(orphan, signal.SIGKILL)
+            os.waitpid(orphan, 0)
+
+
+def main() -> int:
+    """Exits as the command did, with 128 added to the number of a signal."""
+    scratch, *command = sys.argv[1:]
+    _prctl(_SET_CHILD_SUBREAPER, 1)
+    stopped: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda number, _: stopped.append(number))
+    try:
+        child = subprocess.Popen(
+            command,
+            stdin=subprocess.DEVNULL,
+            start_new_session=True,
+            preexec_fn=lambda: _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL),
+        )
+        while child.poll() is None and not (stopped or select.select([0], [], [], 0.05)[0]):
+            pass
+        _end(child)
+    except OSError as error:
+        print(f"{command[0]} cannot be run: {error.strerror}.")
+        return 126
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    return child.returncode if child.returncode >= 0 else 128 - child.returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())
