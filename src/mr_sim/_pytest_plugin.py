@@ -1,4 +1,4 @@
-"""The ``mr_sim_replay`` fixture. Every pytest run imports this, so it imports its work late."""
+"""The fixtures. Every pytest run imports this, so it imports its work late."""
 
 import itertools
 from collections.abc import Callable
@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Replayed:
-    """What a replay did, and the bag that it wrote."""
+class Run:
+    """What a simulation or a replay did, and the bag that it wrote."""
 
     summary: "Summary"
     bag: Path
@@ -29,19 +29,41 @@ class Replayed:
 
 
 @pytest.fixture
-def mr_sim_replay(tmp_path: Path) -> Callable[..., Replayed]:
+def mr_sim_replay(tmp_path: Path) -> Callable[..., Run]:
     """``mr_sim_replay(scene, bag, **options)`` replays into a temporary bag, as ``mr_sim.replay``.
 
     The test fails unless the summary is ``ok``, or ``check=False`` is given.
     """
-    numbers = itertools.count()
+    outputs = (tmp_path / f"mr_sim_replay_{number}" for number in itertools.count())
 
-    def run(scene: Any, bag: Any, *, check: bool = True, **options: Any) -> Replayed:
+    def run(scene: Any, bag: Any, *, check: bool = True, **options: Any) -> Run:
         __tracebackhide__ = True
-        output = tmp_path / f"mr_sim_replay_{next(numbers)}"
-        summary = mr_sim.replay(scene, bag, output, **options)
-        if check and not summary.ok:
-            pytest.fail(f"{'; '.join(summary.problems)}\n\n{summary}")
-        return Replayed(summary, output)
+        output = next(outputs)
+        return _judged(mr_sim.replay(scene, bag, output, **options), output, check)
 
     return run
+
+
+@pytest.fixture
+def mr_sim_simulate(tmp_path: Path) -> Callable[..., Run]:
+    """``mr_sim_simulate(scene, duration, **options)`` is ``mr_sim.simulate``, into a temporary bag.
+
+    The test fails unless the summary is ``ok``, or ``check=False`` is given.
+    """
+    outputs = (tmp_path / f"mr_sim_simulate_{number}" for number in itertools.count())
+
+    def run(scene: Any, duration: float, *, check: bool = True, **options: Any) -> Run:
+        __tracebackhide__ = True
+        output = next(outputs)
+        return _judged(mr_sim.simulate(scene, duration, output, **options), output, check)
+
+    return run
+
+
+def _judged(summary: "Summary", bag: Path, check: bool) -> Run:
+    __tracebackhide__ = True
+    if summary.clients:
+        print(summary.clients.output, end="")  # pytest shows it if the test fails.
+    if check and not summary.ok:
+        pytest.fail(f"{'; '.join(summary.problems)}\n\n{summary}")
+    return Run(summary, bag)

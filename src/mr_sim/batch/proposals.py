@@ -7,7 +7,7 @@ some have failed, it halves the gaps between neighbours that disagree.
 import warnings
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.interpolate import RBFInterpolator
@@ -69,14 +69,14 @@ def boundary(probes: Sequence[Probe]) -> list[tuple[float, int, int]]:
     passed = np.array([probe.passed for probe in probes])
     if passed.all() or not passed.any():
         return []
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     for side in (True, False):
         own, others = np.flatnonzero(passed == side), np.flatnonzero(passed != side)
         ranks = range(1, min(_NEIGHBOURS, len(others)) + 1)
-        for a, nearest in zip(
+        for run, nearest in zip(
             own, KDTree(points[others]).query(points[own], ranks)[1], strict=True
         ):
-            pairs |= {(int(a), int(b)) if side else (int(b), int(a)) for b in others[nearest]}
+            pairs |= {(int(run), int(n)) if side else (int(n), int(run)) for n in others[nearest]}
     tree, gaps = KDTree(points), []
     for a, b in pairs:
         width = float(np.linalg.norm(points[a] - points[b]))
@@ -98,7 +98,9 @@ def _sampled(points: Floats, scores: Floats, seed: int) -> Iterator[Floats]:
     """From Optuna's tree-structured Parzen estimator, which copes with steps and plateaus."""
     import optuna
 
-    axes = {str(n): optuna.distributions.FloatDistribution(0, 1) for n in range(points.shape[1])}
+    axes: dict[str, Any] = {
+        str(n): optuna.distributions.FloatDistribution(0, 1) for n in range(points.shape[1])
+    }
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # Optuna 3 and 4 call these options experimental.

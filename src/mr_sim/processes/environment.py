@@ -37,7 +37,7 @@ def require_ros() -> None:
         raise InputError(
             "This needs ROS 2, and rclpy was not found. Source your ROS 2 installation or, if you "
             "have none, install mr-sim's [ros] extra: pip install '.[ros]' in its folder. "
-            "replay, sim, check and demo work without it."
+            "replay, sim, check and most demos work without it."
         )
 
 

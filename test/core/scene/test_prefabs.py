@@ -1,4 +1,5 @@
 import json
+import math
 from dataclasses import replace
 
 import pytest
@@ -269,3 +270,18 @@ def test_one_override_makes_the_robot_real_and_the_clients_topics_stay(tmp_path,
     assert "[robot drive]" not in report
     main(["check", scene, "--set", "robot.reality=real", "--set", "robot.laser.reality=virtual"])
     assert "  [robot.laser laser] -> /mr/scan" in capsys.readouterr().out
+
+
+def test_a_door_opens_at_its_time_and_closes_on_a_command():
+    beam = {"type": "range", "output": "range", "rate": 10, "fov": 0.01}
+    door = {"prefab": "door", "with": {"swing": 1.5, "at": 1, "speed": 3}}
+    eye = {"pose": {"xyz": [0, -1, 0.5], "rpy": [0, 0, math.pi / 2]}, "behaviours": [beam]}
+    records = []
+    run = mr_sim.Simulation({"entities": {"door": door, "eye": eye}}, on_message=records.append)
+    run.run(2)
+    run.set("door.leaf.behaviours.hinge.angle", 0)
+    run.run(1)
+    seen = {round(r.time / 1e9, 1): r.message.range for r in records if r.topic == "/range"}
+    assert seen[0.9] == seen[2.6] == pytest.approx(0.98)
+    assert seen[1.2] == pytest.approx(1 + 0.425 * math.tan(0.6) - 0.02 / math.cos(0.6), abs=0.003)
+    assert seen[1.9] == math.inf
