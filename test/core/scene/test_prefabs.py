@@ -273,7 +273,7 @@ def test_one_override_makes_the_robot_real_and_the_clients_topics_stay(tmp_path,
 
 
 def test_a_door_opens_at_its_time_and_closes_on_a_command():
-    beam = {"type": "range", "output": "range", "rate": 10, "fov": 0.01}
+    beam = {"type": "range", "output": "range", "rate": 10, "fov": 0.001}
     door = {"prefab": "door", "with": {"swing": 1.5, "at": 1, "speed": 3}}
     eye = {"pose": {"xyz": [0, -1, 0.5], "rpy": [0, 0, math.pi / 2]}, "behaviours": [beam]}
     records = []

@@ -31,7 +31,8 @@ def test_a_recording_shows_the_node_braking_for_a_virtual_person_only(
     assert run.summary.repeatable
     assert len(run.messages("/mr/cmd_vel")) == len(run.messages("/scan")) > 80
     assert (run.bag / "clients.log").exists()
-    without = load_scene(scene).document.overridden(["anna.if=false"]).data
+    without = load_scene(scene).document.data
+    del without["entities"]["anna"]
     without["clients"]["stopper"]["folder"] = str(tmp_path)
     (verdict,) = mr_sim_replay(without, bag, duration=20, check=False).summary.expectations
     assert (verdict.status, verdict.measured) == ("failed", 0.5)
@@ -88,7 +89,7 @@ def test_ros2_launch_gives_its_nodes_the_parameters_remappings_and_clock(tmp_pat
     run = mr_sim_simulate(scene_with(tmp_path, command=[*command, "deed:=answer"], **keys), 2)
     sent = run.messages("/mr/cmd_vel")
     assert run.summary.repeatable
-    assert (len(sent), sent[-1].linear.x, sent[-1].angular.x) == (20, 0.3, pytest.approx(1.9))
+    assert (len(sent), sent[0].linear.x, sent[-1].angular.x) == (20, 0.3, pytest.approx(1.9))
     assert run.summary.notes == [
         "the client 'driver' has 'does' as 'answer', though it was given 'overridden'"
     ]
