@@ -1,6 +1,7 @@
 """Validates a scene, and describes what it would do."""
 
 import os
+import shlex
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -34,6 +35,7 @@ def describe(scene: Scene, names: Names) -> str:
         "Wiring": _wires(wiring),
         "Processes": _processes(scene, names),
         "Remap a client with": _remaps(wiring),
+        "Clients": _clients(scene),
         "Expectations": [spec.name for spec in expectations(scene)],
         "Left out of imports": left_out(scene),
         "Warnings": _warnings(scene),
@@ -99,6 +101,11 @@ def _processes(scene: Scene, names: Names) -> Iterator[str]:
         yield f"{name}: {', '.join(names.node(path) for path in paths)}"
     if guarding := watchdog(scene):
         yield f"{guarding}: stops a robot if its guard dies or hangs"
+
+
+def _clients(scene: Scene) -> Iterator[str]:
+    for name, client in scene.spec.clients.items():
+        yield f"{name}: {client.controller or shlex.join(client.command or ())}"
 
 
 def _remaps(wiring: Wiring) -> Iterator[str]:

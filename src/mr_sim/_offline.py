@@ -142,12 +142,12 @@ def simulate(
             recorder, world_recorder = Recorder(writer), WorldRecorder(writer, run)
             times = world_recorder.follow(times)
         run_through(times, run.now, run.now + duration * SECOND, progress)
-        saved = None if snapshot is None else run.execute("snapshot")
+        saved = None if snapshot is None or run.clients.failure else run.execute("snapshot")
         summary = run.finish()
         if world_recorder:
             world_recorder.write(run.now)
         _keeping_output(summary, writer)
-    if snapshot is not None:
+    if snapshot is not None and saved:
         yaml_text.save(Path(snapshot), saved, force=force)
     return summary
 

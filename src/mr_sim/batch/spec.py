@@ -81,6 +81,8 @@ class ExperimentSpec(Section):
         for path, values in sweep.items():
             if not isinstance(values, list) or not values:
                 raise at_key(path, "should be a list of values to try, such as [1, 2, 3]")
+            if ".params." in path and {type(value) for value in values} == {int, float}:
+                sweep[path] = [float(value) for value in values]  # A ROS parameter has one type.
         return sweep
 
     @field_validator("search")

@@ -133,3 +133,40 @@ def test_a_public_node_stops_for_a_crate_and_hits_a_pallet_below_its_laser(file,
     assert (first.ok, first.repeatable, first.paths) == (True, True, again.paths)
     assert first.expectations[0].measured < 0.6
     assert blind.expectations[0].status == "failed"
+
+
+FRAMES = """
+import rclpy
+from geometry_msgs.msg import TransformStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from tf2_msgs.msg import TFMessage
+
+rclpy.init()
+node = rclpy.create_node("localiser")
+output = node.create_publisher(TFMessage, "/tf", 100)
+
+def hear(message):
+    for each in message.transforms:
+        print(each.child_frame_id)
+        if each.child_frame_id == "robot":
+            fix = TransformStamped(child_frame_id="odom")
+            fix.header.frame_id, fix.header.stamp = "map", each.header.stamp
+            output.publish(TFMessage(transforms=[fix]))
+
+latched = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+node.create_subscription(TFMessage, "/tf", hear, 100)
+node.create_subscription(TFMessage, "/tf_static", hear, latched)
+rclpy.spin(node)
+"""
+
+
+def test_frames_go_both_ways_and_none_comes_twice(mr_sim_simulate):
+    pytest.importorskip("tf2_msgs", reason="tf2_msgs is not installed; the wheels lack it")
+    client = {"command": [sys.executable, "-c", FRAMES], "answers": {"clock": "tf"}}
+    scene = {"entities": {"robot": {"prefab": "pioneer_3dx"}}, "clients": {"it": client}}
+    run = mr_sim_simulate(scene, 1)
+    heard = run.summary.clients.output.split()
+    frames = [each.child_frame_id for sent in run.messages("/tf") for each in sent.transforms]
+    assert run.summary.repeatable, run.summary
+    assert frames.count("odom") == frames.count("robot") == heard.count("robot") == 50
+    assert heard.count("robot/laser") == 1

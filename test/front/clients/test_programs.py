@@ -13,6 +13,7 @@ import pytest
 import mr_sim
 from mr_sim.cli import main
 from mr_sim_bridge.ros.clients.domain import reserve
+from mr_sim_core.scene.tree import load_scene
 from support.batches import runs_in, until
 from support.build import read_bag, save
 from support.programs import ANSWERS, scene_with, starts
@@ -120,6 +121,31 @@ def test_no_process_outlives_a_run_that_is_killed(tmp_path):
     until(lambda: all_ended(tmp_path), 20)
 
 
+GOAL = """
+import rclpy
+from rclpy.parameter import Parameter
+from rclpy.parameter_client import AsyncParameterClient
+
+rclpy.init()
+node = rclpy.create_node("sender")
+while node.get_clock().now().nanoseconds < 5e8:
+    rclpy.spin_once(node)
+asked = AsyncParameterClient(node, "driver").get_parameters(["limits.speed"])
+rclpy.spin_until_future_complete(node, asked)
+print("the limit is", asked.result().values[0].double_value)
+rclpy.shutdown()
+"""
+
+
+@slow
+def test_clients_call_each_others_services_and_one_may_finish(tmp_path):
+    scene = load_scene(scene_with(tmp_path)).document.data
+    scene["clients"]["sender"] = {"command": [sys.executable, "-c", GOAL]}
+    summary = mr_sim.simulate(save(tmp_path, scene), 3)
+    assert summary.ok, summary
+    assert "[sender] the limit is 0.5" in summary.clients.output
+
+
 @slow
 def test_what_leads_nowhere_is_named(tmp_path):
     remap = {"scan": "mr/scan", "odometry": "mr/odom"}
@@ -134,7 +160,7 @@ def test_what_leads_nowhere_is_named(tmp_path):
 @slow
 def test_a_batch_gives_the_same_results_side_by_side_in_domains_of_their_own(tmp_path, capsys):
     scene_with(tmp_path)
-    sweep = {"clients.driver.params.limits.speed": [0.1, 0.2, 0.3, 0.4]}
+    sweep = {"clients.driver.params.limits.speed": [0.1, 0.2, 0.3, 1]}
     trial = save(tmp_path, {"scenes": "scene.yaml", "duration": 2, "sweep": sweep}, "trial.yaml")
     for jobs in "12":
         assert main(["batch", str(trial), "-o", str(tmp_path / jobs), "-j", jobs]) == 0

@@ -59,6 +59,14 @@ class Link:
                 new.append(topic)
         return new
 
+    @property
+    def in_the_loop(self) -> set[str]:
+        """The nodes that read what the run publishes, or publish what it reads."""
+        inputs, outputs = self.graph.subscribers, self.graph.publishers
+        ends = [inputs[topic] for topic in inputs if topic in self.offered and topic != CLOCK]
+        ends += [outputs[topic] for topic in outputs if self.matters(topic)]
+        return {node for each in ends for node in each.nodes}
+
     def matters(self, output: str) -> bool:
         """Whether the run depends on what a program publishes there."""
         return output in self.awaited or self.bus.is_read(output)

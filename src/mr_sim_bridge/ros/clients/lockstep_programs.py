@@ -2,7 +2,7 @@
 
 import struct
 import time
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from mr_sim_bridge.offline.bus import Bus, Client, Sent
 from mr_sim_bridge.ros.clients.answers import Answer
@@ -47,6 +47,8 @@ class LockstepPrograms(Client):
         ]
         self._nodes: list[str] = []
         self._link: Link | None = None
+        self._told: int | None = None  # the last time on /clock
+        self._behind = 0.0  # seconds of wall time
 
     def join(self, bus: Bus, offered: Mapping[str, bool], now: int) -> None:
         for answer in self._answers:
@@ -58,7 +60,6 @@ class LockstepPrograms(Client):
         self._link = link = Link(self._group, bus, offered, self._send)
         link.awaited = {answer.output for answer in self._answers}
         self._now, self._first, self.due = now, now, now
-        self._told: int | None = None
         self._nodes = await_start(link, self._pings, self._answers)
         early = [t for t in link.collect(now) if not link.graph.publishers[t].latched]
         self._suspect(early, "while the clock stood still")
@@ -80,8 +81,10 @@ class LockstepPrograms(Client):
 
     def report(self) -> ClientReport:
         notes, doubts = list(self._notes), list(self._unrepeatable)
-        if self._link:
+        if self._link and self._told is not None:
             notes += [*self._link.notes, *wiring_notes(self._link)]
+        if self._behind > 1:
+            notes.append(f"the run could not keep its pace, and took {self._behind:.0f} s longer")
         for answer in self._answers:
             if not answer.is_regular(_FINE):
                 doubts.append(f"{answer.output} came at uneven times, as from a wall timer")
@@ -131,9 +134,9 @@ class LockstepPrograms(Client):
             return replied
 
         for _ in range(rounds + min(len(self._nodes) - 1, 3)):  # They may publish to each other.
-            pings.send(self._nodes)
-            if not link.wait(idle, self._timeout):
-                raise self._hang()
+            self._ping(self._nodes)
+            while not link.wait(idle, _MATCH_EVERY):
+                self._check_pings()
         for answer in self._answers:
             answer.count += answer.output in came
         return came
@@ -176,7 +179,7 @@ class LockstepPrograms(Client):
         wall, simulated = self._anchor
         left = wall + (now - simulated) / SECOND / self._pace - time.monotonic()
         if left < -_MOST_BEHIND:
-            self._anchor = time.monotonic(), now
+            self._anchor, self._behind = (time.monotonic(), now), self._behind - left
         elif left > 0:
             time.sleep(left)
 
@@ -190,16 +193,25 @@ class LockstepPrograms(Client):
         for topic in link.match():
             self._unrepeatable.append(f"a client began to use {topic} only {link.when}")
         self.writes |= link.graph.publishers.keys()
-        self._nodes = [node for node in self._nodes if node in link.graph.nodes]
         if not self._answers:
-            if not set(self._pings.waiting) & set(self._nodes):
-                self._pinged = wall
-                self._pings.send(self._nodes)
-            elif wall - self._pinged > self._timeout:
-                raise self._hang()
+            self._check_pings()
+            if not self._pings.waiting:
+                self._ping(link.in_the_loop.intersection(self._nodes))
 
-    def _hang(self) -> InputError:
-        node, graph = self._pings.waiting[0], self.link.graph
+    def _ping(self, nodes: Collection[str]) -> None:
+        self._pinged = time.monotonic()
+        self._pings.send(nodes)
+
+    def _check_pings(self) -> None:
+        """A node may have ended in good order. One that is still there must reply in time."""
+        present = self.link.node.nodes()
+        self._nodes = [node for node in self._nodes if node in present]
+        self._pings.keep_only(present)
+        if (waiting := self._pings.waiting) and time.monotonic() - self._pinged > self._timeout:
+            raise self._hang(waiting[0])
+
+    def _hang(self, node: str) -> InputError:
+        graph = self.link.graph
         ends = (*graph.subscribers.items(), *graph.publishers.items())
         topic = next((t for t, each in ends if node in each.nodes and t != CLOCK), "")
         cause = f"hung {self.link.when}: its node {node} did not spin for {self._timeout:g} s"

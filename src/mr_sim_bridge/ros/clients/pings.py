@@ -53,6 +53,10 @@ class Pings:
         """In place of the requests that are still open."""
         self._request(_GET, dict.fromkeys(nodes, GetParameters.Request()))
 
+    def keep_only(self, nodes: Collection[str]) -> None:
+        """Gives up waiting for any others."""
+        self._asked = {key: number for key, number in self._asked.items() if key[0] in nodes}
+
     def ask_names(self, nodes: Collection[str]) -> None:
         self._request(_LIST, dict.fromkeys(nodes, ListParameters.Request()))
 

@@ -29,7 +29,7 @@ def await_start(link: Link, pings: Pings, answers: Sequence[Answer]) -> list[str
         if lacking is None:
             # Ours are announced in order, so a node that replies has discovered our topics too.
             nodes = pings.connect(link.graph.nodes)
-            silent = sorted((nodes & _in_the_loop(link)) - pings.replies.keys())
+            silent = sorted((nodes & link.in_the_loop) - pings.replies.keys())
             if not pings.waiting or now - pinged > _PING_EVERY:
                 pinged = now
                 pings.send([n for n in nodes - pings.replies.keys() if pings.can_reach(n)])
@@ -103,19 +103,11 @@ def _lacking(link: Link, answers: Sequence[Answer]) -> Iterator[tuple[Program, s
         inputs = [topic for topic in inputs if topic not in graph.publishers]
         if inputs and not graph.subscribers.keys() & inputs:
             yield program, f"did not subscribe to {' or '.join(inputs)}", has
-    if not _in_the_loop(link):
+    if not link.in_the_loop:
         offered = f"{has}. The run publishes {_some(link.offered)}"
         yield (running or programs)[0], "did not subscribe to any topic of the run", offered
     if len(graph.nodes) < len(running):
         yield running[-1], "or another started no node", f"There is only {_some(graph.nodes)}"
-
-
-def _in_the_loop(link: Link) -> set[str]:
-    """The nodes that read what the run publishes, or publish what it reads."""
-    graph = link.graph
-    ends = [each for t, each in graph.subscribers.items() if t in link.offered and t != CLOCK]
-    ends += [each for topic, each in graph.publishers.items() if link.matters(topic)]
-    return {node for each in ends for node in each.nodes}
 
 
 def _refusal(program: Program, lack: str, instead: str) -> ClientError:

@@ -40,15 +40,18 @@ class TopicsNode(ToolNode):
         self.group = UnservedGroup()
         self._waiter = Waiter(self.context, self.group)
         self._services: Sequence[Any] = ()
+        self._latched: set[str] = set()
         self._sent: dict[str, deque[bytes]] = {}  # what its own subscriptions will hear too
+
+    def nodes(self) -> frozenset[str]:
+        names = self.node.get_node_names_and_namespaces()
+        return frozenset(_full(*name) for name in names if name[0] != self.name)
 
     def graph(self) -> Graph:
         node = self.node
         topics = [
             name for name, _ in node.get_topic_names_and_types() if name not in _OF_EVERY_NODE
         ]
-        names = node.get_node_names_and_namespaces()
-        nodes = frozenset(_full(*name) for name in names if name[0] != self.name)
         publishers, subscribers = (
             {topic: ends for topic in topics if (ends := self._ends(find(topic), agree))}
             for find, agree in (
@@ -56,9 +59,10 @@ class TopicsNode(ToolNode):
                 (node.get_subscriptions_info_by_topic, any),
             )
         )
-        return Graph(nodes, publishers, subscribers)
+        return Graph(self.nodes(), publishers, subscribers)
 
     def advertise(self, topic: str, msgtype: str, latched: bool) -> None:
+        self._latched |= {topic} if latched else set()
         self.publishers[topic] = advertise(self.node, topic, msgtype, True, latched, _LATCHED_DEPTH)
 
     def subscribe(self, topic: str, ends: Ends) -> None:
@@ -72,8 +76,8 @@ class TopicsNode(ToolNode):
         self._waiter.watch(list(self.subscriptions.values()), services)
 
     def publish(self, topic: str, raw: bytes) -> None:
-        if topic in self.subscriptions or topic.endswith("/tf_static"):
-            self._sent.setdefault(topic, deque(maxlen=1000)).append(_unpadded(raw))
+        if topic in self.subscriptions or topic in self._latched:  # A later one hears those too.
+            self._sent.setdefault(topic, deque(maxlen=2 * _LATCHED_DEPTH)).append(_unpadded(raw))
         self.publishers[topic].publish(raw)
 
     def wait(self, timeout: int) -> None:
