@@ -95,7 +95,7 @@ class KeepDistance(EntityCheck):
     def _bind(self, scene: Scene) -> None:
         subject = scene[self.spec.entity]
         own = {*subject.lineage, *subject.subtree()}
-        others = [e for e in scene.entities if e.spec.label == self.spec.label and e not in own]
+        others = [e for e in scene.entities if e.spec.label == self.spec.others and e not in own]
         self._rows = np.array([other.index for other in others], np.int64)
 
     def _measure(self, world: World, entity: Entity, pose: Pose, now: float) -> None:
@@ -113,7 +113,7 @@ class KeepDistance(EntityCheck):
     def _decide(self) -> tuple[Status, str]:
         found, limit = self.found, self._limit()
         if found.value is None:
-            return "unjudged", f"no entity with 'class: {self.spec.label}' was ever placed"
+            return "unjudged", f"no entity with 'class: {self.spec.others}' was ever placed"
         nearest = f"came within {found.value:.3f} m of {found.other} at {found.when:.2f} s"
         held = found.value >= limit - ROUNDING
         return self._throughout(held, f"{nearest}, with {limit:g} m required")

@@ -49,11 +49,11 @@ class ExpectationSpec(Section):
     keep_distance: Length | None = Field(
         None, description="Metres from its origin to every person's, seen from above."
     )
-    others: str | None = Field(
-        None,
+    others: str = Field(
+        "person",
         alias="from",
-        description="The `class` to keep away from. By default `person` for `keep_distance`, and "
-        "every body for `clearance` and `time_to_collision`.",
+        description="The `class` to keep away from. Unless it is given, `clearance` and "
+        "`time_to_collision` are about every body.",
     )
     max_speed: float | None = Field(
         None, ge=0, le=1e6, description="Metres per second that its origin must not exceed."
@@ -110,9 +110,9 @@ class ExpectationSpec(Section):
         return self
 
     @property
-    def label(self) -> str:
-        """The class that `keep_distance` is about."""
-        return self.others or "person"
+    def label(self) -> str | None:
+        """The class that was asked for, if any was."""
+        return self.others if "others" in self.model_fields_set else None
 
     @property
     def wanted(self) -> str:
@@ -155,11 +155,11 @@ def _describe(spec: ExpectationSpec) -> str:
         return (
             f"{spec.topic} {spec.field} is {spec.wanted}" if spec.field else f"{spec.topic} comes"
         )
-    of = f" from every {spec.others}" if spec.others else ""
+    of = f" from every {spec.label}" if spec.label else ""
     wish = {
         "reach": f"reaches {spec.reach}",
         "touch": "touches nothing",
-        "keep_distance": f"keeps its distance from every {spec.label}",
+        "keep_distance": f"keeps its distance from every {spec.others}",
         "clearance": f"keeps its clearance{of}",
         "time_to_collision": f"keeps its time to collision{of}",
         "max_speed": "stays under its speed limit",

@@ -25,7 +25,7 @@ class SurfaceCheck(EntityCheck):
     at_least = True
 
     def _bind(self, scene: Scene) -> None:
-        subject, label = scene[self.spec.entity], self.spec.others
+        subject, label = scene[self.spec.entity], self.spec.label
         self._mine = list(subject.subtree())
         allowed = [scene[path] for path in (GROUND, *self.spec.allowed) if path in scene]
         left_out = {*subject.lineage, *self._mine, *(p for e in allowed for p in e.subtree())}
@@ -62,7 +62,7 @@ class SurfaceCheck(EntityCheck):
             found.other = _whole(world.scene[contact.other]).path
 
     def _nothing_there(self) -> tuple[Status, str]:
-        which = f"body with 'class: {self.spec.others}'" if self.spec.others else "other body"
+        which = f"body with 'class: {self.spec.label}'" if self.spec.label else "other body"
         return "unjudged", f"no {which} was ever placed within {_RADII[-1]:g} m"
 
 
