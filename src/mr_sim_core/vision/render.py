@@ -89,7 +89,7 @@ class Renderer:
         self._roles = np.where(drawn, DRAWN, others).astype(np.uint8)
         self._origin = floats(camera @ Pose(self.lens.baseline))
         self._geometry, self._surfaces = geometry, surfaces_of(geometry)
-        self._lost = _NO_SHADOWS
+        self._lost, self.whole = _NO_SHADOWS, whole
         tables, looks, skins, _ = self._surfaces
         if depths is not None and depths.shape != (self.lens.height, self.lens.width):
             raise ValueError(f"Depths of shape {depths.shape} do not fit the lens.")
@@ -126,19 +126,22 @@ class Renderer:
 
         parts, casting = self._surfaces.tables.parts, self._roles == DRAWN
         casting[parts["body"][parts["kind"] == PLANE]] = False
+        walks = np.zeros(len(casting), np.bool_)
+        walks[[walker.body for walker in self._geometry.walkers]] = True
         for part in self._surfaces.walkers:
             casting[parts["body"][part]] &= self._distance_from_view(part) < _LONGEST_SHADOW
         tables, (width, height) = self._geometry.posed(casting), (self.lens.width, self.lens.height)
         lost = np.zeros((-(-height // 8) * 4, -(-width // 8) * 4, 4), np.uint8)
-        seen = parts, self._roles, self._origin, lost.shape[1] // 4, self._bundle.rays
+        seen = parts, self._roles, walks, self._origin, lost.shape[1] // 4, self._bundle.rays
         lamp = directions(light.towards), sum(light.direct) / max(sum(light.ambient), 1e-6)
-        room = np.empty((len(tables.parts), 4)), np.empty((2, len(tables.parts) + 1), np.int32)
+        room = np.empty((len(tables.parts), 16)), np.empty((2, len(tables.parts) + 1), np.int32)
         (best, labels), bodies = self._found[:2], np.full(lost.shape[:2], UNSHADED, np.int32)
         cast_shadows(*tables, self._poses, casting, *seen, best, labels, *lamp, *room, lost, bodies)
         self._lost = np.zeros((width * height, 2), np.uint8)
-        soften(parts, self._roles, labels, self._bundle.order, lost, bodies, self._lost)
+        mean = cv2.blur(lost, (4, 4))
+        soften(parts, self._roles, labels, self._bundle.order, lost, mean, bodies, self._lost)
         # The mean of the real samples alone goes on under an insert, whose edge is partly clear.
-        _, _, drawn, real = cv2.split(cv2.blur(lost, (4, 4)))
+        _, _, drawn, real = cv2.split(mean)
         dark = cv2.GaussianBlur(cv2.divide(real, cv2.bitwise_not(drawn), scale=255), (3, 3), 0)
         dark = cv2.resize(dark, None, fx=2, fy=2)[:height, :width]
         pixels = np.flatnonzero(dark.astype(bool)).astype(np.int32)

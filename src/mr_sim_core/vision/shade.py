@@ -73,15 +73,21 @@ def _lit(
     look: Array, tint: Vector, normal: Vector, ray: Vector, ways: Array, light: Array, left: Array
 ) -> int:
     """``ways`` go to the light and up. ``left`` is what shadows leave of the two lights."""
-    normal = along((0.0, 0.0, 0.0), normal, 1 / math.sqrt(dot(normal, normal) + 1e-300))
-    sun, sky = left[0] * most(dot(normal, ways[0]), 0.0), left[1]
-    glint, sheen = _shine(look[4], normal, ray, ways) if look[4] else (0.0, 0.0)
+    scale, glint, sheen = 1 / math.sqrt(dot(normal, normal) + 1e-300), 0.0, 0.0
+    sun, sky = left[0] * most(dot(normal, ways[0]) * scale, 0.0), left[1]
+    if look[4]:
+        glint, sheen = _shine(look[4], along(normal, normal, scale - 1), ray, ways)
     glint, sheen, word = glint * left[0], sheen * left[1], _byte(look[3]) << 24
-    for k in (0, 1, 2):
-        own = look[k] * tint[k]
-        value = light[3 + k] * (own * sky + sheen) + light[6 + k] * (own * sun + glint)
-        word |= _byte(least(value, 1.0) * look[3]) << 8 * k
-    return word
+    red = _channel(look[0] * tint[0], light[3], light[6], (sky, sun, sheen, glint), look[3])
+    green = _channel(look[1] * tint[1], light[4], light[7], (sky, sun, sheen, glint), look[3])
+    blue = _channel(look[2] * tint[2], light[5], light[8], (sky, sun, sheen, glint), look[3])
+    return word | red | green << 8 | blue << 16
+
+
+@inlined
+def _channel(own: float, ambient: float, direct: float, shares: Array, opacity: float) -> np.int32:
+    sky, sun, sheen, glint = shares
+    return _byte(least(ambient * (own * sky + sheen) + direct * (own * sun + glint), 1.0) * opacity)
 
 
 @inlined
@@ -90,6 +96,28 @@ def _left(shadows: Array, order: Array, slot: np.uint64) -> tuple[float, float]:
         return 1.0, 1.0
     pixel = np.uint64(max(order[slot], 0))
     return 1 - shadows[pixel, 0] * (1 / 255), 1 - shadows[pixel, 1] * (1 / 255)
+
+
+@inlined
+def _shade_primitive(
+    part: Array,
+    label: int,
+    look: Array,
+    view: Array,
+    traced: Array,
+    run: range,
+    lit: Array,
+    plain: bool,
+) -> None:
+    (rays, best, order, shadows), (ways, light, patches, colours) = traced, lit
+    kind, half = part.kind, triple(part.half)
+    for slot in run:
+        ray = outward(view, ray_at(rays, slot))
+        normal, facet = normal_at(kind, half, along(view[3], ray, best[slot]))
+        normal = along(normal, normal, -2.0 if dot(normal, ray) > 0 else 0.0)
+        left = (1.0, 1.0) if plain else _left(shadows, order, slot)
+        patches[slot] = 4 * label + facet
+        colours[slot] = _lit(look, (1.0, 1.0, 1.0), normal, ray, ways, light, left)
 
 
 @kernel(
@@ -147,15 +175,14 @@ def shade(
                 body, frame = body_frame(poses, part.body), part_frame(part)
                 to_light, up = inward(body, triple(light)), inward(body, (0.0, 0.0, 1.0))
                 ways = inward(frame, to_light), inward(frame, up)
-            kind, half = part.kind, triple(part.half)
             colour = look.colour[0], look.colour[1], look.colour[2], look.colour[3], look.gloss
-            if kind != MESH:
-                for slot in run:
-                    ray, left = outward(view, ray_at(rays, slot)), _left(shadows, order, slot)
-                    normal, facet = normal_at(kind, half, along(view[3], ray, best[slot]))
-                    normal = along(normal, normal, -2.0 if dot(normal, ray) > 0 else 0.0)
-                    patches[slot] = 4 * own + facet
-                    colours[slot] = _lit(colour, (1.0, 1.0, 1.0), normal, ray, ways, light, left)
+            if part.kind != MESH:
+                traced, lit = (rays, best, order, shadows), (ways, light, patches, colours)
+                if look.gloss or len(shadows):
+                    _shade_primitive(part, own, colour, view, traced, run, lit, False)
+                else:  # Compiled apart, this takes several pixels at a time.
+                    matt = colour[0], colour[1], colour[2], colour[3], 0.0
+                    _shade_primitive(part, own, matt, view, traced, run, lit, True)
                 continue
             read_skin(look, skins, view, (rays, best, faces, weights), run, pitch, (notes, aims))
             for k in range(np.uint64(len(run))):

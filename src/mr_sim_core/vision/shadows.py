@@ -86,18 +86,19 @@ def _normal(eye: Frame, traced: Array, slot: np.uint64, point: Vector) -> Vector
     return normal if dot(normal, normal) > 0.5 else back
 
 
-@routine
+@inlined
 def _nearest(world: Array, near: Array, o: Vector, d: Vector, limit: float, but: int) -> float:
     """How far a ray goes among the ``near`` parts, other than those of one body."""
-    parts, trees, poses, spheres = world
+    parts, trees, spheres = world
     for index in near:
         part, offset = parts[index], minus(row_of(spheres, index, 0), o)
         ahead = least(most(dot(offset, d), 0.0), limit)
         aside = along(offset, d, -ahead)
         if part.body == but or dot(aside, aside) > spheres[index, 3] * spheres[index, 3]:
             continue
-        own, body = part_frame(part), body_frame(poses, part.body)
-        start, way = point_in(own, point_in(body, o)), inward(own, inward(body, d))
+        x, y, z = row_of(spheres, index, 4), row_of(spheres, index, 7), row_of(spheres, index, 10)
+        frame = x, y, z, row_of(spheres, index, 13)
+        start, way = point_in(frame, o), inward(frame, d)
         if part.kind < MESH:
             limit = least(hit_primitive(part.kind, triple(part.half), start, way), limit)
         else:
@@ -127,7 +128,17 @@ def _list_near(
 
 
 @kernel(
-    *(*WORLD, reads(PART), reads("u1"), POSE, INT, reads("f8", 2), reads("f8"), reads("i4")),
+    *(
+        *WORLD,
+        reads(PART),
+        reads("u1"),
+        reads("?"),
+        POSE,
+        INT,
+        reads("f8", 2),
+        reads("f8"),
+        reads("i4"),
+    ),
     *(reads("f8", 2), FLOAT, writes("f8", 2), writes("i4", 2), writes("u1", 3), writes("i4", 2)),
 )
 def cast_shadows(
@@ -139,6 +150,7 @@ def cast_shadows(
     casting: Array,
     seen: Array,
     roles: Array,
+    walks: Array,
     origin: tuple[float, ...],
     across: int,
     rays: Array,
@@ -157,10 +169,16 @@ def cast_shadows(
     and all the light that a real one loses. ``contrast`` is the direct light over the ambient.
     ``bodies`` gets the body of each sample that may be shaded.
     ``seen`` has the parts that ``labels`` name, and a row has ``across`` tiles.
+    A body that ``walks`` casts no shadow on itself, as those rays would cost the most by far.
     """
     eye, traced = pose_frame(origin), (rays, best, labels)
-    world, to_light = (parts, (members, nodes, triangles), poses, spheres), row_of(ways, 0, 0)
+    world, to_light = (parts, (members, nodes, triangles), spheres), row_of(ways, 0, 0)
     candidates = lists[0][: enclose(parts, poses, casting, spheres, lists[0])], lists[1]
+    for index in candidates[0]:  # After its sphere comes its frame in the world.
+        own, whole = part_frame(parts[index]), body_frame(poses, parts[index].body)
+        for k in range(4):
+            axis = along(outward(whole, own[k]), whole[3], k == 3)
+            spheres[index, 4 + 3 * k], spheres[index, 5 + 3 * k], spheres[index, 6 + 3 * k] = axis
     for tile in range(len(best) // TILE):
         near = lists[1][: _list_near(eye, traced, tile, to_light, spheres, candidates)]
         for sample in range(SAMPLES if len(near) else 0):
@@ -172,7 +190,9 @@ def cast_shadows(
             point = _point(eye, traced, slot)
             normal = _normal(eye, traced, slot, point)
             point, facing = along(point, normal, _LIFT * (1 + best[slot])), dot(normal, to_light)
-            hidden = facing <= 0 or _nearest(world, near, point, sun, math.inf, -1) < math.inf
+            but = body if body >= 0 and walks[body] else -1
+            hidden = facing <= 0 and but < 0
+            hidden = hidden or _nearest(world, near, point, sun, math.inf, but) < math.inf
             sky = _unit(along(normal, row_of(ways, sample, 3), 1.0))
             dim = 1 - (_nearest(world, near, point, sky, REACH, body) / REACH) ** 2
             if body >= 0 and roles[body] == DRAWN:
@@ -183,7 +203,15 @@ def cast_shadows(
 
 
 @kernel(
-    *(reads(PART), reads("u1"), reads("i4"), reads("i4"), reads("u1", 3), reads("i4", 2)),
+    *(
+        reads(PART),
+        reads("u1"),
+        reads("i4"),
+        reads("i4"),
+        reads("u1", 3),
+        reads("u1", 3),
+        reads("i4", 2),
+    ),
     writes("u1", 2),
 )
 def soften(
@@ -192,10 +220,14 @@ def soften(
     labels: Array,
     order: Array,
     lost: Array,
+    mean: Array,
     bodies: Array,
     pixels: Array,
 ) -> None:
-    """Gives each drawn pixel the mean loss of the samples round it that lie on its own body."""
+    """Gives each drawn pixel the mean loss of the samples round it that lie on its own body.
+
+    ``mean`` is that of all the samples round each, and says where there is nothing to do.
+    """
     down, across = bodies.shape
     for tile in range(len(labels) // TILE):
         top, left = tile // (across // 4) * 4, tile % (across // 4) * 4
@@ -207,6 +239,8 @@ def soften(
             if labels[slot] < 0 or roles[body] != DRAWN:
                 continue
             row, column, sun, sky, total = 2 * top + (k >> 3), 2 * left + (k & 7), 0, 0, 0
+            if not (mean[row // 2, column // 2, 0] or mean[row // 2, column // 2, 1]):
+                continue
             for y in range(max(row // 2 - 2, 0), min((row + 1) // 2 + 2, down)):
                 weight = min(5 - abs(2 * y + 1 - row), 2)
                 for x in range(max(column // 2 - 2, 0), min((column + 1) // 2 + 2, across)):

@@ -64,15 +64,15 @@ def trace(
 ) -> int:
     """Labels pixels with their part, and gives the number of tiles opened.
 
-    ``views`` gets the camera's frame in each part's. ``whole`` opens every tile, for shadows.
+    ``views`` gets the camera's frame in each part's. ``whole`` traces the shut tiles too.
     """
     eye, bundle = pose_frame(origin), (rays, order, cones, tiles)
     found = best, labels, faces, weights
-    opened[:], count = whole, len(opened) * whole
-    for tile in range(count):
+    opened[:], count = False, 0
+    for tile in range(len(opened) * whole):
         _open(tile, bundle, depths, found)
     for role in (DRAWN, HIDING):
-        for index in range(len(parts) if role == DRAWN or count else 0):
+        for index in range(len(parts) if role == DRAWN or count or whole else 0):
             part = parts[index]
             if roles[part.body] != role or (role == DRAWN and looks[index].colour[3] == 0):
                 continue
@@ -86,9 +86,10 @@ def trace(
                 tile = tiles[leaf - len(tiles)]
                 if role == DRAWN and not opened[tile]:
                     opened[tile], count = True, count + 1
-                    _open(tile, bundle, depths, found)
-                reached |= opened[tile]
-                if opened[tile] and part.kind != MESH:
+                    if not whole:
+                        _open(tile, bundle, depths, found)
+                reached |= opened[tile] | whole
+                if (opened[tile] | whole) and part.kind != MESH:
                     first = tile * TILE
                     sweep_primitive(part, view, rays, first, first + TILE, index, (best, labels))
                 leaf = next_leaf(cones, after(leaf), part, view)

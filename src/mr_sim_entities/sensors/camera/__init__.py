@@ -115,7 +115,7 @@ class Camera(Imager):
 
         lit = self._lighting.at(shot.stamp, shot.pose.xyz)
         light, params = Light(*lit) if lit else self._light, self.params
-        shadows = [renderer.shadows(light)] if params.shadows and not renderer.empty else []
+        shadows = [renderer.shadows(light)] if renderer.whole else []
         overlay = renderer.overlay(light, params.antialias)
         if shot.message is None:
             return draw(self._background(shot), overlay)

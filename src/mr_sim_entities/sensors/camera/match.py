@@ -36,8 +36,11 @@ class PictureMatch:
         known, tiles = self._known, character.tiles_of(picture)
         fresh = abs(stamp - known.get("stamp", 0)) < _MEMORY * 1e9
         found: dict[str, Floats | None] = {"levels": character.levels(picture)}
-        if len(tiles):
-            found |= {"grain": character.grain(tiles), "blur": character.blur(tiles)}
+        turn = known["turn"] = known.get("turn", 0) + 1  # In a stream, the slow two take turns.
+        if len(tiles) and not (fresh and turn % 3):
+            found["grain"] = character.grain(tiles)
+        if len(tiles) and not (fresh and turn % 3 == 0):
+            found["blur"] = character.blur(tiles if not fresh else _half(tiles, turn))
         for name, new in found.items():
             if new is not None:
                 old = np.array(known.get(name, new)) if fresh else new
@@ -80,6 +83,13 @@ class PictureMatch:
         mixing = np.tile((0.299, 0.587, 0.114), (3, 1)) if chroma < _GREY else np.eye(3)
         black = min(darkest, mean / 5)
         return np.c_[mixing * (gains * (1 - black / mean))[:, None], gains / gains.mean() * black]
+
+
+def _half(tiles: character.Picture, turn: int) -> character.Picture:
+    side = tiles.shape[1]
+    return tiles.reshape(-1, side, side, 3)[turn % 2 * (len(tiles) > side) :: 2].reshape(
+        -1, side, 3
+    )
 
 
 def _blurring(along_x: float, along_y: float, both: float) -> NDArray[np.float32]:
