@@ -14,6 +14,7 @@ from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.left_out import import_warnings, left_out
 from mr_sim_core.scene.tree import Scene, load_scene
+from mr_sim_core.world.physics.collision_meshes import is_too_fine
 from mr_sim_core.world.physics.supports import virtual_supports
 
 _TWIST = "geometry_msgs/msg/Twist"
@@ -116,6 +117,8 @@ def _remaps(wiring: Wiring) -> Iterator[str]:
 def _warnings(scene: Scene) -> Iterator[str]:
     yield from import_warnings(scene)
     yield from virtual_supports(scene)
+    for path in (e.path for e in filter(is_too_fine, scene.entities if scene.mobile else ())):
+        yield f"'{path}' has so much fine detail that checks beside it are slow. Use a simpler mesh"
     for attached in scene.behaviours:
         for warning in attached.kind(attached.params, attached.entity).warnings(scene):
             yield f"{attached.entity.path} {attached.name}: {warning}"

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING
 from mr_sim.cli._common import add_ros_arguments, add_scene, add_server, scene_of
 from mr_sim.cli._verdict import add_junit, check_run_outputs, conclude
 from mr_sim_core.errors import InputError
+from mr_sim_core.names import Names
 
 if TYPE_CHECKING:
     from mr_sim.processes.layout import Graph
+    from mr_sim_core.scene.tree import Scene
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,7 +36,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
         type=float,
         default=60.0,
         metavar="S",
-        help="with --duration, fail if scenario time stands still for this long; by default 60",
+        help="how long scenario time may stand still with --duration, and how long --process waits "
+        "for the world's files; by default 60",
     )
     parser.add_argument("--record", metavar="DIR", help="write a bag, with the scene and the seed")
     add_junit(parser)
@@ -58,12 +61,12 @@ def run(options: argparse.Namespace) -> int:
     asked = [key for key in ("duration", "record", "junit") if getattr(options, key) is not None]
     if asked and options.process is not None:
         raise InputError(f"--{asked[0]} is for a whole run, and cannot go with --process.")
-    scene = scene_of(options)
+    ros = RosArguments.parse(options.ros_args)
+    scene = _scene(options, Names(ros.namespace, ros.remaps))
     require_ros()
     if options.process is None:
         os.environ.update(journal_folder(os.environ) | dds_profile(os.environ))
     graph = Graph(scene, options.stand_in, autostart=not options.no_autostart)
-    ros = RosArguments.parse(options.ros_args)
     judged = options.process is None and bool(asked or scene.spec.expect)
     judged_run = JudgedRun(scene, options.duration, options.patience) if judged else None
     if asked:
@@ -86,6 +89,15 @@ def run(options: argparse.Namespace) -> int:
     elif status == CLIENT_FAILED:
         problems.append("a client failed; the cause and the end of its output are above")
     return 2 if status == 2 else conclude(options, judged_run.summary(problems), options.record)
+
+
+def _scene(options: argparse.Namespace, names: Names) -> "Scene":
+    """One process of a graph may get its files from the world."""
+    if options.process is None or options.stand_in:
+        return scene_of(options)
+    from mr_sim.processes.far_world import own_or_worlds
+
+    return own_or_worlds(lambda: scene_of(options), Path(options.scene), names, options.patience)
 
 
 def _name_what_is_unused(options: argparse.Namespace, graph: "Graph") -> None:

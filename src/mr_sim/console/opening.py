@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -43,10 +43,14 @@ def show_live(names: Names, address: str | None) -> None:
     require_ros()
     access = preflight(address)
     os.environ.update(dds_profile(os.environ))
+    from mr_sim_bridge.ros.tools.world_files import fetch_world_files
     from mr_sim_bridge.web.console.sources.live import LiveSource
 
     def load(data: dict[str, Any]) -> Scene:
         with _descriptions.from_ros(names):
+            with suppress(InputError):  # If files are not the cause, it is raised again below.
+                return load_scene(data)
+            fetch_world_files(names)
             return load_scene(data)
 
     os.nice(5)  # The control loop comes first.

@@ -16,7 +16,7 @@ from typing_extensions import Self
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages.registry import note_recorded
 
-from . import mcap_storage, metadata, ros1_storage, sqlite_storage
+from . import humble_range, mcap_storage, metadata, ros1_storage, sqlite_storage
 from .channel import Channel
 from .compression import ZSTD_MAGIC, expand_file
 from .footage import Footage, is_footage
@@ -62,6 +62,7 @@ class BagReader:
         self._storages = sorted(filled, key=lambda storage: storage.start)
         self.start = min((storage.start for storage in filled), default=0)
         self.end = max((storage.end for storage in filled), default=0)
+        self._define_ranges()
 
     def __enter__(self) -> Self:
         return self
@@ -116,6 +117,14 @@ class BagReader:
             group.append(storage.records(tags, start, stop))
             end = max(end, storage.end)
         yield _merged(group)
+
+    def _define_ranges(self) -> None:
+        for key, channel in self._channels.items():
+            if channel.msgtype == humble_range.RANGE and not channel.definition:
+                first = next(self.messages([channel]), None)
+                if first and humble_range.lacks_variance(first[2]):
+                    self._channels[key] = humble_range.as_in_humble(channel)
+        self.channels = list(self._channels.values())
 
     def _note(self, sentence: str) -> None:
         if len(self.notes) >= _MOST_NOTES:

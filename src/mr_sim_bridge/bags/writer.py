@@ -13,7 +13,7 @@ from typing_extensions import Self
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages.registry import definition_of
 
-from . import metadata
+from . import humble_range, metadata
 from .channel import Channel
 from .definitions import event_definition
 from .mcap_sink import McapSink
@@ -42,6 +42,7 @@ class BagWriter:
         in_place: bool = False,
     ) -> None:
         self.path = Path(path)
+        self._ranges: dict[int, Channel] = {}
         self._handles: dict[tuple[str, str], int] = {}
         self._channels: dict[int, Channel] = {}
         self._counts: dict[int, int] = {}
@@ -84,6 +85,10 @@ class BagWriter:
         if handle > _MOST_CHANNELS:
             raise InputError(f"The bag {self.path} cannot hold over {_MOST_CHANNELS} topics.")
         channel = replace(_defined(channel), qos=offered(channel.qos, channel.latched))
+        if channel.msgtype == humble_range.RANGE:  # Readers keep one definition for each type.
+            first = next(iter(self._ranges.values()), channel)
+            channel = replace(channel, definition=first.definition, encoding=first.encoding)
+            self._ranges[handle] = channel
         try:
             self._sink.add(handle, channel)
         except _FAILURES as error:
@@ -98,6 +103,8 @@ class BagWriter:
         if not 0 <= time <= _LATEST:
             raise InputError(f"The bag {self.path} cannot hold a message at {time} ns.")
         self._counts[handle] += 1
+        if handle in self._ranges:
+            data = humble_range.fitted(data, self._ranges[handle])
         if time > self._end:
             self._end = time
         if time < self._start:

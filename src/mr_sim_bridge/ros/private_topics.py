@@ -3,7 +3,7 @@
 import struct
 
 # The underscore hides them from ROS's listings.
-NOTES, HEARTBEATS, STATE = "_v1/notes", "_v1/heartbeats", "_v1/state"
+NOTES, HEARTBEATS, STATE, FILES = "_v1/notes", "_v1/heartbeats", "_v1/state", "_v1/files"
 DIGEST = 16  # bytes of its scene's digest, with which each state begins
 BYTES = "std_msgs/msg/UInt8MultiArray"
 _HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length
@@ -11,6 +11,11 @@ _HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length
 
 def wrap(payload: bytes) -> bytes:
     return _HEAD.pack(b"\0\1\0\0", 0, 0, len(payload)) + payload
+
+
+def chunk_label(name: str, offset: int) -> bytes:
+    """What a chunk of a file begins with."""
+    return f"{name} {offset}\n".encode()
 
 
 def unwrap(raw: bytes) -> bytes:

@@ -73,7 +73,8 @@ class Running:
 class SceneProposed:
     """The world is preparing a scene. ``difference`` is JSON, from the scene with digest ``base``.
 
-    Without a base it is the world's whole present scene, whose digest is ``digest``.
+    Without a base it is the world's whole present scene. With a ``digest``, a process whose own
+    files give another one asks for the world's.
     """
 
     number: int
@@ -97,6 +98,14 @@ class ScenePrepared:
 @dataclass(frozen=True)
 class SceneWanted:
     """The world's states belong to a scene that this process lacks."""
+
+
+@dataclass(frozen=True)
+class FileWanted:
+    """A chunk of the list of the scene's files, or of the file with a hash."""
+
+    name: str
+    offset: int
 
 
 @dataclass(frozen=True)
@@ -133,6 +142,7 @@ Note = (
     | SceneProposed
     | ScenePrepared
     | SceneWanted
+    | FileWanted
     | Heartbeat
     | Watching
 )

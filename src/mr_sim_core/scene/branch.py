@@ -48,12 +48,12 @@ class Branch:
     @cached_property
     def digest(self) -> bytes:
         """Equal for the same data, links and meshes, on any machine."""
-        paths = [entity.path for entity in self.entities]
+        paths = [(entity.path, len(entity.solids)) for entity in self.entities]
         digest = hashlib.sha256(json.dumps([paths, self.data], default=str).encode())
         for mesh in (s.mesh for entity in self.entities for s in entity.solids if s.mesh):
             if mesh not in _MESH_DIGESTS:
                 _MESH_DIGESTS[mesh] = hashlib.sha256(mesh.vertices.astype("<f4").tobytes()).digest()
-            digest.update(_MESH_DIGESTS[mesh])
+            digest.update(_MESH_DIGESTS[mesh] + b"textured" * (mesh.texture is not None))
         return digest.digest()[:8]
 
 

@@ -130,7 +130,7 @@ class Imager(Behaviour):
         head = header(stamp, self._mount.frame) if message is None else message.header
         with reading("image"):
             size = None if message is None else size_of(message)
-            lens = self._calibration.lens(self.latest.get("info"), size)
+            lens = self._calibration.lens(self.latest.get("info"), size, head.frame_id)
         pose = self.world.sensor_pose(stamp, head.frame_id)
         return Shot(message, head, stamp, lens, pose, self.sight(stamp))
 
@@ -187,7 +187,9 @@ class Imager(Behaviour):
         """image_transport pairs an image only with a CameraInfo of the very same stamp."""
         if self._calibration.given:
             return info_of(head, lens)
-        return replace(self.latest["info"], header=head)
+        info = self.latest["info"]
+        frame = info.header.frame_id if info.p[3] else ""  # A baseline starts from that frame.
+        return replace(info, header=replace(head, frame_id=frame or head.frame_id))
 
     def _renderer_for(self, lens: Lens) -> "Renderer":
         from mr_sim_core.api.rendering import Renderer

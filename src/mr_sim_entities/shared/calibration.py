@@ -1,6 +1,7 @@
 """A camera's calibration, from its CameraInfo or from the scene."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -87,17 +88,28 @@ class Calibration:
         self._topic, self._rectified = topic, rectified
         self._last: Lens | None = None
 
-    def lens(self, info: Message, size: tuple[int, int] | None) -> Lens:
-        """For an image of this width and height. Raises ``InputError`` if none fits."""
+    def lens(self, info: Message, size: tuple[int, int] | None, frame: str = "") -> Lens:
+        """For an image of this size and frame. Raises ``InputError`` if none fits."""
         if self.given:
             lens = self.given.resized(*size) if size else self.given
         elif info is None:
             raise Failed(f"no CameraInfo has arrived on '{self._topic}'")
         else:
             lens = Lens.from_info(info, size, self._rectified)
+            if lens.baseline and _is_own_frame(frame, info.header.frame_id):
+                lens = replace(lens, baseline=0.0)
         if lens != self._last:  # The old object keeps what it has worked out.
             self._last = lens
         return self._last or lens
+
+
+def _is_own_frame(image: str, info: str) -> bool:
+    """Whether the image of a stereo pair's right camera has that camera's frame.
+
+    P's baseline starts from the left camera's frame, which the CameraInfo then usually has.
+    """
+    image, info = image.lstrip("/"), info.lstrip("/")
+    return bool(image and info and image != info) or ("right" in image and "left" not in image)
 
 
 def info_of(header: Message, lens: Lens) -> CameraInfo:

@@ -84,8 +84,8 @@ class ImageTracker(Behaviour):
         with reading("image"):
             if stimulus.raw is None or stimulus.raw is not self._decoded[0]:
                 self._decoded[:] = stimulus.raw, _brightness(stimulus.message)
-            grey = self._decoded[1]
-            return grey, self._calibration.lens(self.latest.get("info"), grey.shape[::-1])
+            grey, frame = self._decoded[1], stimulus.message.header.frame_id
+            return grey, self._calibration.lens(self.latest.get("info"), grey.shape[::-1], frame)
 
     def put(self, entity: Entity, stamp: int, pose: Pose, frame: str = "") -> None:
         """Places an entity in the world. ``frame`` is tf's name for it."""

@@ -9,10 +9,12 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+import trimesh
 
 import mr_sim
 from support.build import laser_scene, save
 from support.driver import Driver
+from support.models import CUBE
 
 BALL = {"shape": {"sphere": {"radius": 0.5}}, "pose": {"xyz": [3, 0, 0]}}
 
@@ -133,3 +135,20 @@ def test_scans_go_on_while_an_edit_loads_and_a_refusal_anywhere_changes_nothing(
                 assert world.get("wall.shape.box.0") == 1
         edit.result()
     driver.until_range(3.0)
+
+
+@pytest.mark.slow
+def test_a_process_gets_the_meshes_that_it_lacks_from_the_world(ros, tmp_path):
+    scene = laser_scene(world={"process": "far"})
+    scene["entities"]["wall"]["shape"] = {"mesh": "wall.stl"}
+    (there := tmp_path / "there").mkdir()
+    CUBE.copy().apply_scale((3, 9, 9)).export(there / "wall.stl")
+    trimesh.creation.icosphere(5, 2.5).export(there / "ball.stl")  # It takes several chunks.
+    ros.environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    ros.run(save(there, scene), "--process", "far")
+    ros.run(save(tmp_path, scene), "--process", "main")
+    driver = Driver(ros)
+    driver.until_range(3.0)
+    with mr_sim.connect(timeout=60) as world:
+        world.set("wall.shape", {"mesh": "ball.stl"})
+    driver.until_range(2.0)

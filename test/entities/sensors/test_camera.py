@@ -9,7 +9,7 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.messages import CompressedImage, header, stamp_of
 from mr_sim_core.vision.clouds import cloud_of
 from mr_sim_core.vision.lens import Lens
-from support.build import ns, odom, tf
+from support.build import head, ns, odom, tf
 from support.pictures import AHEAD, array, ball, block, image, info, sensor_scene, xyz
 from support.rig import Rig
 
@@ -241,3 +241,21 @@ def test_an_edit_shows_in_the_next_frame_without_a_new_ray_table(monkeypatch):
     monkeypatch.setattr(Lens, "rays", lambda lens: pytest.fail("the ray table was made again"))
     rig.world.set("wall.shape.box", [0.5, 50, 1])
     assert 0 < red(rig).mean() < 0.5
+
+
+@pytest.mark.parametrize(
+    ("frames", "column"),
+    [
+        (("left", "left"), 21.5),
+        (("infra2", "infra1"), 31.5),
+        (("right_optical", "right_optical"), 31.5),
+    ],
+)
+def test_the_baseline_of_a_right_camera_counts_once(frames, column):
+    rig = Rig(sensor_scene(CAMERA | {"rectified": True}, ball=ball((0, 0, 1), 0.1)))
+    p = [50, 0, 31.5, -10, 0, 50, 23.5, 0, 0, 0, 1, 0]  # 20 cm to the right
+    rig.send("/cam/camera_info", info(p=p, header=head(0, frames[1])))
+    rig.send("/cam/image", image(GREY, "rgb8", frame=frames[0]))
+    columns = np.nonzero((array(rig.last("/mr/image")) == (255, 0, 0)).all(axis=2))[1]
+    assert columns.mean() == pytest.approx(column, abs=0.5)
+    assert rig.last("/mr/camera_info").header.frame_id == frames[1]

@@ -3,12 +3,14 @@
 import json
 import struct
 import time
+from contextlib import suppress
 from typing import Any
 
 from mr_sim_bridge.ros.data_thread import DataThread, Taken
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.host.note_channel import NoteChannel
 from mr_sim_bridge.ros.private_topics import BYTES, DIGEST, STATE, unwrap
+from mr_sim_bridge.ros.tools.world_files import fetch_world_files
 from mr_sim_core.commands import snapshots
 from mr_sim_core.errors import InputError
 from mr_sim_core.runtime.notes import Memories, Recall, ScenePrepared, SceneProposed, SceneWanted
@@ -67,13 +69,24 @@ class WorldFollower:
             with runtime.host.off_loop():
                 data = json.loads(note.difference)
                 data = Difference(*data).applied_to(before.document.data) if note.base else data
-                scene = Scene(before.document.edited(data, "the world's scene"), before)
+                scene = self._scene(data, before, note.digest)
                 digest = scene.digest
             with self._lock:
                 self._prepared = runtime.prepare(scene) if digest != before.digest else None
         except (ValueError, TypeError, LookupError, InputError) as error:
             return ScenePrepared(note.number, refusal=str(error))
         return ScenePrepared(note.number, digest)
+
+    def _scene(self, data: Any, before: Scene, digest: str) -> Scene:
+        """With the world's files, if the world has said its digest and those here give another."""
+        document = before.document.edited(data, "the world's scene")
+        if not digest:
+            return Scene(document, before)
+        with suppress(InputError):  # If files are not the cause, it is raised again below.
+            if (scene := Scene(document, before)).digest == digest:
+                return scene
+        fetch_world_files(self._runtime.wiring.names)
+        return Scene(document)
 
     # The data thread.
 

@@ -6,11 +6,19 @@ import time
 from typing import Any
 
 from mr_sim_bridge.ros.endpoints import advertise
+from mr_sim_bridge.ros.host.file_server import FileServer
 from mr_sim_bridge.ros.host.note_channel import NoteChannel
 from mr_sim_bridge.ros.host.peers import Peers
 from mr_sim_bridge.ros.private_topics import BYTES, STATE, wrap
 from mr_sim_core.errors import InputError
-from mr_sim_core.runtime.notes import Memories, Recall, ScenePrepared, SceneProposed, SceneWanted
+from mr_sim_core.runtime.notes import (
+    FileWanted,
+    Memories,
+    Recall,
+    ScenePrepared,
+    SceneProposed,
+    SceneWanted,
+)
 from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene.difference import difference
 from mr_sim_core.scene.tree import Scene
@@ -27,6 +35,7 @@ class WorldServer:
     def __init__(self, node: Any, channel: NoteChannel, runtime: Runtime, peers: Peers) -> None:
         self._channel, self._runtime, self._peers = channel, runtime, peers
         self._states = advertise(node, runtime.wiring.names.own(STATE), BYTES)
+        self._files = FileServer(node, runtime.wiring.names)
         self._sent, self._wanted = 0, False
         self._number, self._asked = 0, set[str]()  # the last proposal's, and who must answer it
         self._answers: dict[str, ScenePrepared] = {}
@@ -35,6 +44,7 @@ class WorldServer:
         channel.handlers |= {
             ScenePrepared: self._take_answer,
             SceneWanted: self._take_request,
+            FileWanted: self._take_file_request,
             Memories: self._take_memories,
         }
 
@@ -51,15 +61,24 @@ class WorldServer:
 
     # The rest runs without the lock.
 
-    def propose(self, data: dict[str, Any]) -> None:
+    def propose(self, data: dict[str, Any], digest: str = "") -> None:
         scene = self._runtime.scene
         self._number, self._answers, self._asked = self._number + 1, {}, set()
         if self._channel.heard and isinstance(data.get("entities") or {}, dict):
             self._asked = self._peers.running()
             text = json.dumps(difference(scene.document.data, data), default=str)
-            self._channel.send(SceneProposed(self._number, scene.digest, text))
+            self._channel.send(SceneProposed(self._number, scene.digest, text, digest))
 
     def await_answers(self, scene: Scene) -> None:
+        """A process whose own files do not give this scene is asked again, to use the world's."""
+        refusal = self._refusal(scene)
+        if refusal and scene.sources.files:
+            self.propose(scene.document.data, scene.digest)
+            refusal = self._refusal(scene)
+        if refusal:
+            raise InputError(refusal)
+
+    def _refusal(self, scene: Scene) -> str | None:
         """One that has died or hangs is not waited for. It asks for the scene when it is back."""
         digest, deadline = scene.digest, time.monotonic() + _LONGEST_EDIT
         while missing := self._peers.alive(self._asked - self._answers.keys()):
@@ -70,13 +89,16 @@ class WorldServer:
                 )
             self._replied.wait(0.1)
             self._replied.clear()
+            self._files.serve(scene)
         for sender, answer in list(self._answers.items()):
             if answer.refusal or answer.digest not in ("", digest):
                 why = answer.refusal or "a mesh or a map there has other content than the world's."
-                raise InputError(f"The process {self._peers.name(sender)} cannot run it: {why}")
+                return f"The process {self._peers.name(sender)} cannot run it: {why}"
+        return None
 
     def serve_scene(self) -> None:
-        """Sends the whole scene, if a process has asked for it."""
+        """Sends the whole scene and its files, as far as a process has asked for them."""
+        self._files.serve(self._runtime.scene)
         if self._wanted:
             self._wanted, scene = False, self._runtime.scene
             self._channel.send(SceneProposed(0, "", scene.text, scene.digest))
@@ -100,6 +122,11 @@ class WorldServer:
 
     def _take_request(self, _note: SceneWanted, _sender: str) -> None:
         self._wanted = True
+        self._runtime.host.wake()
+
+    def _take_file_request(self, note: FileWanted, _sender: str) -> None:
+        self._files.requests.append(note)
+        self._replied.set()
         self._runtime.host.wake()
 
     def _take_memories(self, note: Memories, _sender: str) -> None:

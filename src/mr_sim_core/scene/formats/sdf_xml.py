@@ -98,9 +98,9 @@ def _candidates(uri: str, folder: Path) -> Iterator[Path]:
     if scheme in ("", "file"):
         yield folder / rest
     yield from (root / rest for variable in _PATHS for root in listed_folders(variable))
+    for above in (folder, *folder.parents):
+        yield from (above / rest, above / "models" / rest)
     if scheme in ("model", "package"):
-        for above in (folder, *folder.parents):
-            yield from (above / rest, above / "models" / rest)
         yield Path("~/.gazebo/models", rest).expanduser()
         yield find_package(name, folder) / inside
 

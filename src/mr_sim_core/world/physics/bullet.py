@@ -3,9 +3,12 @@
 import contextlib
 import os
 import sys
+import tempfile
 import weakref
 from collections.abc import Sequence
 from functools import cache, partial
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -47,6 +50,7 @@ class Bullet:
         self._module = _module()
         self._id = self._module.connect(self._module.DIRECT)
         self._shapes: dict[Any, list[int]] = {}
+        self._looks: dict[int, int] = {}  # by shape. Without one, PyBullet reads its file again.
         self.close = weakref.finalize(self, _disconnect, self._module, self._id)
 
     def cluttered(self, needed: int) -> bool:
@@ -60,7 +64,10 @@ class Bullet:
         return bound
 
     def body(self, shape: int, mass: float, pose: Sequence[float]) -> int:
-        return self.createMultiBody(mass, shape, -1, pose[:3], pose[3:], useMaximalCoordinates=True)
+        look = self._looks.get(shape, -1)
+        return self.createMultiBody(
+            mass, shape, look, pose[:3], pose[3:], useMaximalCoordinates=True
+        )
 
     def shapes(self, solid: Solid, concave: bool) -> list[int]:
         """The shapes of a solid, in its own frame. Only a large concave mesh has several."""
@@ -82,9 +89,12 @@ class Bullet:
         return self.createCollisionShape(self.GEOM_MESH, vertices=points.tolist())
 
     def compound(self, solids: Sequence[Solid]) -> int:
-        """One shape for a dynamic body: its primitives, or else the hull of all its solids."""
+        """One shape for a body that moves: its primitives, or else the hull of each solid."""
         if len(solids) > _MOST_PARTS or any(solid.mesh for solid in solids):
-            return self.hull(np.vstack([_points(solid) for solid in solids]))
+            key = tuple((solid.kind, solid.half, solid.mesh, solid.pose) for solid in solids)
+            if key not in self._shapes:
+                self._shapes[key] = [self._hulls([_points(solid) for solid in solids])]
+            return self._shapes[key][0]
         parts = [self._primitive(solid) for solid in solids]
         return self.createCollisionShapeArray(
             [part["shapeType"] for part in parts],
@@ -94,6 +104,23 @@ class Bullet:
             collisionFramePositions=[solid.pose[:3] for solid in solids],
             collisionFrameOrientations=[solid.pose[3:] for solid in solids],
         )
+
+    def _hulls(self, parts: list[np.ndarray]) -> int:
+        """PyBullet takes several hulls in one shape only from the objects of an OBJ file."""
+        if len(parts) == 1:
+            return self.hull(parts[0])
+        lines, count = [], 0
+        for points in parts:
+            numbers = count + 1 + np.arange(len(points) + -len(points) % 3) % len(points)
+            lines += ["o part", *(f"v {x} {y} {z}" for x, y, z in points.tolist())]
+            lines += [f"f {a} {b} {c}" for a, b, c in numbers.reshape(-1, 3).tolist()]
+            count += len(points)
+        self.setPhysicsEngineParameter(enableFileCaching=0)
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "hulls.obj")).write_text("\n".join(lines))
+            shape = self.createCollisionShape(self.GEOM_MESH, fileName=str(file))
+        self._looks[shape] = self.createVisualShape(self.GEOM_BOX, halfExtents=(1, 1, 1))
+        return shape
 
     def _primitive(self, solid: Solid) -> dict[str, Any]:
         kind = getattr(self, f"GEOM_{solid.kind.upper()}")
@@ -131,8 +158,13 @@ def _points(solid: Solid) -> np.ndarray:
     """Points that span a solid, in its body's frame."""
     if solid.mesh is not None:
         points = solid.mesh.vertices
+    elif solid.kind == "box":
+        points = np.array(list(product((-1, 1), repeat=3))) * solid.half
     else:
-        corners = np.array([(x, y, z) for x in (-1, 1) for y in (-1, 1) for z in (-1, 1)])
-        points = corners * solid.bounds()[1]
+        rises = [0.0] if solid.kind == "cylinder" else np.linspace(0, np.pi / 2, 5)
+        turn, rise = (a.ravel() for a in np.meshgrid(np.arange(24) * np.pi / 12, rises))
+        top = np.c_[np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)]
+        top = top * solid.half[0] + (0, 0, 0 if solid.kind == "sphere" else solid.half[2])
+        points = np.vstack([top, -top])
     matrix = solid.pose.matrix
     return points @ matrix[:3, :3].T + matrix[:3, 3]

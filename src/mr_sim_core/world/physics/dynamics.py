@@ -13,6 +13,7 @@ from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.physics.bullet import Bullet
+from mr_sim_core.world.physics.collision_meshes import collision_solids
 from mr_sim_core.world.physics.pace import Pace
 from mr_sim_core.world.state import Motion
 
@@ -39,7 +40,7 @@ class Dynamics:
         )
         self._entities: dict[int, Entity] = {}  # by PyBullet's body
         self._dynamic: dict[int, tuple[int, Pose, Pose]] = {}  # body, centre of mass, its inverse
-        self._others: dict[int, list[tuple[int, Solid]]] = {}
+        self._others: dict[int, list[tuple[int, Pose]]] = {}  # bodies, and their poses in it
         self._pushers: dict[Entity, Pace] = {}
         for entity in scene.entities:
             pose = Pose(*rest.poses[entity.index].tolist())
@@ -56,8 +57,8 @@ class Dynamics:
         if entity.index in self._dynamic:
             body, centre, _ = self._dynamic[entity.index]
             self._put(body, pose, centre, velocity)
-        for body, solid in self._others.get(entity.index, []):
-            self._put(body, pose, solid.pose, velocity)
+        for body, inner in self._others.get(entity.index, []):
+            self._put(body, pose, inner, velocity)
 
     def push(self, entity: Entity, force: Vector, at: Vector, torque: Vector) -> None:
         """Applies a force at a point, and a torque, all in the world frame, for the next step."""
@@ -78,8 +79,8 @@ class Dynamics:
                 back = Pose.from_rotation_vector((0, 0, 0), [-self._dt * w for w in moving.angular])
                 xyz = [p - self._dt * v for p, v in zip(end.xyz, moving.linear, strict=True)]
                 start = (back @ end).moved_to(xyz)
-            for body, solid in self._others[entity.index]:
-                centre = self._put(body, start, solid.pose, moving)
+            for body, inner in self._others[entity.index]:
+                centre = self._put(body, start, inner, moving)
                 self._bullet.applyExternalForce(body, -1, lift, centre, frame)
         self._bullet.stepSimulation()
         return {row: self._read(*parts) for row, parts in self._dynamic.items()}
@@ -126,11 +127,18 @@ class Dynamics:
         self._dynamic[entity.index] = body, centre, centre.inverse()
 
     def _add_other(self, entity: Entity, pose: Pose) -> None:
-        fixed = entity.fixed
+        fixed, solids = entity.fixed, list(collision_solids(entity))
+        hulls = [solid for solid, concave in solids if solid.mesh and not concave]
+        shapes = [(self._bullet.compound(hulls), IDENTITY)] if hulls else []
+        shapes += [
+            (shape, solid.pose)
+            for solid, concave in solids
+            if concave or not solid.mesh
+            for shape in self._bullet.shapes(solid, concave)
+        ]
         self._others[entity.index] = [
-            (self._bullet.body(shape, 0 if fixed else _UNSTOPPABLE, pose @ solid.pose), solid)
-            for solid in entity.solids
-            for shape in self._bullet.shapes(solid, concave=fixed)
+            (self._bullet.body(shape, 0 if fixed else _UNSTOPPABLE, pose @ inner), inner)
+            for shape, inner in shapes
         ]
         for body, _ in self._others[entity.index]:
             self._register(entity, body, _OTHER)
@@ -155,7 +163,7 @@ class Dynamics:
 
 def _rigid_solids(entity: Entity, pose: Pose) -> list[Solid]:
     """The solids of a subtree, in the frame of its top."""
-    solids = [replace(solid, pose=pose @ solid.pose) for solid in entity.solids]
+    solids = [replace(solid, pose=pose @ solid.pose) for solid, _ in collision_solids(entity)]
     return solids + [
         s for child in entity.children for s in _rigid_solids(child, pose @ child.pose)
     ]

@@ -15,18 +15,19 @@ from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.physics.broad_phase import enclose, pair_up
 from mr_sim_core.world.physics.bullet import MESH_MARGIN, Bullet, split
+from mr_sim_core.world.physics.collision_meshes import collision_solids
 
 
 class _Piece:
     """A solid, or a part of a large mesh. It leaves PyBullet with the last scene that has it.
 
-    Only a fixed mesh collides as it is. One that moves collides as its hull.
+    A mesh collides as its triangles if it is ``concave``, and else as its hull.
     """
 
-    __slots__ = ("body", "bullet", "entity", "placed", "solid")
+    __slots__ = ("body", "bullet", "concave", "entity", "placed", "solid")
 
-    def __init__(self, bullet: Bullet, entity: Entity, solid: Solid) -> None:
-        self.bullet, self.entity, self.solid = bullet, entity, solid
+    def __init__(self, bullet: Bullet, entity: Entity, solid: Solid, concave: bool) -> None:
+        self.bullet, self.entity, self.solid, self.concave = bullet, entity, solid, concave
         self.body: int | None = None
         self.placed: list[float] = []
         if solid.mesh:  # A primitive is quick to make when something first comes near.
@@ -39,7 +40,7 @@ class _Piece:
     def place(self, wanted: list[float]) -> int:
         """Its body, with the entity at a pose in the world."""
         if self.body is None:
-            (shape,) = self.bullet.shapes(self.solid, concave=self.entity.fixed)
+            (shape,) = self.bullet.shapes(self.solid, self.concave)
             self.body = self.bullet.body(shape, 0, IDENTITY)
         if wanted != self.placed:
             self.placed, pose = wanted, Pose(*wanted) @ self.solid.pose
@@ -48,15 +49,17 @@ class _Piece:
 
     def is_unpadded(self, other: "_Piece") -> bool:
         """Bullet tests a sphere against the triangles of a fixed mesh without a margin."""
-        return other.solid.kind == "sphere" and self.solid.mesh is not None and self.entity.fixed
+        return other.solid.kind == "sphere" and self.concave
 
 
-def _solids(entity: Entity) -> Iterator[Solid]:
-    for solid in entity.solids + entity.region:
-        if solid.mesh and entity.fixed:
-            yield from (replace(solid, mesh=part) for part in split(solid.mesh) if len(part.faces))
+def _solids(entity: Entity) -> Iterator[tuple[Solid, bool]]:
+    regions = ((solid, bool(solid.mesh) and entity.fixed) for solid in entity.region)
+    for solid, concave in (*collision_solids(entity), *regions):
+        if solid.mesh and concave:
+            parts = (part for part in split(solid.mesh) if len(part.faces))
+            yield from ((replace(solid, mesh=part), True) for part in parts)
         elif solid.kind != "plane":
-            yield solid
+            yield solid, False
 
 
 def _box(solid: Solid) -> tuple[float, ...]:
@@ -83,7 +86,7 @@ class Proximity:
         self._bullet: Bullet = before._bullet if before else Bullet()
         changed = scene.changed_since(before._scene) if before else None
         entities = scene.entities if changed is None else changed
-        made = [_Piece(self._bullet, e, solid) for e in entities for solid in _solids(e)]
+        made = [_Piece(self._bullet, e, *solid) for e in entities for solid in _solids(e)]
         self._pieces: NDArray[np.object_] = np.array(made, object)
         self._owners: Rows = np.array([piece.entity.index for piece in made], np.int64)
         self._local: Floats = np.reshape([_box(piece.solid) for piece in made], (-1, 10))

@@ -34,7 +34,6 @@ from mr_sim_core.api.messages import (
 )
 
 from .contacts import GuardContacts
-from .dense_meshes import too_fine
 from .limiter import BaseState, Decision, Limiter
 from .parameters import GuardParams
 from .state import BURST, GuardState, command_message
@@ -91,8 +90,7 @@ class DriveGuard(Behaviour):
                 found.append(f"the zone '{path}' is above or below the robot, which can cross it")
         if params.kind == "aircraft" and base.real and (names := platforms(scene, base)):
             found.append(f"the robot could try to land on {', '.join(names)}, and would fall")
-        slow = "has so many small triangles that checks beside it are slow. Use a simpler mesh"
-        return found + [f"'{path}' {slow}" for path in too_fine(scene)[:5]]
+        return found
 
     def setup(self) -> None:
         params = self.params

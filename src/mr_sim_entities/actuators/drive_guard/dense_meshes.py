@@ -2,26 +2,11 @@
 
 import math
 
-import numpy as np
-
 from mr_sim_core.api import Entity, Pose, Scene, boxes
 
 SIGHT = 0.02  # metres
 _MANY = 200  # triangles
-_TOO_FINE = 3000  # triangles in a square metre, and in all
 _AWAY = Pose(z=-1e5)
-
-
-def too_fine(scene: Scene) -> list[str]:
-    """The paths of fixed bodies so finely meshed that a check beside one outlasts its tick."""
-    found = []
-    for entity in (e for e in scene.entities if e.fixed):
-        for mesh in (solid.mesh for solid in entity.solids if solid.mesh and not entity.real):
-            a, b, c = mesh.vertices[mesh.faces.T]
-            area = np.linalg.norm(np.cross(b - a, c - a), axis=1).sum() / 2
-            if len(mesh.faces) > _TOO_FINE * max(area, 1):
-                found.append(entity.path)
-    return list(dict.fromkeys(found))
 
 
 def _is_dense(entity: Entity) -> bool:

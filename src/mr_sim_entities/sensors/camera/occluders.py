@@ -63,11 +63,13 @@ class Occluders:
         aligned = not (params.depth_info or params.depth_pose)
         pose = self._relative(shot, message, IDENTITY if aligned else params.depth_pose, "depth")
 
+        frame = message.header.frame_id
+
         def depths() -> NDArray[np.float32]:
             with reading("depth image"):
                 metres = metres_of(unpack(message))
                 size = metres.shape[1], metres.shape[0]
-                own = self._calibration.lens(info, size) if params.depth_info else None
+                own = self._calibration.lens(info, size, frame) if params.depth_info else None
                 lens = own or shot.lens.resized(*size)
             fill_holes(metres, params.depth_fill)
             if lens != shot.lens or not np.allclose(pose, IDENTITY, atol=1e-5):

@@ -3,6 +3,7 @@
 import math
 from dataclasses import fields, replace
 from functools import partial
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from mr_sim_core.api import (
     Stimulus,
     StreamParameters,
     Topic,
+    Vector,
     default_frame,
     mount_ports,
 )
@@ -95,6 +97,14 @@ class Laser(Behaviour):
 
     def rate(self) -> float | None:
         return None if self.entity.real else self._model().rate
+
+    def outline(self) -> list[tuple[Vector, Vector]]:
+        if self.entity.real and not self.params.model:
+            return []
+        model = self._model()
+        angles = np.linspace(model.angle_min, model.angle_max, 37).tolist()
+        rim = [(0.4 * math.cos(angle), 0.4 * math.sin(angle), 0.0) for angle in angles]
+        return [*pairwise(rim), ((0.0, 0.0, 0.0), rim[0]), ((0.0, 0.0, 0.0), rim[-1])]
 
     def setup(self) -> None:
         self._device = self._model()
