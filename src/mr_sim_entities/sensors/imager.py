@@ -28,7 +28,7 @@ from mr_sim_core.api.fields import Frame, Rate
 from mr_sim_core.api.images import Lens, image_of, size_of
 from mr_sim_core.api.messages import CameraInfo, Image, Message, String, header, stamp_of
 from mr_sim_entities.sensors.ground_truth import Truth
-from mr_sim_entities.shared.calibration import Calibration, LensSpec, frustum, info_of
+from mr_sim_entities.shared.calibration import Calibration, LensField, LensSpec, frustum, info_of
 from mr_sim_entities.shared.image_topics import IMAGES, info_beside, reading
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class ImagerParameters(StreamParameters):
     info: Topic | None = Field(None, description="CameraInfo. By default, the one beside `input`.")
     output: Topic = Field(description="The same type and encoding as `input`, or else Image.")
     info_output: Topic | None = Field(None, description="CameraInfo. By default beside `output`.")
-    lens: LensSpec | None = Field(
+    lens: LensField | None = Field(
         None, description="A virtual camera's lens, or a calibration to use in place of `info`."
     )
     rectified: bool | None = Field(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import numpy as np
 import yaml
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 from typing_extensions import Self
 
 from mr_sim_core.api import Failed, InputError, Vector
@@ -44,11 +44,11 @@ class LensSpec(Section):
             raise ValueError(str(error).rstrip(".")) from None
         return self
 
-    def resolve(self) -> Lens:
+    def resolve(self, rectified: bool = False) -> Lens:
         if self.file:
             if others := self.model_fields_set - {"file"}:
                 raise InputError(f"the 'file' gives the whole lens, so leave out '{min(others)}'")
-            return _read_calibration(self.file)
+            return _read_calibration(self.file, rectified)
         if self.fov and self.fx:
             raise InputError("give 'fov' or 'fx', not both")
         size, d = (self.width, self.height), self.distortion or [0.0]
@@ -64,7 +64,12 @@ class LensSpec(Section):
         return Lens.of(size, (fx, self.fy or fx, cx, cy), self.model, d)
 
 
-def _read_calibration(file: Path) -> Lens:
+LensField = Annotated[
+    LensSpec, BeforeValidator(lambda given: {"file": given} if isinstance(given, str) else given)
+]
+
+
+def _read_calibration(file: Path, rectified: bool) -> Lens:
     """OpenCV's differs from ROS's in its first line, and in the tags on its matrices."""
     if file.stat().st_size > _MOST_BYTES:
         raise InputError(f"{file} is larger than a calibration may be, {_MOST_BYTES >> 20} MiB")
@@ -73,6 +78,9 @@ def _read_calibration(file: Path) -> Lens:
         size = int(given["image_width"]), int(given["image_height"])
         fx, _, cx, _, fy, cy, *_ = map(float, given["camera_matrix"]["data"])
         distortion = [float(term) for term in given["distortion_coefficients"]["data"]] or [0.0]
+        if rectified and "projection_matrix" in given:
+            fx, _, cx, _, _, fy, cy, *_ = map(float, given["projection_matrix"]["data"])
+        distortion = [0.0] if rectified else distortion
     except KeyError as key:
         raise InputError(f"the calibration {file} has no {key}") from None
     except (ValueError, TypeError, OSError, yaml.YAMLError) as error:
@@ -84,7 +92,7 @@ class Calibration:
     """A lens from the scene wins over the latest CameraInfo, whatever its stamp and frame."""
 
     def __init__(self, spec: LensSpec | None, topic: str | None, rectified: bool = False) -> None:
-        self.given = spec.resolve() if spec else None
+        self.given = spec.resolve(rectified) if spec else None
         self._topic, self._rectified = topic, rectified
         self._last: Lens | None = None
 

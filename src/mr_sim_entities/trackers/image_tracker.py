@@ -24,7 +24,7 @@ from mr_sim_core.api import (
 )
 from mr_sim_core.api.images import Lens, to_rgb, unpack
 from mr_sim_core.api.messages import CameraInfo, Message
-from mr_sim_entities.shared.calibration import Calibration, LensSpec
+from mr_sim_entities.shared.calibration import Calibration, LensField
 from mr_sim_entities.shared.cv_encodings import as_picture
 from mr_sim_entities.shared.image_topics import IMAGES, info_beside, reading
 
@@ -32,7 +32,7 @@ from mr_sim_entities.shared.image_topics import IMAGES, info_beside, reading
 class ImageTrackerParameters(StreamParameters):
     input: Topic = Field(description="Image or CompressedImage.")
     info: Topic | None = Field(None, description="CameraInfo. By default, the one beside `input`.")
-    lens: LensSpec | None = Field(None, description="A calibration to use in place of `info`.")
+    lens: LensField | None = Field(None, description="A calibration to use in place of `info`.")
     rectified: bool | None = Field(
         None,
         description="Whether to go by P, not K and D. By default, if `input` has `image_rect`.",

@@ -259,3 +259,16 @@ def test_the_baseline_of_a_right_camera_counts_once(frames, column):
     columns = np.nonzero((array(rig.last("/mr/image")) == (255, 0, 0)).all(axis=2))[1]
     assert columns.mean() == pytest.approx(column, abs=0.5)
     assert rig.last("/mr/camera_info").header.frame_id == frames[1]
+
+
+@pytest.mark.parametrize(("rectified", "k"), [(False, [50, 31, 51, 23]), (True, [45, 30, 46, 22])])
+def test_a_file_from_camera_calibration_serves_as_the_lens(tmp_path, rectified, k):
+    (file := tmp_path / "ost.yaml").write_text(
+        "image_width: 64\nimage_height: 48\ndistortion_model: plumb_bob\n"
+        "camera_matrix: {data: [50., 0., 31., 0., 51., 23., 0., 0., 1.]}\n"
+        "distortion_coefficients: {data: [-0.1, 1e-05, 0, 0, 0]}\n"
+        "projection_matrix: {data: [45., 0., 30., 0., 0., 46., 22., 0., 0., 0., 1., 0.]}"
+    )
+    red(rig := rig_of({"lens": str(file), "rectified": rectified}))
+    published = rig.last("/mr/camera_info")
+    assert (published.k[[0, 2, 4, 5]].tolist(), published.d[0]) == (k, 0 if rectified else -0.1)
