@@ -22,6 +22,9 @@ output, seen = node.create_publisher(Twist, "/cmd_vel", 10), {"ahead": 9.0, "x":
 helper = subprocess.Popen(["sleep", "600"], start_new_session=True)
 with pathlib.Path("starts").open("a") as starts:
     print(os.getpid(), helper.pid, os.environ["ROS_DOMAIN_ID"], file=starts)
+held = [os.path.realpath(each) for each in pathlib.Path("/proc/self/fd").iterdir()]
+own = [name[:-3] for name in held if name.endswith("_el") and "port" not in name]
+pathlib.Path("segments").write_text("\\n".join(own))
 
 def command():
     twist = Twist()

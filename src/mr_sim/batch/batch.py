@@ -43,8 +43,8 @@ def run_batch(
                 results[result.run] = result
         ordered = [results[name] for name in sorted(results)]
         findings = search.findings(results) if search else []
-        page = report.page(plan, folder, ordered, findings)
-        folder.save_tables(table.as_csv(ordered), table.as_json(ordered, findings), page)
+        folder.save_tables(table.as_csv(ordered), table.as_json(ordered, findings))
+        folder.save_report(report.page(plan, folder, ordered, findings))
         return ordered, findings
 
 

@@ -10,9 +10,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.interpolate import RBFInterpolator
 from scipy.spatial import KDTree
-from scipy.stats import qmc
 
 from mr_sim_core.geometry.pose_arrays import Floats
 
@@ -87,6 +85,8 @@ def boundary(probes: Sequence[Probe]) -> list[tuple[float, int, int]]:
 
 def _spread(size: int, seed: int) -> Iterator[Floats]:
     """Ever finer over the whole cube. One range is begun at its ends."""
+    from scipy.stats import qmc
+
     sequence = qmc.Halton(size, scramble=size > 1, seed=seed)
     if size == 1:
         yield np.ones(1)
@@ -121,6 +121,8 @@ def _sampled(points: Floats, scores: Floats, seed: int) -> Iterator[Floats]:
 
 def _modelled(points: Floats, scores: Floats, chosen: list[Floats], seed: int) -> Iterator[Floats]:
     """Where a smooth surface through the scores is lowest, which may be beyond all the runs."""
+    from scipy.interpolate import RBFInterpolator
+
     best = np.argsort(scores, kind="stable")[:_MOST_MODELLED]
     try:
         surface = RBFInterpolator(points[best], scores[best], kernel="cubic", smoothing=1e-6)

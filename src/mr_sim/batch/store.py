@@ -15,8 +15,8 @@ from mr_sim_core.outputs import write_atomically
 
 VERSION = 1
 _MARK = "batch.json"
-_TABLES = ("results.csv", "results.json", "report.html")
-NAMES = (_MARK, *_TABLES, "runs")  # all that a batch writes in its folder
+_TABLES, _REPORT = ("results.csv", "results.json"), "report.html"
+NAMES = (_MARK, *_TABLES, _REPORT, "runs")  # all that a batch writes in its folder
 
 
 class Store:
@@ -54,9 +54,12 @@ class Store:
         file = self.place(run) / "paths.json"
         return json.loads(file.read_bytes()) if file.exists() else {}
 
-    def save_tables(self, csv: str, document: str, page: str) -> None:
-        for name, text in zip(_TABLES, (csv, document, page), strict=True):
+    def save_tables(self, csv: str, document: str) -> None:
+        for name, text in zip(_TABLES, (csv, document), strict=True):
             write_atomically(self.folder / name, text, durable=True)
+
+    def save_report(self, page: str) -> None:
+        write_atomically(self.folder / _REPORT, page, durable=True)
 
 
 @contextmanager
@@ -106,6 +109,6 @@ def _claim(folder: Path, fingerprint: str, force: bool) -> None:
             )
         if (folder / "runs").exists():
             shutil.rmtree(folder / "runs")
-        for name in _TABLES:
+        for name in (*_TABLES, _REPORT):
             (folder / name).unlink(missing_ok=True)
     write_atomically(folder / _MARK, json.dumps(mark) + "\n", durable=True)

@@ -6,6 +6,7 @@ Usage: python -m mr_sim.processes.client_relay CLIENTS_JSON [--ros-args ...]
 """
 
 import json
+import os
 import signal
 import sys
 import threading
@@ -13,9 +14,10 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 from mr_sim.processes.programs import start_programs
-from mr_sim.processes.supervisor import BAD_INPUT, CLIENT_FAILED
+from mr_sim.processes.supervisor import BAD_INPUT, CLIENT_FAILED, CLIENT_LOG_VARIABLE
 from mr_sim_bridge.offline.clients import ClientError
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.clients.group import ProgramGroup, labelled
@@ -23,6 +25,7 @@ from mr_sim_bridge.ros.clients.topics_node import TopicsNode
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
+from mr_sim_core.outputs import write_atomically
 from mr_sim_core.scene.clients import ClientSpec
 
 _PERIOD = 0.1  # seconds between two looks at the graphs
@@ -96,7 +99,11 @@ def main() -> int:
     sim_time = "use_sim_time:=true" in map(str.lower, ros.rest)
     try:
         with closing(start_programs(specs, Names(), sim_time=sim_time)) as group:
-            relay(group, ros.namespace, stop)
+            try:
+                relay(group, ros.namespace, stop)
+            finally:
+                if log := os.environ.get(CLIENT_LOG_VARIABLE):
+                    write_atomically(Path(log), group.output, durable=False, make_folder=False)
     except InputError as error:
         _say(f"mr-sim: {error}\n")
         return CLIENT_FAILED if isinstance(error, ClientError) else BAD_INPUT

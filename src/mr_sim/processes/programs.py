@@ -15,7 +15,7 @@ from mr_sim_core.scene.tree import Scene
 
 _WHEELS_READY = "_ROS_WHEELS_BOOTSTRAP_COMPLETE"
 # What mr-sim's own processes tell each other.
-_OURS = ("MR_SIM_JUDGED_RUN", "MR_SIM_SUPERVISED")
+_OURS = ("MR_SIM_JUDGED_RUN", "MR_SIM_SUPERVISED", "MR_SIM_CLIENT_LOG")
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def programs(scene: Scene, names: Names) -> Iterator[Client | None]:
     with closing(start_programs(scene.programs, names, sim_time=True)) as group:
         from mr_sim_bridge.ros.clients.lockstep_programs import LockstepPrograms
 
-        yield LockstepPrograms(group, names)
+        yield LockstepPrograms(group)
 
 
 def start_programs(

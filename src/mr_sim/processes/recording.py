@@ -1,6 +1,7 @@
 """Records a live run, in a process of its own."""
 
 import json
+import os
 import sys
 import tempfile
 import time
@@ -10,8 +11,8 @@ from pathlib import Path
 
 from mr_sim._provenance import run_files
 from mr_sim.processes.layout import Graph
-from mr_sim.processes.supervisor import Supervisor
-from mr_sim_bridge.bags.staging import begin_run
+from mr_sim.processes.supervisor import CLIENT_LOG_VARIABLE, Supervisor
+from mr_sim_bridge.bags.staging import CLIENT_LOG, begin_run
 from mr_sim_bridge.diagnostics import ARRAY
 from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE
 from mr_sim_bridge.ros.arguments import RosArguments
@@ -48,6 +49,8 @@ def recording(
             if child.poll() is not None or time.monotonic() > deadline:
                 raise InputError(f"The recorder for {folder} did not start.")
             time.sleep(0.02)
+        os.environ[CLIENT_LOG_VARIABLE] = str(target / CLIENT_LOG)
+        stack.callback(os.environ.pop, CLIENT_LOG_VARIABLE)
         yield
         early = child.poll() is not None
     if early or child.returncode:

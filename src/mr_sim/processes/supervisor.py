@@ -14,6 +14,7 @@ from typing_extensions import Self
 from mr_sim_bridge.supervision import VARIABLE, Supervised
 
 BAD_INPUT, CLIENT_FAILED = 2, 3  # the exit statuses that end the whole run
+CLIENT_LOG_VARIABLE = "MR_SIM_CLIENT_LOG"  # where a recorded run keeps its clients' output
 _PAUSE = 1.0  # seconds before a restart
 _MOST_RESTARTS = 5  # in a minute
 _GRACE = 8.0  # seconds for a process to end by itself

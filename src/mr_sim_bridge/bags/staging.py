@@ -12,7 +12,7 @@ from mr_sim_core.outputs import Folder, PathLike
 from . import metadata
 
 RUN, SCENE = "run.json", "scene.yaml"  # what a recorded run holds beside its bag
-CLIENT_LOG = "clients.log"  # what the programs of a simulation or a replay printed
+CLIENT_LOG = "clients.log"  # what the programs of a run printed
 RUN_FORMAT = "mr_sim run"
 _BAG_FILES = (".mcap", ".db3", ".zstd", ".db3-shm", ".db3-wal", ".db3-journal")
 

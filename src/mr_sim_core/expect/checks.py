@@ -34,6 +34,7 @@ class Findings:
 class Check:
     unit = ""
     at_least = False  # whether the limit is a lower one
+    offline = False  # whether it may spend time on what only a search needs
 
     def __init__(self, spec: ExpectationSpec) -> None:
         self.spec, self.found = spec, Findings()

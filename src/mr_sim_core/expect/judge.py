@@ -46,6 +46,7 @@ class Judge:
         self._runtime = runtime
         runtime.observers += [self] if self._checks else []
         for check in self._checks:
+            check.offline = not runtime.host.live
             if isinstance(check, TopicCheck):
                 topic = runtime.wiring.names.topic(check.spec.topic or "")
                 self.topics.setdefault(topic, []).append(check)

@@ -7,6 +7,7 @@ import numpy as np
 
 from mr_sim_core.expect.checks import ROUNDING, EntityCheck, known_pose
 from mr_sim_core.expect.spec import ExpectationSpec
+from mr_sim_core.expect.surfaces import Clearance
 from mr_sim_core.expect.verdict import Status
 from mr_sim_core.geometry.pose import Pose, Vector
 from mr_sim_core.geometry.zones import contains
@@ -16,6 +17,7 @@ from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.world import World
 
 _SMOOTHING = SECOND // 4  # over which a followed entity's velocity is averaged
+_GAP_EVERY = 10  # steps between two measures of the margin of `touch`
 
 
 class Reach(EntityCheck):
@@ -53,6 +55,7 @@ class Touch(EntityCheck):
     def __init__(self, spec: ExpectationSpec) -> None:
         super().__init__(spec)
         self._touching: set[str] = set()
+        self._gaps, self._steps = Clearance(spec), 0
 
     def _bind(self, scene: Scene) -> None:
         self._mine = {part.path for part in scene[self.spec.entity].subtree() if part.solids}
@@ -61,6 +64,9 @@ class Touch(EntityCheck):
 
     def _measure(self, world: World, entity: Entity, pose: Pose, now: float) -> None:
         found, scene = self.found, world.scene
+        if self.offline and not self._steps % _GAP_EVERY:
+            self._gaps.look(world)
+        self._steps += 1
         touching = {
             scene[other].assembly.path
             for pair in world.interactions.open
@@ -85,8 +91,10 @@ class Touch(EntityCheck):
     def _limit(self) -> float:
         return 0
 
-    def _margin(self) -> None:
-        """A count does not tell how near a run came to touching."""
+    def _margin(self) -> float | None:
+        """In metres, since a count does not tell how near a run came to touching."""
+        gap = self._gaps.found.value
+        return min(gap, -ROUNDING) if gap is not None and self.found.value else gap
 
 
 class KeepDistance(EntityCheck):

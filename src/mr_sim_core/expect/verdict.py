@@ -11,7 +11,7 @@ class Verdict:
     """It is ``unjudged`` if the run could not show whether it holds, which is no pass.
 
     ``time`` is the scenario time of the moment that decided it. ``margin`` is how far it was from
-    failing, in its unit, and is negative for a failure.
+    failing, and is negative for a failure. For ``touch`` it is in metres.
     """
 
     name: str

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from mr_sim.cli import main
-from support.batches import DOES, experiment, runs_in, starts, until
+from support.batches import DOES, SPEED, experiment, runs_in, starts, until
 
 pytest.importorskip("distributed", reason="Dask is not installed; the [cluster] extra brings it")
 pytestmark = pytest.mark.slow
@@ -69,4 +69,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(tmp_path, start, 
     assert main(["batch", file, "-o", str(here)]) == 1
     assert {run["status"] for run in runs_in(here)} == {"passed", "failed"}
     assert sum(name.endswith(".mcap") for name in saved(here)) == 6
+    assert saved(there) == saved(here)
+
+
+def test_a_search_on_a_cluster_gives_the_local_results(tmp_path, cluster):
+    ranges = {SPEED: [0.1, 1.1], "robot.behaviours.drive.acceleration": [0.5, 2]}
+    file = experiment(tmp_path, search=ranges, budget=34)
+    there, here = tmp_path / "there", tmp_path / "here"
+    assert main(["batch", file, "-o", str(there), "--cluster", cluster[0]]) == 1
+    assert len({process for process, _, _ in starts(tmp_path)}) <= 2  # They last between rounds.
+    assert main(["batch", file, "-o", str(here), "-j", "1"]) == 1
+    assert len(runs_in(here)) == 34
     assert saved(there) == saved(here)

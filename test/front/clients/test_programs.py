@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -15,8 +16,8 @@ from mr_sim.cli import main
 from mr_sim_bridge.ros.clients.domain import reserve
 from mr_sim_core.scene.tree import load_scene
 from support.batches import runs_in, until
-from support.build import read_bag, save
-from support.programs import ANSWERS, scene_with, starts
+from support.build import save
+from support.programs import scene_with, starts
 
 pytest.importorskip("rclpy", reason="ROS 2 is not installed; the [ros] extra brings it")
 pytestmark = pytest.mark.live
@@ -53,7 +54,9 @@ def test_a_node_that_takes_its_time_answers_each_scan_at_once_and_repeats(tmp_pa
     assert all_ended(tmp_path)
 
 
-@pytest.mark.parametrize("answers", [{"clock": "mr/cmd_vel"}, pytest.param(ANSWERS, marks=slow)])
+@pytest.mark.parametrize(
+    "answers", [{"clock": "mr/cmd_vel"}, pytest.param({"scan": "cmd_vel"}, marks=slow)]
+)
 def test_a_timer_on_sim_time_fires_at_its_times(tmp_path, answers):
     scene = scene_with(tmp_path, "timer", answers=answers)
     (summary, first), (_, second) = commands(scene, 1.5), commands(scene, 1.5)
@@ -101,6 +104,7 @@ def test_a_failing_node_ends_the_run_with_the_cause_and_its_output(
     assert f"  | {last}" in printed
     assert "passed:" not in printed
     assert f"[driver] {last}\n" in (bag / "clients.log").read_text()
+    assert not [name for name in (tmp_path / "segments").read_text().split() if Path(name).exists()]
     assert all_ended(tmp_path)
 
 
@@ -187,7 +191,7 @@ def test_a_live_program_reaches_only_the_stand_in(ros, tmp_path):
     assert run.wait(60) == 0, ros.log()
     assert "passed: mr/cmd_vel linear.x is at most 0.3" in ros.log()
     assert "[driver] ready" in ros.log()
-    assert read_bag(tmp_path / "run")
+    assert "[driver] ready" in (tmp_path / "run" / "clients.log").read_text()
     until(lambda: all_ended(tmp_path), 20)
 
 

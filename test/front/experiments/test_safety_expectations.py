@@ -41,6 +41,11 @@ def test_clearance_is_between_surfaces(keys, status, gap, other, time):
     assert f"from {other} at" in found.detail
 
 
+def test_the_margin_of_touch_is_the_gap():
+    margins = [verdict({"touch": "nothing"}, a=post(1, y)).margin for y in (0.5, 0.25)]
+    assert margins == pytest.approx([0.2, -0.05], abs=1e-3)
+
+
 def test_an_overlap_is_negative_and_no_body_is_no_pass():
     assert verdict({"clearance": 0}, a=post(1, 0.25)).measured == pytest.approx(-0.05, abs=1e-3)
     assert verdict({"clearance": 0.1}).status == "unjudged"

@@ -7,6 +7,7 @@ Usage: python keeper.py SCRATCH_FOLDER COMMAND...
 """
 
 import ctypes
+import fcntl
 import os
 import select
 import shutil
@@ -52,9 +53,19 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
             os.waitpid(orphan, 0)
 
 
+def _free_shared_memory(since: float) -> None:
+    """A process that is killed leaves its Fast DDS segment, of 32 MB, with a lock that is free."""
+    for lock in Path("/dev/shm").glob("fast*_el"):
+        with suppress(OSError), lock.open("rb") as file:
+            if "port" not in lock.name and since < lock.stat().st_mtime < time.time() - 0.2:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                lock.with_name(lock.name.removesuffix("_el")).unlink()
+                lock.unlink()
+
+
 def main() -> int:
     """Exits as the command did, with 128 added to the number of a signal."""
-    scratch, *command = sys.argv[1:]
+    began, (scratch, *command) = time.time(), sys.argv[1:]
     _prctl(_SET_CHILD_SUBREAPER, 1)
     stopped: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -69,6 +80,7 @@ def main() -> int:
         while child.poll() is None and not (stopped or select.select([0], [], [], 0.05)[0]):
             pass
         _end(child)
+        _free_shared_memory(began)
     except OSError as error:
         print(f"{command[0]} cannot be run: {error.strerror}.")
         return 126

@@ -10,6 +10,7 @@ from mr_sim_bridge.ros.clients.topics_node import Ends, Graph
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import message_class, type_name
+from mr_sim_core.names import TOPIC
 
 CLOCK, CLOCK_TYPE = "/clock", "rosgraph_msgs/msg/Clock"
 _CHECK_EVERY = 0.05  # seconds
@@ -40,7 +41,9 @@ class Link:
         self._inputs: set[str] = set()
         if CLOCK not in self.node.publishers:
             self.node.advertise(CLOCK, CLOCK_TYPE, latched=False)
-        for topic in (topic for topic, latched in offered.items() if latched):
+        for topic in (
+            topic for topic, latched in offered.items() if latched and TOPIC.fullmatch(topic)
+        ):
             self._listen(topic)  # A later subscriber must get it too.
 
     def match(self) -> list[str]:

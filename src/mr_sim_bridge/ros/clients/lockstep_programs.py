@@ -13,7 +13,6 @@ from mr_sim_bridge.ros.clients.start import await_start, parameter_notes, wiring
 from mr_sim_bridge.summary import ClientReport
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.messages import SECOND
-from mr_sim_core.names import Names
 
 _CLOCK_MESSAGE = struct.Struct("<4siI")
 _FINE, _COARSE = SECOND // 100, SECOND // 10  # the clock's steps, with timers and without
@@ -27,10 +26,10 @@ _MOST_BEHIND = 0.1  # that a paced run makes up for
 class LockstepPrograms(Client):
     """The programs handle each message, and each tick of the clock, before the next is sent."""
 
-    def __init__(self, group: ProgramGroup, names: Names) -> None:
+    def __init__(self, group: ProgramGroup) -> None:
         self._group, self._pings = group, Pings(group.node)
         self._answers = [
-            Answer(program, CLOCK if timer else names.topic(given), names.topic(output), timer)
+            Answer(program, CLOCK if timer else program.topic(given), program.topic(output), timer)
             for program in group.programs
             for given, output in program.spec.answers.items()
             for timer in [given.lstrip("/") == "clock"]
