@@ -20,7 +20,8 @@ MOST_BYTES = 4 * 2**30  # of all files together
 Fetch = Callable[[str, int], bytes]
 """Gives a chunk of the manifest, or of the file with a hash, from an offset on."""
 
-_DATA = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".csv", ".gpx", ".kml", ".glb", ".dae"}
+_PICTURES = {".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"}
+_DATA = {*_PICTURES, ".csv", ".gpx", ".kml", ".dae", ".glb", ".gltf", ".bin"}
 
 
 class Offer:

@@ -48,7 +48,8 @@ class MeshFile(Section):
         left_out, warnings = Notes(), Notes()
         solids = load_mesh(self.file, self.scale, left_out=left_out)
         check_size(solids, self.file.name, _LARGEST, warnings)
-        return Imported(tuple(solids), left_out.lines(), warnings.lines())
+        lines = tuple(line.replace(f" in {self.file.name}", "") for line in left_out.lines())
+        return Imported(tuple(solids), lines, warnings.lines())
 
 
 class MapFile(Section):
