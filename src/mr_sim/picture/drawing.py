@@ -67,7 +67,8 @@ def _shaded(scene: StandingScene, view: View) -> Floats:
         edges |= (step & (view.entities >= 0)) | (view.entities != np.roll(view.entities, 1, axis))
     shade = np.where(edges, 0.3, 0.55 + 0.45 * light)[..., None]
     painted = np.array([*colours, (1.0, 1.0, 1.0)])[view.entities] * shade
-    floor = (np.abs(view.points[..., 2]) < _FLOOR) & ~edges
+    level = np.abs(normals[..., 2]) > np.abs(normals[..., :2]).sum(axis=2)
+    floor = level & (np.abs(view.points[..., 2]) < _FLOOR) & ~edges
     painted[floor] = 0.7 + 0.3 * painted[floor]
     return np.dstack([painted.clip(0, 1), edges | (view.entities >= 0)])
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from mr_sim_core.errors import InputError
 from mr_sim_core.tables import cells
 from mr_sim_core.tables.columns import TEXT, Column, find_columns, with_units
-from mr_sim_core.tables.trajectory import Playback
+from mr_sim_core.tables.trajectory import Playback, check_count
 
 COMMENTS = ("#", "%", "//")
 _DELIMITERS = ("\t", ";", ",", "|", None)  # None is any run of spaces
@@ -57,7 +57,9 @@ def find_layout(file: Path, playback: Playback | None) -> Layout:
     if file.stat().st_size > _LARGEST:
         raise InputError(f"{file} is larger than the limit of {_LARGEST >> 30} GB for text.")
     with file.open("rb") as stream:
-        head = stream.read(_HEAD)
+        head, count = stream.read(_HEAD), 0
+        while block := stream.read(1 << 24):  # Counting is far quicker than reading.
+            check_count(count := count + block.count(b"\n"), file)
     encoding = _encoding(head)
     text = head.decode(encoding, errors="replace")
     lines = re.split(r"\r\n|\r|\n", text)[: -1 if len(head) == _HEAD else None]

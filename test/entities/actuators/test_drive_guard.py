@@ -304,26 +304,20 @@ def test_a_kerb_that_just_reaches_the_robots_underside_stops_it():
     assert drive.farthest == pytest.approx(2.0, abs=0.003)
 
 
-def test_a_mesh_of_many_triangles_stops_the_base_and_is_only_asked_about_from_close_by(tmp_path):
-    trimesh.creation.icosphere(4, 0.5).export(tmp_path / "rock.stl")
-    rock = {"shape": {"mesh": str(tmp_path / "rock.stl")}, "pose": {"xyz": [2.5, 0, 0.14]}}
+@pytest.mark.parametrize(("fineness", "radius"), [(4, 0.5), (5, 0.2)])  # triangles, convex parts
+def test_a_mesh_of_many_triangles_stops_the_base_with_few_contacts(tmp_path, fineness, radius):
+    trimesh.creation.icosphere(fineness, radius).export(tmp_path / "rock.stl")
+    rock = {"shape": {"mesh": str(tmp_path / "rock.stl")}, "pose": {"xyz": [2 + radius, 0, 0.14]}}
     drive, found = Drive(guard_scene(rock=rock), Base(1.2)), []
     closest = drive.guard.world.closest
     drive.guard.world.closest = lambda *a, **k: found.append(closest(*a, **k)) or found[-1]
     assert drive.run(2.5, 0.5).farthest == pytest.approx(2.0, abs=0.003)
-    assert max(map(len, found)) < 5120 / 20
+    assert max(map(len, found)) < 256
     assert "Warnings" not in mr_sim.check(guard_scene(rock=rock))
 
 
-def test_a_very_fine_mesh_collides_as_convex_parts_and_a_large_one_is_named(tmp_path):
-    trimesh.creation.icosphere(5, 0.2).export(tmp_path / "pebble.stl")
-    pebble = {"shape": {"mesh": str(tmp_path / "pebble.stl")}, "pose": {"xyz": [2.2, 0, 0.14]}}
-    drive, found = Drive(guard_scene(pebble=pebble), Base(1.2)), []
-    closest = drive.guard.world.closest
-    drive.guard.world.closest = lambda *a, **k: found.append(closest(*a, **k)) or found[-1]
-    assert drive.run(2.5, 0.5).farthest == pytest.approx(2.0, abs=0.003)
-    assert max(map(len, found)) < 20480 / 100
-    assert "Warnings" not in mr_sim.check(guard_scene(pebble=pebble))
+def test_a_very_fine_mesh_that_is_too_large_for_convex_parts_is_named(tmp_path):
+    pebble = {"shape": {"mesh": str(tmp_path / "pebble.stl")}}
     shards = np.random.default_rng(0).random((7000, 1, 3)) * 3 + np.eye(3) / 100
     trimesh.Trimesh(**trimesh.triangles.to_kwargs(shards)).export(tmp_path / "pebble.stl")
     assert "simpler mesh" in mr_sim.check(guard_scene(pebble=pebble))
