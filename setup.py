@@ -108,7 +108,7 @@ setup(
             "types-python-dateutil",
             "types-tqdm",
         ],
-        "bench": ["embreex", "ir-sim", "mujoco", "psutil", "scikit-learn"],
+        "bench": ["embreex", "ir-sim", "mujoco", "psutil", "python-fcl", "scikit-learn"],
         "detector": ["torch", "transformers", "timm", "opencv-python-headless<5"],
         "colcon": [
             "colcon-core",

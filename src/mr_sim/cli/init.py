@@ -32,7 +32,8 @@ def run(options: argparse.Namespace) -> int:
     check_outputs([options.output], [options.bag], force=options.force)
     namespace = Names(RosArguments.parse(options.ros_args).namespace).namespace
     with sample(options.bag, options.duration, is_of_interest) as taken:
-        text = FirstScene(taken, namespace).text()
+        scene = FirstScene(taken, namespace)
+        text = scene.text()
     write_atomically(options.output, text, durable=True)
     step = (
         ["replay", str(options.output), options.bag, "-o", "mixed"]
@@ -41,4 +42,6 @@ def run(options: argparse.Namespace) -> int:
     )
     print(f"Wrote {options.output}. Read its comments, and then:")
     print(f"  mr-sim {shlex.join([*step, *options.ros_args])}")
+    for line in scene.arm.moveit_change() if scene.arm else ():
+        print(line)
     return 0

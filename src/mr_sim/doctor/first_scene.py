@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mr_sim.doctor.first_arm import FirstArm
 from mr_sim.doctor.sample import BagSample
 from mr_sim_core.errors import InputError
 from mr_sim_core.frames.track import Tolerances, checked
@@ -29,7 +30,10 @@ _OPTICAL = "[-1.5708, 0, -1.5708]"
 
 
 def is_of_interest(topic: str, msgtype: str) -> bool:
-    return "/mr/" not in topic and _short(msgtype) in (*POSES, *SENSORS, "CameraInfo", "TFMessage")
+    kinds = (*POSES, *SENSORS, "CameraInfo", "TFMessage", "WrenchStamped")
+    return "/mr/" not in topic and (
+        _short(msgtype) in kinds or topic.endswith("/robot_description")
+    )
 
 
 def _short(msgtype: str) -> str:
@@ -62,10 +66,13 @@ class FirstScene:
         self._sensors = {
             t: m for t, k in self._types.items() if k in SENSORS and (m := self._first(t))
         }
-        if not self._sensors:
+        arm = FirstArm(sample, self._inside)
+        self.arm = arm if arm.root and (arm.controllers or not self._sensors) else None
+        if not (self._sensors or self.arm):
             listed = ", ".join(sorted(sample.types)[:20]) or "none"
             raise InputError(
-                f"No laser, range, cloud or camera topic had a message. Topics: {listed}."
+                "No laser, range, cloud or camera topic had a message, and there is no "
+                f"robot_description with joint states. Topics: {listed}."
             )
         self._position, self._world, self._base, self._start = self._find_pose()
 
@@ -74,7 +81,8 @@ class FirstScene:
         lines += [
             f"  frame: {_quoted(self._world)}   # The frame that virtual things are fixed in."
         ]
-        return "\n".join([*lines, "entities:", *self._robot(), *self._obstacle(), ""])
+        planner = [f"  {line}" for line in self.arm.planner("robot")] if self.arm else []
+        return "\n".join([*lines, "entities:", *self._robot(), *planner, *self._obstacle(), ""])
 
     def _first(self, topic: str) -> Message:
         return next((message for _, message in self._sample.messages(topic, 1)), None)
@@ -98,20 +106,26 @@ class FirstScene:
             top, moving = self._frames.odometry(base, "odom")
             if moving:
                 return f"frame: {base}", top, base, self._frames.lookup(top, base, 0, strict=False)
-        return None, "odom", "", IDENTITY
+        return None, self.arm.root if self.arm else "odom", "", IDENTITY
 
     def _robot(self) -> Iterator[str]:
         yield "  robot:"
         yield "    reality: real"
-        yield "    # Its proxy, which virtual things collide with. Measure your robot for this."
-        yield "    shape: {box: [0.5, 0.4, 0.3], pose: {xyz: [0, 0, 0.17]}}"
+        if self.arm:
+            yield f"    {self.arm.shape()}"
+        else:
+            yield "    # Its proxy, which virtual things collide with. Measure your robot for this."
+            yield "    shape: {box: [0.5, 0.4, 0.3], pose: {xyz: [0, 0, 0.17]}}"
         if self._position is None:
             yield "    # No odometry, pose or tf was found, so the robot stays at the origin."
-        else:
+        if self._position or self.arm:
             yield "    behaviours:"
+        if self._position:
             yield f"      - {{type: position, {self._position}}}"
             yield from self._guard()
+        yield from (f"      {line}" for line in (self.arm.behaviours() if self.arm else ()))
         yield "    children:"
+        yield from (f"      {line}" for line in (self.arm.children() if self.arm else ()))
         taken = set(RESERVED)
         for topic, message in self._sensors.items():
             yield from self._sensor(topic, message, taken)
@@ -175,7 +189,7 @@ class FirstScene:
             (m for m in self._sensors.values() if hasattr(m, "ranges") and len(m.ranges)), None
         )
         if scan is None:
-            return 1.5, 0.0, 0.0
+            return (0.7, 0.4, 0.0) if self.arm else (1.5, 0.0, 0.0)
         try:
             mount = self._frames.lookup(
                 self._base, scan.header.frame_id, stamp_of(scan), strict=False

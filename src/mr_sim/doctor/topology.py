@@ -29,6 +29,12 @@ def check_graph(wiring: Wiring, graph: dict[str, TopicStatistics]) -> Iterator[F
     for wire in (
         wire for wire in wiring.outputs if wire.topic not in (wiring.tf, wiring.tf_static)
     ):
+        if wire.action:
+            feedback = f"{wire.action_name}/_action/feedback"
+            yield from _action(
+                wire, others(feedback, "publishers"), others(feedback, "subscribers")
+            )
+            continue
         readers, writers = others(wire.topic, "subscribers"), others(wire.topic, "publishers")
         yield from _qos(wire, readers)
         if wire.guards:
@@ -71,6 +77,26 @@ def _delivery(topic: str, traffic: TopicStatistics) -> Iterator[Finding]:
     if len(traffic.publishers) > 1:
         nodes = " and ".join(sorted(each.node for each in traffic.publishers))
         yield note(f"{topic} has several publishers: {nodes}.")
+
+
+def _action(wire: Wire, servers: list[Endpoint], clients: list[Endpoint]) -> Iterator[Finding]:
+    name = wire.action_name
+    if not wire.guards:
+        yield from (
+            problem(f"{s.node} also serves {name}.", "Give it another name.") for s in servers
+        )
+        return
+    if not servers:
+        yield problem(f"Nothing serves {name}.", "Start the controller, or name its action.")
+    for server in (each for each in servers if not each.msgtype.startswith(f"{wire.action}_")):
+        kind = server.msgtype.rpartition("/")[2].partition("_")[0]
+        yield problem(f"{server.node} serves {name} as {kind}.", f"Set 'action_type: {kind}'.")
+    for client in clients:
+        yield problem(
+            f"{client.node} sends goals to {name} itself, and so bypasses the guard.",
+            f"Point it at {wire.guards.action_name}. For MoveIt, that is the controller's name and "
+            "its action_ns in moveit_controllers.yaml.",
+        )
 
 
 def _qos(wire: Wire, readers: list[Endpoint]) -> Iterator[Finding]:

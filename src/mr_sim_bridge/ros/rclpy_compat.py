@@ -11,6 +11,7 @@ from rclpy.guard_condition import GuardCondition
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode
 from rclpy.parameter import Parameter
+from rclpy.service import Service
 from rclpy.subscription import Subscription
 
 try:
@@ -59,6 +60,12 @@ def take_response(client: Client) -> tuple[int, Any] | None:
     """The oldest reply that waits, with the number of its request."""
     header, response = client.handle.take_response(client.srv_type.Response)
     return None if header is None else (header.request_id.sequence_number, response)
+
+
+def take_request(service: Service) -> tuple[Any, Any] | None:
+    """The oldest request that waits, and the header to answer it with."""
+    request, header = service.handle.service_take_request(service.srv_type.Request)
+    return None if header is None else (request, header)
 
 
 def sequence_number(taken: Taken) -> int | None:

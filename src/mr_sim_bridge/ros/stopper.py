@@ -73,7 +73,10 @@ class Stopper:
 
     def _fill_positions(self, message: Any) -> bool:
         is_trajectory = hasattr(message, "points")
-        names = message.joint_names if is_trajectory else message.name
+        if is_array := hasattr(message, "layout"):  # Its labels name the joints.
+            names = [dimension.label for dimension in message.layout.dim]
+        else:
+            names = message.joint_names if is_trajectory else message.name
         if not self._positions.keys() >= set(names):
             for raw, _ in take_all(self._states):
                 state = deserialize_message(raw, ros_class(_JOINT_STATE))
@@ -86,5 +89,5 @@ class Stopper:
             for point in message.points:
                 point.positions = positions
         else:
-            message.position = positions
+            setattr(message, "data" if is_array else "position", positions)
         return True

@@ -25,6 +25,7 @@ from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.claims import WATCHDOG, claim_process
 from mr_sim_bridge.ros.data_thread import UnservedGroup, take_all
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
+from mr_sim_bridge.ros.goal_stopper import GoalStopper
 from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, unwrap, wrap
 from mr_sim_bridge.ros.stopper import Stopper
 from mr_sim_bridge.supervision import Supervised
@@ -50,6 +51,7 @@ class _Guard:
         self.entity = beat.key.partition(":")[0]
         self.condition, self.restarted = _WATCHING, False
         self.stopper: Stopper | None = None
+        self._goals: GoalStopper | None = None
         self._heard = 0.0
 
     def hear(self, sender: str, beat: Heartbeat) -> None:
@@ -57,6 +59,11 @@ class _Guard:
             self.sender, self.restarted = sender, self.beat.driving
         self.beat, self._heard = beat, time.monotonic()
         self.condition = _INACTIVE if beat.ended else _WATCHING
+        if self._goals and self._goals.actions != list(beat.actions):
+            self._goals.close()
+            self._goals = None
+        if beat.actions and not self._goals:
+            self._goals = GoalStopper(self._node, beat.actions)
         if self.stopper and not self.stopper.fits(beat):
             self.stopper.close()
             self.stopper = None
@@ -75,6 +82,12 @@ class _Guard:
         stopper, silence = self.stopper, now - self._heard
         fell_silent = self.condition == _WATCHING and silence > self.beat.timeout + delay
         self.condition = _SILENT if fell_silent else self.condition
+        if self._goals:
+            self._goals.listen()
+            if fell_silent:
+                self._goals.cancel()
+            if self.condition == _SILENT:
+                self._goals.abort(self.beat.goals, self._heard)
         if stopper:
             joined = stopper.joined()
             if fell_silent or (joined and self.condition == _SILENT):

@@ -4,6 +4,7 @@ The modules beside this one that have an ``__all__`` are part of it too. They ar
 take long to import.
 """
 
+from mr_sim_core.api.actions import ActionEvent, action_client, action_server
 from mr_sim_core.api.behaviour import Behaviour
 from mr_sim_core.api.capabilities import Checking, Drawing, Guarding, Locating, Stepping
 from mr_sim_core.api.effector import Effector, Limits, find_effector
@@ -43,6 +44,7 @@ __all__ = [
     "TF",
     "TF_STATIC",
     "UNCHANGED",
+    "ActionEvent",
     "Attached",
     "Behaviour",
     "Checking",
@@ -84,6 +86,8 @@ __all__ = [
     "WorldHandle",
     "WorldSpec",
     "WorldView",
+    "action_client",
+    "action_server",
     "alike",
     "boxes",
     "checked",

@@ -16,8 +16,8 @@ class StopCommand:
     """What the watchdog publishes for a guard that has died or hangs.
 
     A stamp in ``message`` is moved on by the time that has passed. With ``joint_states``, which
-    names an input, the message is a JointTrajectory or a JointState, and the watchdog fills in
-    the positions that the arm has by then.
+    names an input, the watchdog fills in the positions that the arm has by then. The message is
+    then a JointTrajectory, a JointState, or a Float64MultiArray whose labels name the joints.
     """
 
     port: str

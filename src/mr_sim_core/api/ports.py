@@ -17,6 +17,8 @@ class Input:
     ``receive``. A ``pose`` input goes to ``locate``, in every process and ahead of the others.
     """
 
+    action: tuple[str, str] | None = None  # for a port of an action: its type, and which half
+
     def __init__(
         self,
         topic: str | None,
@@ -36,6 +38,8 @@ class Output:
     ``guards`` names the input whose commands it vets: nothing passes through it unvetted.
     ``depths`` says that its images hold distances, which displays show in colours.
     """
+
+    action: tuple[str, str] | None = None
 
     def __init__(
         self,

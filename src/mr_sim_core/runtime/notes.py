@@ -5,6 +5,7 @@ new at every start.
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -120,6 +121,8 @@ class Heartbeat:
     msgtype: str = ""  # empty while it is unknown
     message: str = ""  # the stop command's bytes in hexadecimal, once there is something to stop
     joint_states: str = ""  # the topic with the positions that the command must be given
+    actions: Sequence[str] = ()  # if it guards one: the type, its own name and the controller's
+    goals: Sequence[str] = ()  # those that it has yet to end, in hexadecimal
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Which behaviour reads and writes which topic, once names are resolved."""
 
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,11 @@ class Wire:
     latched: bool = False
     required: bool = True
     guards: "Wire | None" = None
+    action: str = ""  # the type of the action whose events it carries
+
+    @property
+    def action_name(self) -> str:
+        return self.topic.rpartition("/")[0]
 
     @property
     def expected(self) -> str:
@@ -110,21 +115,16 @@ class Wiring:
                 continue
             topic = self.names.topic(port.topic, attached.entity.path)
             types = tuple(type_name(kind) for kind in port.types)
+            action, half = port.action or ("", "")
             if isinstance(port, Input):
-                wires[name] = Wire(attached, name, topic, types, port.role, required=port.required)
+                wire = Wire(attached, name, topic + half, types, port.role, required=port.required)
             else:
-                like = wires.get(port.like or "")
+                like, guards = wires.get(port.like or ""), wires.get(port.guards or "")
                 types = types or (like.types if like else ())
-                wires[name] = Wire(
-                    attached,
-                    name,
-                    topic,
-                    types,
-                    "output",
-                    like,
-                    port.latched,
-                    guards=wires.get(port.guards or ""),
+                wire = Wire(
+                    attached, name, topic + half, types, "output", like, port.latched, guards=guards
                 )
+            wires[name] = replace(wire, action=action) if action else wire
         return list(wires.values())
 
     def _refuse_loops(self) -> None:

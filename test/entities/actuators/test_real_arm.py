@@ -56,10 +56,12 @@ def test_a_setpoint_in_or_beyond_a_wall_is_held_back_at_its_face(rig, goal):
     assert rig.interactions[-1].outcome == ("full", "held back at contact", ("wall",))
 
 
-def test_a_trajectory_is_cut_where_and_when_it_touches(rig):
+def test_a_trajectory_is_cut_where_it_touches_and_brakes_before(rig):
     rig.send("/mr/command", trajectory((1, {"x": 0.5}), (2, {"x": 1.5}), (3, {"x": 0.0})))
     found = [(seconds(point), point.positions[0]) for point in rig.last("/command").points]
-    assert np.array(found) == pytest.approx(np.array([(1, 0.5), (1.48, TOUCH)]), abs=1e-3)
+    # From 1 m/s at 3 m/s², braking takes 1/3 s where full speed would take 1/6.
+    ends = np.array([(1, 0.5), (1.48 + 1 / 6, TOUCH)])
+    assert np.array(found)[[0, -1]] == pytest.approx(ends, abs=1e-3)
 
 
 def test_an_arm_in_a_wall_may_slide_and_back_out_but_not_go_deeper(rig):

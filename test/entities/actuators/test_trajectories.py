@@ -207,7 +207,8 @@ def test_a_trajectory_stamped_in_the_past_is_joined_where_it_is_by_now(tmp_path)
     points = (0.1, {"x": 0.0, "z": 0.2}), (1.1, {"x": 1.2, "z": 0.2})
     rig.send("/mr/command", trajectory(*points, start=rig.now - 0.6))
     sent = np.array([point.positions for point in rig.last("/command").points])
-    assert sent == pytest.approx(np.array([[0.6, 0.2], [TOUCH, 0.2]]), abs=1e-3)
+    assert sent[:, 1] == pytest.approx(np.minimum(sent[:, 0] / 0.6, 1) * 0.2, abs=1e-3)
+    assert sent[-1, 0] == pytest.approx(TOUCH, abs=1e-3)
 
 
 def test_effectors_bound_the_curve_and_not_only_its_points(tmp_path):
@@ -269,7 +270,9 @@ def test_a_lagging_arm_is_not_sent_across_a_corner(tmp_path):
     rig.world.add("wall", WALL)
     rig.move(0.1)
     sent = np.array([point.positions for point in rig.last("/command").points])
-    assert sent == pytest.approx(np.array([[0, 0.4], [TOUCH, 0.4]]), abs=1e-3)
+    assert sent[[0, -1], 0] == pytest.approx([0, TOUCH], abs=1e-3)
+    assert sent[sent[:, 0] > 0, 1] == pytest.approx(0.4)
+    assert [0, 0.4] in sent.tolist()
 
 
 def test_a_trajectory_that_the_arm_does_not_follow_is_not_sent_again(tmp_path):

@@ -1,5 +1,6 @@
 """The guards' side of the watchdogs: heartbeats go out, and answers let the guards drive."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -32,8 +33,10 @@ class Heartbeats:
         *,
         backup: bool,
         restarted: bool,
+        open_goals: Callable[[str], list[str]],
     ) -> None:
         self._runtime, self._sender, self._restarted = runtime, sender, restarted
+        self._open_goals = open_goals
         self._expected = 2 if backup else 1
         self._last: dict[str, Heartbeat] = {}
         self._watchdogs: dict[str, dict[bool, str]] = {}  # by key: the main one's and backup's ids
@@ -67,8 +70,14 @@ class Heartbeats:
         hold = self._runtime.hold_state(key)
         beat = Heartbeat(key, hold.timeout, driving=hold.engaged or bool(hold.latch))
         wires = {wire.port: wire for wire in self._runtime.wiring.by_owner[key]}
-        if (stop := stages.stop_command()) is None:
-            output = wires[stages.guarded[0]]  # The watchdog connects to it meanwhile.
+        guarded = [wires[port] for port in stages.guarded]
+        for wire in (wire for wire in guarded if wire.action):
+            served = wire.guards.action_name if wire.guards else ""
+            actions = wire.action, served, wire.action_name
+            beat = replace(beat, actions=actions, goals=self._open_goals(served))
+        if (output := next((wire for wire in guarded if not wire.action), None)) is None:
+            return beat
+        if (stop := stages.stop_command()) is None:  # The watchdog connects to it meanwhile.
             msgtype = self._runtime.host.output_type(output) or ""
             return replace(beat, topic=output.topic, msgtype=msgtype)
         return replace(

@@ -5,7 +5,7 @@ import struct
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
@@ -37,6 +37,9 @@ from mr_sim_core.runtime.wiring import Wire
 from mr_sim_core.scene.entity import GROUND
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.state import WorldState
+
+if TYPE_CHECKING:
+    from mr_sim_bridge.ros.actions import Actions
 
 _CLOCK = "rosgraph_msgs/msg/Clock"
 _COLLECT = 0.1  # seconds from an edit until its garbage is collected
@@ -84,6 +87,8 @@ class LiveHost(Host):
             self._follower = WorldFollower(self._base, self.data_thread, self._notes, self.runtime)
         self._memories: dict[str, Any] = {}  # of the behaviours in other processes
         self.runtime.awaited = set(processes(scene)) if has_world else ()
+        self._actions: Actions | None = None
+        self._closing = False
         self._heartbeats = Heartbeats(
             self._base,
             self.data_thread,
@@ -91,6 +96,7 @@ class LiveHost(Host):
             self._peers.sender,
             backup=not has_world,
             restarted=self.supervised.restarted,
+            open_goals=lambda name: self._actions.open_goals(name) if self._actions else [],
         )
         self._backup = Watchdog(self._base, names, backup=True) if has_world else None
         self._tf = (
@@ -111,12 +117,18 @@ class LiveHost(Host):
         return time.monotonic_ns()
 
     def publish(self, wire: Wire, message: Message, raw: Any) -> None:
+        if wire.action:
+            if self._actions:
+                self._actions.publish(wire, message)
+            return
         if wire.guards:
             self._heartbeats.before_command(wire.owner.key)
         if outlet := self._entity_node(wire).outlet(wire, message.__msgtype__):
             outlet.publish(bytes(encode(message) if raw is None else raw))
 
     def wanted(self, wire: Wire) -> bool:
+        if wire.action:
+            return bool(self._actions and self._actions.wanted(wire))
         outlet = self._entity_node(wire).outlet(wire, None)
         return outlet is None or outlet.get_subscription_count() > 0
 
@@ -208,6 +220,9 @@ class LiveHost(Host):
                 node.trigger_deactivate()
         self.data_thread.stop()
         self._heartbeats.send()
+        if actions := self._actions:
+            self._actions, self._closing = None, True
+            actions.close()
         for node in reversed(list(self.nodes.values())):
             self._remove(node)
         self._base.destroy_node()
@@ -233,8 +248,9 @@ class LiveHost(Host):
         wanted: dict[str, Wire] = {}
         configured = [node for node in self.nodes.values() if node.configured]
         for wire in runtime.wiring.inputs if configured else ():
-            if wire.role == "pose" or wire.owner.key in runtime.message_parts:
+            if not wire.action and (wire.role == "pose" or wire.owner.key in runtime.message_parts):
                 wanted.setdefault(wire.topic, wire)
+        self._follow_actions()
         for topic, feed in list(self.inputs.items()):
             if topic not in wanted or feed.types != runtime.wiring.read[topic]:
                 self.inputs.pop(topic).close()
@@ -246,6 +262,28 @@ class LiveHost(Host):
             )
         self.match()
         self.data_thread.wake()
+
+    def _follow_actions(self) -> None:
+        runtime = self.runtime
+        wires = [
+            w for w in runtime.wiring.outputs if w.action and w.owner.key in runtime.message_parts
+        ]
+        if wires and not (self._actions or self._closing):
+            from mr_sim_bridge.ros.actions import Actions
+
+            name, namespace = f"_{self._process}_actions", self._base.get_namespace()
+            self._actions = Actions(name, namespace, self.context, self._take_event)
+        if self._actions:
+            self._actions.follow(wires)
+
+    def _take_event(self, topic: str, message: Message) -> bool:
+        """From the actions' thread."""
+        with self.data_thread.lock:
+            readers = self.runtime.roster.readers.get(topic, ())
+            if read := any(part.running for part, _ in readers):
+                self._inbox.append((topic, message, b""))
+        self.data_thread.wake()
+        return read
 
     def match(self) -> None:
         """Follows the publishers of every input."""

@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from mr_sim_bridge.ros import tf
-from mr_sim_bridge.ros.endpoints import advertise
+from mr_sim_bridge.ros.endpoints import advertise, is_installed
 from mr_sim_bridge.ros.nodes import status
 from mr_sim_bridge.ros.nodes.graph_node import GraphNode
 from mr_sim_core.commands.snapshots import resume_message_parts
@@ -24,6 +24,15 @@ class EntityNode(GraphNode):
     def prepare(self) -> None:
         self._outlets: dict[str, Any] = {}
         self.types: dict[str, str] = {}  # of the outputs, by topic
+        for wire in self.runtime.wiring.outputs:
+            if (
+                wire.action
+                and wire.owner.entity.path == self.path
+                and not is_installed(wire.action)
+            ):
+                package = wire.action.partition("/")[0]
+                text = f"{wire.action} is not installed. Install the ROS package {package}"
+                raise self.runtime.scene.document.error(wire.owner.place, text)
         self.runtime.configure(self.path)
         resume_message_parts(self.runtime, self.runtime.scene, self.path)
         self._triggers: set[str] = set()
@@ -50,7 +59,11 @@ class EntityNode(GraphNode):
         """Makes each publisher whose type is known, and follows a type that the graph changes."""
         for part in self.parts:
             for wire in self.runtime.wiring.by_owner[part.attached.key]:
-                if wire.role == "output" and (msgtype := self._type_in_graph(wire)):
+                if (
+                    wire.role == "output"
+                    and not wire.action
+                    and (msgtype := self._type_in_graph(wire))
+                ):
                     self.outlet(wire, msgtype)
 
     def outlet(self, wire: Wire, msgtype: str | None) -> Any:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from rcl_interfaces.srv import GetParameters
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from mr_sim_bridge.bags import BagWriter, Channel
@@ -17,6 +18,16 @@ from mr_sim_core.messages import Message
 _DISCOVERY = 3.5  # seconds: Fast DDS may show a node only at its next announcement, one in 3 s
 _GRACE = 5.0  # seconds more for a topic that is scarce: on a busy machine, DDS matches late
 _MOST_BYTES = 64 * 2**20  # kept of each topic
+_COMMANDS = (
+    "control_msgs/action/",
+    "trajectory_msgs/msg/JointTrajectory",
+    "std_msgs/msg/Float64MultiArray",
+)
+_SETTINGS = (
+    *("joints", "joint", "interface_name", "allow_stalling", "allow_partial_joints_goal"),
+    "allow_nonzero_velocity_at_trajectory_end",
+)
+_ANSWER = 2.0  # seconds that a controller has to give a parameter
 
 
 @dataclass(frozen=True)
@@ -34,6 +45,7 @@ class TopicStatistics:
     publishers: list[Endpoint]
     subscribers: list[Endpoint]
     feed: InputTopic | None = None  # if it was listened to
+    settings: dict[str, Any] = field(default_factory=dict)  # of the controller that it commands
     size: int = 0  # of all that was received, in bytes
     kept: list[tuple[int, str, bytes]] = field(default_factory=list)
 
@@ -44,6 +56,12 @@ class TopicStatistics:
     @property
     def lost(self) -> int:
         return self.feed.dropped if self.feed else 0
+
+    def controller(self, topic: str) -> str | None:
+        """The node of the ros2_control controller that takes commands or gives feedback here."""
+        ends = self.publishers if topic.endswith("/_action/feedback") else self.subscribers
+        own = (each for each in ends if topic.startswith(f"{each.node}/") and "/mr/" not in topic)
+        return next((each.node for each in own if each.msgtype.startswith(_COMMANDS)), None)
 
     @property
     def scarce(self) -> bool:
@@ -80,11 +98,29 @@ def survey(
                     traffic.feed.match()
                 elif usable and traffic.publishers:
                     traffic.feed = InputTopic(node, data_thread, topic, usable, 0, keep)
+        for topic, traffic in topics.items():
+            if controller := traffic.controller(topic):
+                traffic.settings = _settings(tool, controller)
     finally:
         data_thread.stop()
         tool.close()
     _write(topics, writer)
     return topics
+
+
+def _settings(tool: ToolNode, controller: str) -> dict[str, Any]:
+    """One at a time, since a node gives none if it lacks one."""
+    client, found = tool.node.create_client(GetParameters, f"{controller}/get_parameters"), {}
+    for name in _SETTINGS if client.wait_for_service(_ANSWER) else ():
+        future = client.call_async(GetParameters.Request(names=[name]))
+        tool.executor.spin_until_future_complete(future, _ANSWER)
+        for value in reply.values if (reply := future.result()) else ():
+            if value.type:
+                found[name] = (
+                    list(value.string_array_value) or value.string_value or value.bool_value
+                )
+    tool.node.destroy_client(client)
+    return found
 
 
 def _write(topics: dict[str, TopicStatistics], writer: BagWriter) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from mr_sim_core.api import (
     PARENT,
     UNCHANGED,
+    ActionEvent,
     Behaviour,
     Contact,
     Failed,
@@ -19,18 +20,21 @@ from mr_sim_core.api import (
     Stimulus,
     StopCommand,
     WorldHandle,
+    action_client,
+    action_server,
 )
 from mr_sim_core.api.messages import JointState, JointTrajectory, Message, header
 from mr_sim_entities.shared.joint_states import joint_state
 
 from .arm import Arm, ArmParameters, driven_joints
 from .clearance import HELD_BACK
-from .joint_trajectory import Command
+from .joint_trajectory import Command, Float64MultiArray
 from .linkage import Linkage
 from .real_arm import PERIOD, RealArm
+from .serving import Serving
 from .virtual_arm import VirtualArm
 
-_COMMANDS = (JointTrajectory, JointState)
+_COMMANDS = (JointTrajectory, JointState, Float64MultiArray)
 
 
 class ActuatorArray(Behaviour):
@@ -49,6 +53,9 @@ class ActuatorArray(Behaviour):
             raise InputError("a real actuator_array needs an 'input', or make it virtual")
         if real and bool(params.command_input) != bool(params.command_output):
             raise InputError("a real arm needs both 'command_input' and 'command_output', or none")
+        if real and bool(params.action_input) != bool(params.action_output):
+            raise InputError("a real arm needs both 'action_input' and 'action_output', or none")
+        action = f"control_msgs/action/{params.action_type}"
         joins = any(entity.real for entity in self.entity.lineage)
         return {
             "source": Input(params.input if real else None, JointState, role="pose"),
@@ -59,6 +66,10 @@ class ActuatorArray(Behaviour):
                 params.command_output if real else None, *_COMMANDS, guards="command_input"
             ),
             "ghost_joints": Output(params.ghost if real and params.keep_out else None, JointState),
+            **action_server("action_input", params.action_input, action),
+            **action_client(
+                "action_output", params.action_output if real else None, action, "action_input"
+            ),
         }
 
     def references(self) -> dict[str, list[str]]:
@@ -68,16 +79,21 @@ class ActuatorArray(Behaviour):
         return None if self.entity.real or not self.params.output else self.params.rate
 
     def watch_period(self) -> float | None:
-        return PERIOD if self.entity.real and self.params.command_output else None
+        return PERIOD if self._guards or self.params.action_input else None
+
+    @property
+    def _guards(self) -> bool:
+        return self.entity.real and bool(self.params.command_output or self.params.action_output)
 
     def warnings(self, scene: Scene) -> list[str]:
         found = [f"'{path}' is no zone" for path in self.params.keep_out if not scene[path].region]
-        if self.entity.real and self.params.command_output:
+        if self._guards and not (self.params.action_output or self.params.array):
             found.append(
                 "trajectory actions (FollowJointTrajectory, as MoveIt sends, and GripperCommand) "
-                f"bypass it: only commands on {self.params.command_input} are held back"
+                f"bypass it: only commands on {self.params.command_input} are held back. Give it "
+                "an 'action_input' and an 'action_output'"
             )
-        elif self.entity.real:
+        elif self.entity.real and not self._guards:
             found.append("it is only mirrored: no command or trajectory action is held back")
         return found
 
@@ -101,15 +117,23 @@ class ActuatorArray(Behaviour):
         self._arm = Arm(self.entity, self.params)
         self._real = RealArm(self._arm, self) if self.entity.real else None
         self._joined = -math.inf  # when the robot's own states last came, in steady seconds
-        self.world.prepare(contacts=bool(self._real and self.params.command_output))
+        self._server = None if self._real else Serving(self, self._arm)
+        self.world.prepare(contacts=self._guards)
 
     def respond(self, stimulus: Stimulus) -> Outcome | None:
+        if self._server and stimulus.port == "action_input":
+            self._server.take(ActionEvent.of(stimulus.message))
+            return None
         if self._real is None:
             self._answer_virtually(stimulus)
             return None
         if stimulus.port == "input":
             self._real.measure(stimulus.message)
             self.publish("output", UNCHANGED)
+        elif stimulus.port == "action_input":
+            self._real.request(ActionEvent.of(stimulus.message))
+        elif stimulus.port == "action_output_replies":
+            self._real.hear(ActionEvent.of(stimulus.message))
         else:
             self._real.command(stimulus.message)
         return self._real.memory.outcome
@@ -120,6 +144,8 @@ class ActuatorArray(Behaviour):
     def watch(self) -> None:
         if self._real:
             self._real.watch()
+        elif self._server:
+            self._server.watch()
 
     def fail(self, stimulus: Stimulus, failure: Failed) -> None:
         # A virtual arm is its own controller, which runs on after a trajectory that it refuses.
@@ -130,8 +156,9 @@ class ActuatorArray(Behaviour):
 
     def stop(self) -> None:
         if self._real:
-            self._real.halt()
-        else:
+            self._real.halt("it was deactivated, or refused a command")
+        elif self._server:
+            self._server.stop()
             self.tell(Command([], [], []))
 
     def stop_command(self) -> StopCommand | None:
@@ -194,14 +221,14 @@ class ActuatorArray(Behaviour):
         """What carries the arm must answer for its own motion."""
         carried = any(entity.mobile_itself for entity in self.entity.lineage)
         other = world.scene[contact.other].assembly
-        vetted = not self.entity.real or (self.params.command_output and not other.real)
+        vetted = not self.entity.real or (self._guards and not other.real)
         return Outcome.full(HELD_BACK) if vetted and not (carried or other.mobile_itself) else None
 
     def _share(self, world: WorldHandle) -> None:
         shared = {"carries": self.state.get("carries"), "ghosts": self.latest.get("ghosts")}
         if self._virtual:
             motion = {"positions": self.state["positions"], "speeds": self._virtual.speeds}
-            shared |= motion | {"time": world.time}
+            shared |= motion | {"time": world.time, "ended": self._virtual.ended}
         if self._virtual or self._arm.gripper or self.params.keep_out:
             world.share(shared)
 

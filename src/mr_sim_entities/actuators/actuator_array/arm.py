@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, ValidationError
 
@@ -48,10 +48,29 @@ class ArmParameters(StreamParameters):
     )
     output: Topic | None = Field(None, description="JointState, for the client.")
     command_input: Topic | None = Field(
-        None, description="Positions from the client, as JointTrajectory or JointState."
+        None, description="From the client: JointTrajectory, JointState or Float64MultiArray."
     )
     command_output: Topic | None = Field(
         None, description="The same type, to the real controller. A virtual array ignores it."
+    )
+    array: Literal["position", "velocity"] | None = Field(
+        None, description="What a Float64MultiArray command holds, in the order of `joints`."
+    )
+    action_input: Topic | None = Field(None, description="The action that it serves to the client.")
+    action_output: Topic | None = Field(
+        None, description="The real controller's action. A virtual array ignores it."
+    )
+    action_type: Literal["FollowJointTrajectory", "GripperCommand", "ParallelGripperCommand"] = (
+        Field("FollowJointTrajectory", description="Of both actions. A gripper's is for one joint.")
+    )
+    allow_stalling: bool = Field(
+        False, description="As the gripper controller's: a goal that stalls succeeds."
+    )
+    deceleration: float = Field(
+        3.0, gt=0, le=1e4, description="Of any joint before a touch, in rad/s² or m/s²."
+    )
+    latency: float = Field(
+        0.1, ge=0.01, le=5, description="Seconds until a velocity command shows in `input`."
     )
     joints: list[str] | None = Field(
         None, min_length=1, description="Those that it drives. By default all that move."
@@ -103,6 +122,10 @@ def driven_joints(entity: Entity, params: ArmParameters) -> list[str]:
     if not entity.rest:
         raise InputError("its URDF has no joint that moves")
     names = list(dict.fromkeys(params.joints or entity.rest))
+    if params.array and not params.joints:
+        raise InputError("an 'array' needs 'joints', in the order of the controller's")
+    if params.action_type != "FollowJointTrajectory" and len(names) != 1:
+        raise InputError(f"{params.action_type} moves one joint. Name it alone in 'joints'")
     limited = [name for given in params.effectors for name in given.get("joints") or ()]
     for wanted, known in ((names, list(entity.rest)), (params.gripper + limited, names)):
         for name in wanted:
@@ -140,13 +163,14 @@ class Arm:
             end_velocity=entity.real if end_velocity is None else end_velocity,
             effort=entity.real,
             lateness=_CLOCK_ERROR if entity.real else 0.0,
+            array=params.array,
         )
         self.gripper = None
         if params.gripper:
             self.gripper = Gripper(self.linkage, params.gripper, params.grip_tolerance)
         kinds = [(find_effector(given["type"]), given) for given in params.effectors]
         self._effectors = [kind(kind.Params.model_validate(given)) for kind, given in kinds]
-        self._real = entity.real
+        self._real, self.unlimited = entity.real, entity.real and not params.effectors
         self._gives: dict[str, float] = {}
         for sensor in force_sensors(entity):
             assert isinstance(sensor.params, ForceTorque.Params)

@@ -17,6 +17,7 @@ from .plan import Plan
 
 HORIZON = 0.5  # seconds of a plan that are checked again as it runs
 HELD_BACK = "held back at contact"
+GRIPPING = "the gripper is stopped"
 KEPT_OUT = "held back at a keep-out zone"
 _SLOP = 0.0002  # metres of overlap that do not stop a plan, so that it can slide along a surface
 _SHORTEST, _LONGEST, _FINEST = 0.004, 0.05, 2e-5  # strides, in metres
@@ -39,6 +40,7 @@ class _Stop(NamedTuple):
     segment: int
     share: float
     other: str | None  # None where the plan is too long to follow any further
+    mine: str = ""
 
 
 class Clearance:
@@ -57,7 +59,13 @@ class Clearance:
         self._place, scene = linkage.placer(world.pose), world.scene
         self._carried = [c for c in world.handling.carried if self._top in scene[c.palm].lineage]
         lengths = (math.hypot(*c.pose.xyz) + radius(scene[c.body]) for c in self._carried)
-        self._sweeps = linkage.sweeps(max(lengths, default=0.0))
+        self.sweeps = linkage.sweeps(max(lengths, default=0.0))
+        self.slop = _SLOP
+        self.touching = ""  # the part of the arm that ended the last plan
+
+    def room(self, within: float) -> float:
+        """Metres that any part may move before it could meet something, up to ``within``."""
+        return min([within, *self._gaps(self._positions, within).values()])
 
     def vet(self, plan: Plan, until: float = math.inf) -> tuple[Plan, Outcome | None]:
         """The part of a plan that is free, as far as can be told up to a time, and what ends it."""
@@ -68,11 +76,11 @@ class Clearance:
             ahead = until if still else min(until, plan.times[0] + HORIZON)
             if (stop := self._follow(fingers, self._finger_gaps, ahead)) and stop.other:
                 plan = plan.clamped(_closing_limits(fingers, stop), stop.segment + 1)
-                outcome = Outcome.full("the gripper is stopped", stop.other)
+                outcome = Outcome.full(GRIPPING, stop.other)
         stop = self._follow(plan, self._gaps, until)
         if stop is None:
             return plan, outcome
-        cut = plan.cut(stop.segment, stop.share)
+        cut, self.touching = plan.cut(stop.segment, stop.share), stop.mine
         if stop.other is None:
             if cut.times[-1] > plan.times[0] + HORIZON:
                 return plan, outcome
@@ -108,19 +116,19 @@ class Clearance:
                 return None
             along = min(along + max(room, _SHORTEST), end)
             gaps = probe(along, min(end - along, _LONGEST))
-            if other := _deepened(gaps, allowed, _SLOP):
+            if pair := _deepened(gaps, allowed, self.slop):
                 while along - free > _FINEST:
                     middle = (free + along) / 2
                     blocked = _deepened(probe(middle), allowed, 0.0)
                     free, along = (free, middle) if blocked else (middle, along)
-                return _Stop(*locate(free), other)
+                return _Stop(*locate(free), pair[1], pair[0])
             if not _deepened(gaps, allowed, 0.0):
                 free, allowed = along, gaps
         return _Stop(*locate(along), None)
 
     def _lengths(self, plan: Plan) -> list[float]:
         """At each point, the most metres that any part of the arm has moved."""
-        sweeps = [self._sweeps[name] for name in plan.names]
+        sweeps = [self.sweeps[name] for name in plan.names]
         points = np.array(plan.points)
         return [0.0, *(np.abs(points[1:] - points[:-1]) @ sweeps).cumsum().tolist()]
 
@@ -175,9 +183,9 @@ def _length_at(plan: Plan, lengths: list[float], time: float) -> float:
     return Plan([""], plan.times, [[length] for length in lengths]).at(time)[""]
 
 
-def _deepened(gaps: Gaps, before: Gaps, slop: float) -> str | None:
+def _deepened(gaps: Gaps, before: Gaps, slop: float) -> tuple[str, str] | None:
     deeper = (p for p, gap in gaps.items() if gap < min(before.get(p, 0.0) - 1e-6, -slop))
-    return next((other for _, other in deeper), None)
+    return next(deeper, None)
 
 
 def _closing_limits(fingers: Plan, stop: _Stop) -> dict[str, Limits]:

@@ -27,6 +27,7 @@ _LARGEST = 1e9  # radians or metres, and those per second
 _AT_REST = float(np.finfo(np.float32).eps)  # the controller's bound on a last point's velocity
 _SURELY_SHORTER = 3.0  # radians that a continuous joint goes the short way, however it is measured
 _NONE = np.zeros(0)
+Float64MultiArray = ros.std_msgs__msg__Float64MultiArray
 
 
 class Command(NamedTuple):
@@ -38,6 +39,8 @@ class Command(NamedTuple):
     velocities: Sequence[list[float]] = ()
     accelerations: Sequence[list[float]] = ()
     is_trajectory: bool = False  # It replaces all that runs. A setpoint leaves other joints alone.
+    is_velocity: bool = False  # Its one point holds velocities.
+    goal: str = ""  # the id of the action's goal that it is
 
     def plan(
         self,
@@ -97,13 +100,19 @@ class Controller(NamedTuple):
     end_velocity: bool
     effort: bool
     lateness: float  # seconds by which a trajectory's end may have passed
+    array: str | None  # what a Float64MultiArray holds
 
     def read(self, message: Message, now: int) -> Command:
         """With times from now. Raises ``Failed`` if it cannot be followed. It may be empty."""
         if isinstance(message, JointState):
             command = Command(list(message.name), [0.0], [message.position.tolist()])
-        else:
+        elif isinstance(message, JointTrajectory):
             command = _waypoints(message, now)
+        elif self.array is None:
+            raise Failed("an array of numbers came", "set 'array' to 'position' or 'velocity'")
+        else:
+            command = Command(list(self.joints), [0.0], [message.data.tolist()])
+            command = command._replace(is_velocity=self.array == "velocity")
         names, points = command.names, command.points
         for name in names:
             if name not in self.joints:
@@ -183,3 +192,11 @@ def joint_trajectory(plan: Plan, soonest: float, continuous: Collection[str]) ->
         kind = ros.trajectory_msgs__msg__JointTrajectoryPoint
         points.append(kind(np.array(point, np.float64), _NONE, _NONE, _NONE, span))
     return JointTrajectory(header(0, ""), plan.names, points)
+
+
+def array_of(names: Sequence[str], values: Sequence[float]) -> Message:
+    """A forward controller's command. It ignores the labels, which tell the watchdog the joints."""
+    labels = [ros.std_msgs__msg__MultiArrayDimension(name, 1, 1) for name in names]
+    return Float64MultiArray(
+        ros.std_msgs__msg__MultiArrayLayout(labels, 0), np.array(values, float)
+    )

@@ -10,6 +10,7 @@ import numpy as np
 from mr_sim_core.api import Limits
 
 _AS_NEAR = 0.001  # metres within which two parts of a path are equally near a position
+_BRAKING_STEP, _MOST_STEPS = 0.02, 200  # seconds at each speed while braking, and how many speeds
 
 
 class Plan(NamedTuple):
@@ -98,3 +99,18 @@ class Plan(NamedTuple):
         short = (np.abs(np.diff(self.points, axis=0)) / speeds).max(axis=1) - np.diff(self.times)
         later = self.times[1:] + np.where(short > 1e-6, short, 0.0).cumsum()
         return self._replace(times=self.times[:1] + later.tolist())
+
+    def braked(self, deceleration: float) -> "Plan":
+        """On the same path, slowing to rest at its end so that no joint brakes harder than this."""
+        points, spans = np.array(self.points), np.diff(self.times)
+        moves = np.abs(np.diff(points, axis=0)).max(axis=1)
+        gone, knots = np.r_[0, moves.cumsum()], np.arange(len(points))
+        fastest = (moves / np.maximum(spans, 1e-9)).max()
+        steps = np.arange(1, min(fastest / deceleration / _BRAKING_STEP, _MOST_STEPS))
+        marks = gone[-1] - deceleration / 2 * (steps * _BRAKING_STEP) ** 2
+        places = np.union1d(knots, np.interp(marks[marks > 0], gone, knots))
+        left = np.sqrt(2 / deceleration * np.maximum(gone[-1] - np.interp(places, knots, gone), 0))
+        spans = np.maximum(np.diff(np.interp(places, knots, self.times)), -np.diff(left))
+        columns = [np.interp(places, knots, column) for column in points.T]
+        times = self.times[0] + np.r_[0, spans.cumsum()]
+        return Plan(self.names, times.tolist(), np.transpose(columns).tolist())

@@ -1,17 +1,20 @@
 """The step part of a virtual actuator array, which moves its links."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
 from mr_sim_core.api import Failed, Outcome, WorldHandle
 from mr_sim_entities.shared.handling import Handling
 
+from .action_types import Block
 from .arm import Arm, ArmParameters, superseded
 from .clearance import ArmObstacles
 from .joint_trajectory import Command
 from .plan import Plan
 
 _MOST_PENDING = 1000
+_LONGEST = 3600.0  # seconds that a command of velocities is followed for
 
 
 class VirtualArm:
@@ -26,6 +29,7 @@ class VirtualArm:
         for key in ("pending", "plans"):
             state[key] = [plan for plan in state.get(key, ()) if set(plan[0]) <= set(arm.names)]
         self.outcome: Outcome | None = None
+        self.ended: tuple[str, Block | None] = "", None  # the last goal, and what blocked it
         self._move(state["positions"])
 
     def take(self, command: Command) -> None:
@@ -44,18 +48,28 @@ class VirtualArm:
         for plan in state["plans"]:
             ends = [positions[name] for name in plan.names], list(plan.at(now).values())
             stride = Plan(plan.names, [before, now], list(ends))
-            allowed, stop = self._arm.clearance(self._surroundings(), positions).vet(stride)
+            clearance = self._arm.clearance(self._surroundings(), positions)
+            allowed, stop = clearance.vet(stride)
+            if stop:
+                state["block"] = Block(stop.reason, clearance.touching, *stop.others[:1])
             positions |= allowed.at(now)
             self.outcome = stop or self.outcome
             if allowed.times[-1] == now < plan.times[-1]:
                 running.append(plan)
         state["plans"] = running
+        if not running and state.get("goal"):
+            self.ended = state.pop("goal"), state.get("block")
         self._move(positions)
 
     def _begin(self, queued: Command, time: float) -> None:
         arm, positions = self._arm, self._state["positions"]
         command = queued._replace(times=queued.times[1:])
         plans = superseded(self._state["plans"], command)
+        if command.is_velocity:
+            command = self._onwards(command, time)
+        # As in the controller, a goal outlasts a command on the topic that replaces its path.
+        self._state["goal"] = command.goal or self._state.get("goal", "")
+        self._state["block"] = None
         if command.points:
             wraparound = arm.wraparound if command.is_trajectory else ()
             try:
@@ -65,7 +79,20 @@ class VirtualArm:
                 return
             limits = arm.limits(plan.names, positions)
             plans.append(plan.clamped(limits).slowed(limits))
+            if command.is_trajectory and math.dist(plans[-1].points[-1], plan.points[-1]) > 1e-6:
+                self._state["block"] = Block("outside the range of a joint")
         self._state["plans"], self.outcome = plans, None
+
+    def _onwards(self, command: Command, time: float) -> Command:
+        """Velocities, as a line that ends where the first joint's range does."""
+        positions, seconds = self._state["positions"], _LONGEST
+        limits = self._arm.limits(command.names, positions)
+        moving = {n: v for n, v in zip(command.names, command.points[0], strict=True) if v}
+        for name, speed in moving.items():
+            end = limits[name].upper if speed > 0 else limits[name].lower
+            seconds = min(seconds, max((end - positions[name]) / speed, 0.0))
+        point = [positions[name] + moving.get(name, 0.0) * seconds for name in command.names]
+        return Command(command.names, [time + seconds * bool(moving)], [point])
 
     def _surroundings(self) -> ArmObstacles:
         world, zones = self._world, self._params.keep_out
