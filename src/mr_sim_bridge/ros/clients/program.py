@@ -21,9 +21,6 @@ from mr_sim_core.scene.files import shipped
 _MOST_KEPT = 2**22  # bytes, from the end of its output
 _TAIL_LINES = 15
 _LAUNCH_OPTIONS_WITH_VALUE = ("--launch-prefix", "--launch-prefix-filter")
-_ANNOUNCEMENTS = """<builtin><discovery_config><initialAnnouncements>
-<count>30</count><period><sec>0</sec><nanosec>100000000</nanosec></period>
-</initialAnnouncements></discovery_config></builtin>"""
 # `ros2 launch` outlives a node that crashes, and exits with 0 once all have.
 _NODE_DIED = re.compile(r"\[ERROR\] \[(\S+)\]: process has died \[pid \d+, exit code (-?\d+)")
 
@@ -50,7 +47,6 @@ class Program:
         self._check(spec.command[0], Path(spec.folder), environment)
         scratch = Path(tempfile.mkdtemp(prefix="mr_sim_client_"))
         words, variables = self._command(scratch)
-        variables |= _quick_discovery(environment, scratch)
         self._log, self._read, self._kept = tempfile.TemporaryFile("a+b"), 0, ""  # noqa: SIM115
         keeper = Path(__file__).with_name("keeper.py")
         self._process = subprocess.Popen(
@@ -150,16 +146,6 @@ class Program:
         }
         variables = {"MR_SIM_CLIENT": json.dumps(wrapped), "OVERRIDE_LAUNCH_PROCESS_OUTPUT": "both"}
         return [*options, str(shipped("launch", "client.launch.py"))], variables
-
-
-def _quick_discovery(environment: Mapping[str, str], scratch: Path) -> dict[str, str]:
-    """Our Fast DDS profile, with more announcements. Discovery would else take three seconds."""
-    for variable, file in environment.items():
-        if re.fullmatch("FAST(DDS|RTPS)_DEFAULT_PROFILES_FILE", variable):
-            text = Path(file).read_text().replace("</rtps>", f"{_ANNOUNCEMENTS}</rtps>")
-            (scratch / "fastdds.xml").write_text(text)
-            return {variable: str(scratch / "fastdds.xml")}
-    return {}
 
 
 def _fate(status: int) -> str:
