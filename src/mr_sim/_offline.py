@@ -2,14 +2,14 @@
 
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tqdm import tqdm
 
 from mr_sim._descriptions import from_bag
-from mr_sim._provenance import run_files
+from mr_sim._provenance import run_files, verdict_files
 from mr_sim.clients.loading import ControllerError, load_controller
 from mr_sim.processes.programs import programs
 from mr_sim_bridge.bags import BagReader, BagWriter, Channel
@@ -115,6 +115,7 @@ def simulate(
     humble: bool = False,
     force: bool = False,
     progress: bool = False,
+    _watch: Callable[[Lockstep], AbstractContextManager[Any]] | None = None,
 ) -> Summary:
     """Runs a scene in lockstep with its stand-in and clients, for ``duration`` seconds.
 
@@ -134,18 +135,29 @@ def simulate(
 
     with ExitStack() as stack:
         run = _lockstep(loaded, sink, bool(output or on_message), stack)
-        times, world_recorder, writer = run.run(duration), None, None
+        watched = stack.enter_context(ExitStack())
+        source = _watch and watched.enter_context(_watch(run))
+        times, world_recorder, writer = (source.slices if source else run.run)(duration), None, None
         if output is not None:
             writer = stack.enter_context(BagWriter(output, force=force, humble=humble))
             for name, text in run_files(loaded, Names(), "sim").items():
                 writer.attach(name, text)
             recorder, world_recorder = Recorder(writer), WorldRecorder(writer, run)
             times = world_recorder.follow(times)
-        run_through(times, run.now, run.now + duration * SECOND, progress)
+        with watched:
+            run_through(
+                source.paced(times) if source else times,
+                run.now,
+                run.now + duration * SECOND,
+                progress,
+            )
         saved = None if snapshot is None or run.clients.failure else run.execute("snapshot")
         summary = run.finish()
         if world_recorder:
             world_recorder.write(run.now)
+        for name, text in verdict_files(summary.expectations).items():
+            if writer:
+                writer.attach(name, text)
         _keeping_output(summary, writer)
     if snapshot is not None and saved:
         yaml_text.save(Path(snapshot), saved, force=force)

@@ -4,13 +4,16 @@ import importlib.metadata
 import json
 import os
 import platform
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from functools import cache
 from pathlib import Path
 
 from mr_sim import __version__
-from mr_sim_bridge.bags.staging import RUN, RUN_FORMAT, SCENE
+from mr_sim_bridge.bags.staging import RUN, RUN_FORMAT, SCENE, VERDICTS
 from mr_sim_core.errors import InputError
+from mr_sim_core.expect.verdict import Verdict
 from mr_sim_core.names import Names
 from mr_sim_core.plain_data import plain
 from mr_sim_core.scene import yaml_text
@@ -34,6 +37,12 @@ def run_files(scene: Scene, names: Names, command: str) -> dict[str, str]:
     }
     data = plain({"version": 1, **portable(scene, scene.document.data)})
     return {RUN: json.dumps(about, indent=2) + "\n", SCENE: yaml_text.dump(data)}
+
+
+def verdict_files(verdicts: Sequence[Verdict]) -> dict[str, str]:
+    """What a recorded run gains at its end, by name."""
+    text = json.dumps([asdict(verdict) for verdict in verdicts], indent=2, default=plain)
+    return {VERDICTS: f"{text}\n"} if verdicts else {}
 
 
 def recorded_names(folder: Path) -> Names | None:

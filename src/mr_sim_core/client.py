@@ -98,6 +98,19 @@ class WorldClient:
             scene = portable(loaded, loaded.document.data)
         self.call("restore", dict(scene))
 
+    def save(self, file: str | os.PathLike[str], *, force: bool = False) -> list[str]:
+        """Writes the scene's own file with the edits made to it. Returns what it could not keep."""
+        from mr_sim_core.scene.writing import save_scene
+
+        return save_scene(self.call("edited"), Path(file), force=force)
+
+    def undo(self) -> str:
+        """Takes back the last edit, and says which."""
+        return self.call("undo")
+
+    def redo(self) -> str:
+        return self.call("redo")
+
     def pause(self) -> None:
         self.call("pause")
 

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
+from scipy.spatial.transform import Rotation
 
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.web.access import Access
@@ -93,9 +94,9 @@ def until(condition, meanwhile=lambda: time.sleep(0.02), timeout=PATIENCE):
 
 
 @contextmanager
-def serving(source, access=None):
+def serving(source, access=None, save_in=None):
     stop = threading.Event()
-    with Console(source, access or Access()) as console:
+    with Console(source, access or Access(), save_in) as console:
         thread = threading.Thread(target=console.serve, args=(stop,))
         thread.start()
         try:
@@ -108,8 +109,8 @@ def serving(source, access=None):
 class Page:
     """It notes every address that it asks for, and every error of its scripts."""
 
-    def __init__(self, browser, link):
-        self.page = page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
+    def __init__(self, browser, link, size=(WIDTH, HEIGHT)):
+        self.page = page = browser.new_page(viewport={"width": size[0], "height": size[1]})
         self.asked, self.errors = [], []
         page.set_default_timeout(1000 * PATIENCE)
         page.on("request", lambda request: self.asked.append(request.url))
@@ -119,7 +120,7 @@ class Page:
         page.add_init_script(_FEW_FRAMES)
         page.goto(f"{link}{'&' if '?' in link else '?'}fixedDpr=0.5")
         page.add_style_tag(content=".mantine-Notification-root { display: none !important }")
-        self.panel("tree").wait_for()
+        self.panel("status").wait_for()
 
     def panel(self, name):
         return self.page.locator(f"[data-panel={name}]")
@@ -143,7 +144,23 @@ class Page:
         self.page.keyboard.press("Enter")
 
     def press(self, name, role="button"):
-        self.page.get_by_role(role, name=name).click()
+        self.page.get_by_role(role, name=name, exact=True).locator("visible=true").click()
+
+    def choose(self, label, option):
+        self.field(label).first.click()
+        self.page.get_by_role("option", name=option, exact=isinstance(option, str)).click()
+
+    def click_floor(self, camera, x, y):
+        """Clicks where a viewer's camera shows a point of the floor."""
+        box = self.page.locator("canvas").first.bounding_box()
+        turn = Rotation.from_quat(np.roll(camera.wxyz, -1))
+        right, down, ahead = turn.inv().apply(np.subtract((x, y, 0), camera.position))
+        scale = box["height"] / 2 / np.tan(camera.fov / 2) / ahead
+        middle = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.mouse.click(middle[0] + right * scale, middle[1] + down * scale)
+
+    def alarm(self, text):
+        self.page.locator("#mr-alarm").filter(has_text=text).wait_for()
 
     def view(self):
         """The pixels of the 3D view."""

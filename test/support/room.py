@@ -101,13 +101,13 @@ class World(LocalWorld):
 class Served:
     """A server on a thread of its own. ``room`` and ``world`` are those of the first scene."""
 
-    def __init__(self, folder, scenes, topics=(), rate=30, token=None, tls=None):
+    def __init__(self, folder, scenes, topics=(), rate=30, token=None, tls=None, port=0):
         self.rooms = [
             Room(WorldThread(name, World(load_scene(scene), topics)), folder)
             for name, scene in scenes.items()
         ]
         self.room, self.world = self.rooms[0], self.rooms[0].link.world
-        self.server = RoomServer(self.rooms, Access(token=token), rate, tls)
+        self.server = RoomServer(self.rooms, Access(port=port, token=token), rate, tls)
         self._running = True
         self._thread = threading.Thread(target=lambda: asyncio.run(self._serve()))
 

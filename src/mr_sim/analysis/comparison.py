@@ -11,13 +11,14 @@ import numpy as np
 
 from mr_sim import __version__
 from mr_sim.analysis import placing
+from mr_sim.analysis.differences import differences
 from mr_sim.analysis.measures import motion, pairing, people, shape
 from mr_sim.analysis.measures.pose_error import pose_errors
 from mr_sim.analysis.measures.statistics import average, summary
 from mr_sim.analysis.placing import GeoOrigin
 from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
-from mr_sim_core.tables.trajectory import Floats
+from mr_sim_core.tables.trajectory import Floats, travelled
 
 if TYPE_CHECKING:
     from mr_sim_core.scene.tree import Scene
@@ -65,12 +66,44 @@ class Comparison:
         self._shapes = {run: shape.PathShape(path.xyz) for run, path in self._paths.items()}
         self.along, points = pairing.pair_up([*self._paths.values()], self.settings.pair or "path")
         self._points = dict(zip(self.runs, points, strict=True))
+        outside = pairing.known_at(
+            [*self._paths.values()], self.settings.pair or "path", self.along
+        )
+        self._outside = dict(zip(self.runs, outside, strict=True))
+        self.known = self._known(*self.runs)
+        self.differences = differences(self.sets)
+        self._explain_holes()
         self._explain_spans()
         self.figures = self._measure(moves)
 
     def points(self, runs: RunSet) -> Floats:
         """Where each run of a set is at each of ``along``."""
         return np.array([self._points[run] for run in runs.runs])
+
+    def drawn(self, runs: RunSet) -> Floats:
+        """As ``points``, but NaN where any run has a hole."""
+        return np.where(self.known[:, None], self.points(runs), np.nan)
+
+    def _known(self, *runs: Run) -> Any:
+        """Which of ``along`` are in no hole of some runs. If none is, they cannot be compared."""
+        known = np.logical_and.reduce([self._outside[run] for run in runs])
+        return known if known.any() else ~known
+
+    def _explain_holes(self) -> None:
+        for run in self.runs:
+            if run.path.times is not None and len(holes := run.path.holes):
+                times = run.path.times - run.path.times[0]
+                spans = [f"{times[row]:.1f} to {times[row + 1]:.1f} s" for row in holes[:5]]
+                more = f", and in {len(holes) - 5} more holes" * (len(holes) > 5)
+                self.notes.append(
+                    f"{run.name} has no poses from {', '.join(spans)}{more}. Lengths, speeds, "
+                    "RMSD, closest points and RPE leave that out. The Fréchet distance needs "
+                    "whole paths, and crosses it in a straight line."
+                )
+        if not np.logical_and.reduce([*self._outside.values()]).any():
+            self.notes.append(
+                "The holes leave no point that all runs share, so means include them."
+            )
 
     def _settle(self, given: Settings) -> Settings:
         """The settings, with what was left open decided by the runs."""
@@ -124,11 +157,14 @@ class Comparison:
             "sets": [
                 {
                     "name": each.name,
-                    "spread": float(pairing.spread(self.points(each)).mean()),
+                    "spread": float(
+                        pairing.spread(self.points(each))[self._known(*each.runs)].mean()
+                    ),
                     "runs": [self._describe(run, moves.get(run)) for run in each.runs],
                 }
                 for each in self.sets
             ],
+            "differences": self.differences,
             "notes": self.notes,
         }
 
@@ -150,20 +186,38 @@ class Comparison:
             "reference": first.name,
             "set": other.name,
             **{key: average([pair[key] for pair in pairs]) for key in MEASURES},
-            "mean_paths": summary(pairing.between_means(self.points(first), self.points(other))),
+            "mean_paths": summary(
+                pairing.between_means(self.points(first), self.points(other))[
+                    self._known(*first.runs, *other.runs)
+                ]
+            ),
             "pairs": pairs,
         }
 
     def _pair(self, reference: Run, run: Run) -> dict[str, Any]:
         shapes = self._shapes[reference], self._shapes[run]
+        known = self._known(reference, run)
         return {
             "reference": reference.name,
             "run": run.name,
-            "rmsd": pairing.rmsd(self._points[reference], self._points[run]),
-            "closest": shape.closest(*shapes),
+            "rmsd": pairing.rmsd(self._points[reference][known], self._points[run][known]),
+            "closest": shape.closest(self._beside(reference, run), shapes[1]),
             "frechet": shape.frechet(*shapes),
             **pose_errors(self._paths[reference], self._paths[run], self.settings.max_dt),
         }
+
+    def _beside(self, reference: Run, run: Run) -> shape.PathShape:
+        """The reference, without the points that are paired with a hole of the run."""
+        path, other = self._paths[reference], self._paths[run]
+        if not len(other.holes):
+            return self._shapes[reference]
+        distances = travelled(path.xyz)
+        at = distances / (distances[-1] or 1)
+        if self.settings.pair == "time" and path.times is not None:
+            span = pairing.common_span([*self._paths.values()])
+            at = path.times - (span[0] if span else path.times[0])
+        kept = np.interp(at, self.along, self._outside[run]) > 0.5
+        return shape.PathShape(path.xyz[kept]) if kept.any() else self._shapes[reference]
 
     def _explain_spans(self) -> None:
         span = pairing.common_span([*self._paths.values()])

@@ -146,7 +146,10 @@ def setting(figures: Figures) -> str:
 
 def as_text(figures: Figures) -> str:
     tables = (make(figures) for make in (runs, measures, meetings, motions))
-    return "\n\n".join(_aligned(table) for table in tables if table.rows)
+    blocks = [_aligned(table) for table in tables if table.rows]
+    if lines := ["".join(filter(str.isprintable, line)) for line in figures["differences"]]:
+        blocks.insert(0, "\n  ".join(["The runs come from different scenes or settings:", *lines]))
+    return "\n\n".join(blocks)
 
 
 def _aligned(table: ReportTable) -> str:

@@ -54,7 +54,25 @@ def add_server(parser: argparse.ArgumentParser, name: str, what: str) -> None:
     parser.add_argument(f"--{name}", nargs="?", const="", metavar="HOST:PORT", help=f"serve {what}")
 
 
-def add_output_bag(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-o", "--output", required=True, metavar="OUT", help="the bag to write")
+def add_save_in(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--save-in", metavar="DIR", help="the one folder in which the console may save scenes"
+    )
+
+
+def save_folder(options: argparse.Namespace) -> Path | None:
+    from mr_sim_core.errors import InputError
+
+    if options.save_in is None:
+        return None
+    if getattr(options, "console", "") is None:
+        raise InputError("--save-in goes with --console.")
+    if not Path(options.save_in).is_dir():
+        raise InputError(f"--save-in needs a folder that exists, and {options.save_in} is none.")
+    return Path(options.save_in).resolve()
+
+
+def add_output_bag(parser: argparse.ArgumentParser, required: bool = True) -> None:
+    parser.add_argument("-o", "--output", required=required, metavar="OUT", help="the bag to write")
     parser.add_argument("--force", action="store_true", help="replace OUT if it exists")
     parser.add_argument("--humble", action="store_true", help="write a bag that Humble can read")

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from mr_sim.cli._common import add_ros_arguments
+from mr_sim.cli._common import add_ros_arguments, add_save_in, save_folder
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="by default 127.0.0.1:8080. Beyond this machine, viewers need the token in the link",
     )
     parser.add_argument("--stand-in", action="store_true", help="the graph was run with --stand-in")
+    add_save_in(parser)
     add_ros_arguments(parser, "the graph's namespace (-r __ns:=/robot) and remappings")
 
 
@@ -29,6 +30,8 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim_core.errors import InputError
 
     names = graph_names(RosArguments.parse(options.ros_args), options.stand_in)
+    if options.bag and options.save_in:
+        raise InputError("--save-in goes with a running world. A recording cannot be edited.")
     if options.bag:
         given = options.ros_args or options.stand_in
         names = names if given else recorded_names(options.bag) or names
@@ -36,5 +39,5 @@ def run(options: argparse.Namespace) -> int:
     elif options.scene:
         raise InputError("--scene goes with a recorded RUN. A running world serves its own scene.")
     else:
-        show_live(names, options.address)
+        show_live(names, options.address, save_folder(options))
     return 0

@@ -7,7 +7,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from mr_sim.cli._common import add_ros_arguments, add_scene, add_server, scene_of
+from mr_sim.cli._common import (
+    add_ros_arguments,
+    add_save_in,
+    add_scene,
+    add_server,
+    save_folder,
+    scene_of,
+)
 from mr_sim.cli._verdict import add_junit, check_run_outputs, conclude
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
@@ -43,12 +50,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_junit(parser)
     parser.add_argument("--force", action="store_true", help="replace DIR and FILE if they exist")
     add_server(parser, "console", "the console, in a browser")
+    add_save_in(parser)
     add_server(parser, "room", "the shared room, for people and operators")
     add_server(parser, "listen", "the text protocol, for controllers without ROS")
     add_ros_arguments(parser, "remappings, a namespace (-r __ns:=/robot), parameters and logging")
 
 
 def run(options: argparse.Namespace) -> int:
+    from mr_sim._provenance import verdict_files
     from mr_sim.processes.environment import dds_profile, journal_folder, require_ros
     from mr_sim.processes.judging import JudgedRun
     from mr_sim.processes.layout import Graph
@@ -57,11 +66,12 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim.processes.servers import requested, servers
     from mr_sim.processes.supervisor import CLIENT_FAILED
     from mr_sim_bridge.ros.arguments import RosArguments
+    from mr_sim_core.outputs import write_atomically
 
     asked = [key for key in ("duration", "record", "junit") if getattr(options, key) is not None]
     if asked and options.process is not None:
         raise InputError(f"--{asked[0]} is for a whole run, and cannot go with --process.")
-    ros = RosArguments.parse(options.ros_args)
+    ros, save_in = RosArguments.parse(options.ros_args), save_folder(options)
     scene = _scene(options, Names(ros.namespace, ros.remaps))
     require_ros()
     if options.process is None:
@@ -75,7 +85,9 @@ def run(options: argparse.Namespace) -> int:
     with ExitStack() as stack:
         stack.enter_context(claim(graph, options.process, ros))
         _name_what_is_unused(options, graph)
-        stack.enter_context(servers(requested(options), options.scene, ros, options.stand_in))
+        stack.enter_context(
+            servers(requested(options), options.scene, ros, options.stand_in, save_in)
+        )
         if judged_run is None:
             status = run_graph(graph, options.process, ros)
             return 1 if status == CLIENT_FAILED else status
@@ -88,7 +100,12 @@ def run(options: argparse.Namespace) -> int:
         problems.append("a process of the graph kept ending")
     elif status == CLIENT_FAILED:
         problems.append("a client failed; the cause and the end of its output are above")
-    return 2 if status == 2 else conclude(options, judged_run.summary(problems), options.record)
+    if status == 2:
+        return 2
+    summary = judged_run.summary(problems)
+    for name, text in verdict_files(summary.expectations).items() if options.record else ():
+        write_atomically(Path(options.record, name), text, durable=False)
+    return conclude(options, summary, options.record)
 
 
 def _scene(options: argparse.Namespace, names: Names) -> "Scene":

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import sys
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ _SIMPLE = {
     "pause": "stop scenario time, and hold every guarded robot",
     "resume": "end a pause",
     "reset": "go back to the scene that the world began with",
+    "restart": "start the scenario again, and keep the edits",
+    "undo": "take back the last edit",
+    "redo": "make the edit again that was last taken back",
     "hold": "hold every guarded robot, while the world runs on",
     "unhold": "end a hold",
     "start": "start a scenario that waits to be started",
@@ -40,9 +44,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("remove", "remove entities, behaviours or values", _remove, "PATH"),
     ):
         action(name, text, act).add_argument("words", nargs="+", metavar=words)
-    snapshot = action("snapshot", "save the world as a scene", _snapshot)
-    snapshot.add_argument("-o", "--output", required=True, metavar="FILE", help="the file to write")
-    snapshot.add_argument("--force", action="store_true", help="replace FILE if it exists")
+    for saver in (
+        action("save", "save the scene's file with the edits made to it", _save),
+        action("snapshot", "save the world as a scene that resumes from now", _snapshot),
+    ):
+        saver.add_argument(
+            "-o", "--output", required=True, metavar="FILE", help="the file to write"
+        )
+        saver.add_argument("--force", action="store_true", help="replace FILE if it exists")
     action("restore", "replace the world with a snapshot or a scene", _restore).add_argument(
         "file", metavar="FILE"
     )
@@ -92,6 +101,11 @@ def _write(world: "WorldClient", options: argparse.Namespace) -> None:
 
 def _remove(world: "WorldClient", options: argparse.Namespace) -> None:
     world.remove(*options.words)
+
+
+def _save(world: "WorldClient", options: argparse.Namespace) -> None:
+    for remark in world.save(options.output, force=options.force):
+        print(f"mr-sim: {remark}", file=sys.stderr)
 
 
 def _snapshot(world: "WorldClient", options: argparse.Namespace) -> None:

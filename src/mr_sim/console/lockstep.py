@@ -1,8 +1,10 @@
 """The console on a lockstep run, for where there is no ROS."""
 
+import signal
 import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 
 from mr_sim.console.opening import announce, preflight
 from mr_sim_bridge.offline.lockstep import Lockstep
@@ -11,13 +13,15 @@ from mr_sim_bridge.web.console.sources.stepped import SteppedSource
 
 
 @contextmanager
-def watching(run: Lockstep, address: str | None, *, wait: bool = False) -> Iterator[SteppedSource]:
+def watching(
+    run: Lockstep, address: str | None, *, wait: bool = False, save_in: Path | None = None
+) -> Iterator[SteppedSource]:
     """Serves the console, and gives a ``run(duration)`` that keeps to the wall clock.
 
     With ``wait``, it first waits until someone has opened the page.
     """
     access, stop, opened = preflight(address), threading.Event(), threading.Event()
-    with closing(SteppedSource(run)) as source, Console(source, access) as console:
+    with closing(SteppedSource(run)) as source, Console(source, access, save_in) as console:
         thread = threading.Thread(target=console.serve, args=(stop,), name="mr_sim_console")
         console.server.on_client_connect(lambda _: opened.set())
         thread.start()
@@ -30,3 +34,16 @@ def watching(run: Lockstep, address: str | None, *, wait: bool = False) -> Itera
         finally:
             stop.set()
             thread.join()
+
+
+@contextmanager
+def until_interrupted(
+    run: Lockstep, address: str | None, *, wait: bool, save_in: Path | None
+) -> Iterator[SteppedSource]:
+    """As ``watching``. Ctrl-C ends the run in good order, so that what it recorded is kept."""
+    with watching(run, address, wait=wait, save_in=save_in) as source:
+        before = signal.signal(signal.SIGINT, lambda *_: source.ended.set())
+        try:
+            yield source
+        finally:
+            signal.signal(signal.SIGINT, before)

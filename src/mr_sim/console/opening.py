@@ -39,7 +39,7 @@ def graph_names(ros: RosArguments, stand_in: bool) -> Names:
     return Names(namespace, ros.remaps, confined=stand_in)
 
 
-def show_live(names: Names, address: str | None) -> None:
+def show_live(names: Names, address: str | None, save_in: Path | None) -> None:
     require_ros()
     access = preflight(address)
     os.environ.update(dds_profile(os.environ))
@@ -54,7 +54,7 @@ def show_live(names: Names, address: str | None) -> None:
             return load_scene(data)
 
     os.nice(5)  # The control loop comes first.
-    _serve(LiveSource(names, load), access)
+    _serve(LiveSource(names, load), access, save_in)
 
 
 def show_recorded(bag: Path, scene: Path | None, names: Names, address: str | None) -> None:
@@ -79,11 +79,11 @@ def announce(link: str) -> None:
     print(f"The console is at {link}", flush=True)
 
 
-def _serve(source: WorldSource, access: Access) -> None:
+def _serve(source: WorldSource, access: Access, save_in: Path | None = None) -> None:
     from mr_sim_bridge.web.console.app import Console
 
     stop = threading.Event()
-    with closing(source), Console(source, access) as console:
+    with closing(source), Console(source, access, save_in) as console:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             signal.signal(number, lambda *_: stop.set())
         announce(console.server.link)

@@ -12,6 +12,7 @@ from pathlib import Path
 from mr_sim._provenance import run_files
 from mr_sim.processes.layout import Graph
 from mr_sim.processes.supervisor import CLIENT_LOG_VARIABLE, Supervisor
+from mr_sim_bridge import changes
 from mr_sim_bridge.bags.staging import CLIENT_LOG, begin_run
 from mr_sim_bridge.diagnostics import ARRAY
 from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE
@@ -65,6 +66,7 @@ def _topics(graph: Graph, ros: RosArguments) -> dict[str, tuple[str, ...]]:
         wirings.append(Wiring(driver, graph.names(f"{STAND_IN}.", ros)))
     topics: dict[str, tuple[str, ...]] = {wirings[0].tf: frames, wirings[0].tf_static: frames}
     topics[names.own(CARRIER)] = (CARRIER_TYPE,)
+    topics[names.own(changes.TOPIC)] = (changes.TYPE,)
     topics |= dict.fromkeys((names.own("interactions"), names.topic("/diagnostics")), (ARRAY,))
     for wire in (wire for wiring in wirings for wire in wiring.wires):
         topics[wire.topic] = tuple(dict.fromkeys((*topics.get(wire.topic, ()), *wire.types)))

@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from mr_sim.processes.supervisor import Supervisor
 from mr_sim_bridge.ros.arguments import RosArguments
@@ -17,7 +18,11 @@ def requested(options: argparse.Namespace) -> dict[str, str]:
 
 @contextmanager
 def servers(
-    addresses: Mapping[str, str], scene: str, ros: RosArguments, stand_in: bool
+    addresses: Mapping[str, str],
+    scene: str,
+    ros: RosArguments,
+    stand_in: bool,
+    save_in: Path | None = None,
 ) -> Iterator[None]:
     """Runs them meanwhile. One that fails says why, and the graph goes on without it."""
     lines = {}
@@ -32,6 +37,7 @@ def servers(
             from mr_sim.console import opening
 
             opening.preflight(address)
+            words += [f"--save-in={save_in}"] * bool(save_in)
         words += [f"--address={address}"] * bool(address) + ["--stand-in"] * stand_in
         lines[name] = [*words, *RosArguments(ros.namespace, ros.remaps).words()]
     with Supervisor(lines):

@@ -21,11 +21,12 @@ from mr_sim.room.apart import WorldApart
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import TOKEN_VARIABLE, Access
 from mr_sim_bridge.web.room import vendor
-from mr_sim_bridge.web.room.link import GROUP, RoomWorld, WorldThread
+from mr_sim_bridge.web.room.link import RoomWorld, WorldThread
 from mr_sim_bridge.web.room.robots import check_named
 from mr_sim_bridge.web.room.room import Room
 from mr_sim_bridge.web.room.server import RoomServer
 from mr_sim_core.errors import InputError
+from mr_sim_core.scene.room import VISITORS
 from mr_sim_core.scene.tree import Scene
 
 PORT = 8090
@@ -72,8 +73,8 @@ def opened(
     _check_writable(plan.log_folder)
     for scene in scenes:
         check_named(scene)
-        if GROUP in scene and scene[GROUP].solids:
-            raise scene.document.error(scene[GROUP].place, "the room needs this name for itself")
+        if VISITORS in scene and scene[VISITORS].solids:
+            raise scene.document.error(scene[VISITORS].place, "the room needs this name for itself")
     with ExitStack() as stack:
         stack.callback(sys.setswitchinterval, sys.getswitchinterval())
         sys.setswitchinterval(_SWITCH)

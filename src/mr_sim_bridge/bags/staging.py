@@ -13,13 +13,21 @@ from . import metadata
 
 RUN, SCENE = "run.json", "scene.yaml"  # what a recorded run holds beside its bag
 CLIENT_LOG = "clients.log"  # what the programs of a run printed
+VERDICTS = "verdicts.json"  # of a run that has expectations
 RUN_FORMAT = "mr_sim run"
 _BAG_FILES = (".mcap", ".db3", ".zstd", ".db3-shm", ".db3-wal", ".db3-journal")
 
 
 def bag_folder(path: PathLike | None) -> Folder | None:
     """A bag that is to be written, for ``check_outputs``."""
-    names = (metadata.NAME, RUN, SCENE, CLIENT_LOG, *(f"*{ending}" for ending in _BAG_FILES))
+    names = (
+        metadata.NAME,
+        RUN,
+        SCENE,
+        CLIENT_LOG,
+        VERDICTS,
+        *(f"*{ending}" for ending in _BAG_FILES),
+    )
     return None if path is None else Folder(path, names)
 
 
@@ -104,7 +112,7 @@ def _why_not_a_bag(path: Path) -> str | None:
     entries = sorted(path.iterdir())
     # A scene in any other folder is the user's own work. A run that crashed has no metadata.
     recorded = (path / RUN).is_file() and f'"{RUN_FORMAT}"'.encode() in (path / RUN).read_bytes()
-    known = (metadata.NAME, CLIENT_LOG, *((RUN, SCENE) if recorded else ()))
+    known = (metadata.NAME, CLIENT_LOG, *((RUN, SCENE, VERDICTS) if recorded else ()))
     for entry in entries:
         if entry.is_dir() or not (entry.name in known or entry.name.endswith(_BAG_FILES)):
             return f"holds {entry.name}, which is no part of a bag"

@@ -1,13 +1,15 @@
-"""Adds to a simulation's bag what a live world publishes: poses and interactions."""
+"""Adds to a simulation's bag what a live world publishes: poses, interactions and changes."""
 
 from collections.abc import Iterator
 from itertools import takewhile
 
+from mr_sim_bridge import changes
 from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.diagnostics import ARRAY, array, interaction_status
 from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.poses import Poses, poses_message
+from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import SECOND, TFMessage, type_name
 
@@ -24,6 +26,11 @@ class WorldRecorder:
         self._report_topic = writer.add(Channel(names.own("interactions"), ARRAY))
         self._reported: Interaction | None = None
         self._stamp = -1
+        self._changes, self._change_channel = (
+            changes.Changes(),
+            Channel(names.own(changes.TOPIC), changes.TYPE),
+        )
+        self._change_topic: int | None = None  # A run in which nothing changes has none.
 
     def follow(self, times: Iterator[int]) -> Iterator[int]:
         """Passes on the times that the run reaches, and writes ten times a second."""
@@ -45,8 +52,13 @@ class WorldRecorder:
                 raw = array(item.time, [interaction_status(item)])
                 writer.write(self._report_topic, min(max(item.time, 0), now), raw)
             self._reported = host.interactions[-1]
-        world = host.runtime.world
+        world, scenario = host.runtime.world, host.runtime.scenario
         assert world
+        assert isinstance(scenario, Scenario)
+        if taken := self._changes.take(scenario):
+            if self._change_topic is None:
+                self._change_topic = writer.add(self._change_channel)
+            writer.write(self._change_topic, now, encode(changes.changes_message(taken)))
         poses = self._poses.take(world)
         if poses and world.time != self._stamp:
             self._stamp = world.time

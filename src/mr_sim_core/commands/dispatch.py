@@ -4,12 +4,14 @@ import json
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from mr_sim_core.client import WorldClient
-from mr_sim_core.commands import editing, reading, saving
+from mr_sim_core.commands import editing, reading, saving, undoing
+from mr_sim_core.commands.history import Step
 from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.commands.triggers import Triggers
 from mr_sim_core.errors import InputError, choices
@@ -117,6 +119,47 @@ def _remove(scenario: Scenario, unwanted: str | list[str]) -> None:
     edit.commit()
 
 
+@command(dict[str, str], "a mapping of an entity's path to the name of its copy")
+def _copy(scenario: Scenario, names: dict[str, str]) -> None:
+    """Adds a copy of an entity beside it, as the scene writes it."""
+    edit = editing.Edit(scenario)
+    for path, name in names.items():
+        edit.copy(path, name)
+    edit.commit()
+
+
+@command(dict[str, str], "a mapping of one entity's path to its new name")
+def _rename(scenario: Scenario, names: dict[str, str]) -> None:
+    """Renames an entity. One that moves starts afresh."""
+    if len(names) != 1:
+        raise InputError("rename takes one entity at a time.")
+    edit = editing.Edit(scenario)
+    edit.rename(*next(iter(names.items())))
+    edit.commit()
+
+
+@command()
+def _undo(scenario: Scenario, _: None) -> str:
+    """Takes back the last edit, and says which. Time and the robots stay where they are."""
+    return undoing.undo(scenario)
+
+
+@command()
+def _redo(scenario: Scenario, _: None) -> str:
+    """Makes the edit again that was last taken back, and says which."""
+    return undoing.redo(scenario)
+
+
+@command()
+def _edited(scenario: Scenario, _: None) -> dict[str, Any]:
+    """Reads the scene with its edits, but with no motion and nothing that triggers did."""
+    first, authored = scenario.first.document, scenario.history.authored
+    with scenario.runtime.host.off_loop():
+        file = Path(first.name).resolve()
+        about = {"file": str(file) if file in first.files else None, "folder": str(first.folder)}
+        return about | {"scene": plain(authored)}
+
+
 @command(dict[str, Any], "a mapping of paths to [x, y, z, qx, qy, qz, qw]")
 def _move(scenario: Scenario, poses: dict[str, Any]) -> None:
     """Streams poses in their parents' frames, for entities without behaviours. No events."""
@@ -181,16 +224,30 @@ def _snapshot(scenario: Scenario, _: None) -> dict[str, Any]:
 @command(dict[str, Any], "a scene or a snapshot")
 def _restore(scenario: Scenario, given: dict[str, Any]) -> None:
     """Replaces the virtual world. A real robot stays where it is."""
-    scenario.values = scenario.load(given, name="the snapshot").spec.values
-    scenario.emit("restored")
+    scenario.values = _replace(scenario, given, "restored", "the snapshot").spec.values
 
 
 @command()
 def _reset(scenario: Scenario, _: None) -> None:
     """Goes back to the scene that the world began with. Clients' values and the alignment stay."""
     data, origin = scenario.first.document.data, (scenario.data.get("world") or {}).get("origin")
-    scenario.load(paths.write(data, "world.origin", origin))
+    _replace(scenario, paths.write(data, "world.origin", origin), "reset", "the world")
+
+
+@command()
+def _restart(scenario: Scenario, _: None) -> None:
+    """Starts the scenario again from time 0, and keeps the edits."""
+    scenario.load(scenario.history.authored)
     scenario.emit("reset")
+
+
+def _replace(scenario: Scenario, data: dict[str, Any], label: str, name: str) -> Scene:
+    """Loads another scene. `undo` brings back the edits that this loses."""
+    history = scenario.history
+    scene = scenario.load(data, name=name)
+    history.record(Step(label, history.authored, scenario.data, history.authored), scenario.data)
+    scenario.emit(label)
+    return scene
 
 
 def _switch(scenario: Scenario, name: str, on: bool, label: str) -> None:

@@ -1,19 +1,23 @@
 """Changes the running world. An edit is checked as a whole, and then made as a whole."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from mr_sim_core.commands import reading
+from mr_sim_core.commands.history import Step, reposed
 from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.errors import InputError
 from mr_sim_core.frames.track import checked
 from mr_sim_core.geometry.pose import AT_REST, Pose
+from mr_sim_core.names import NAME
 from mr_sim_core.scene import paths
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.fields import PoseSpec
+from mr_sim_core.scene.room import VISITORS
 from mr_sim_core.scene.schema import MOST_VALUE_BYTES
 
 _ERRORS = Document({}, Path(), "the world")  # It only words the errors in poses.
@@ -80,20 +84,56 @@ class Edit:
             raise reading.missing(path, str(place[-1]), holder or {})
         self.data, self._rebuild = _without(self.data, place), True
 
+    def copy(self, path: str, name: str) -> None:
+        """Adds an entity's twin beside it."""
+        entity, twin = self._sibling(path, name)
+        self.add(twin, _at(self.data, entity.place))
+
+    def rename(self, path: str, name: str) -> None:
+        """The entity keeps its place in the order."""
+        entity, new = self._sibling(path, name)
+        named = re.compile(rf"(?<![\w.]){re.escape(path)}(?!\w)")
+        for section in ("triggers", "expect", "room", "clients"):
+            if any(map(named.search, _texts(self.data.get(section)))):
+                raise InputError(f"'{path}' cannot be renamed, since '{section}' names it.")
+        members = _at(self.data, entity.place[:-1])
+        renamed = {name if key == entity.name else key: data for key, data in members.items()}
+        self.data, self._rebuild = paths.replaced(self.data, entity.place[:-1], renamed), True
+        self._events += [(f"removed/{path}", None), (f"added/{new}", None)]
+
     def commit(self) -> None:
-        scenario = self._scenario
+        scenario, before = self._scenario, self._scenario.data
         poses = {e: _ERRORS.validate(PoseSpec, given).resolve() for e, given in self._poses.items()}
         if self._values is not scenario.values and len(json.dumps(self._values)) > MOST_VALUE_BYTES:
             raise InputError(f"'values' would pass its limit of {MOST_VALUE_BYTES >> 20} MiB.")
-        if self._rebuild or not all(map(is_passive, poses)):
-            scenario.load(self.data, moved={entity.path for entity in poses})
+        places = places_of(scenario, poses)
+        if rebuilds := self._rebuild or not all(map(is_passive, poses)):
+            moved = {entity.path for entity in poses} | dict(reposed(before, self.data)).keys()
+            scenario.load(self.data, moved=moved)
         elif poses:
             scenario.data = self.data
             teleport(scenario, poses)
         scenario.values = self._values
         scenario.edits += 1
+        labels = [label.replace("/", " ", 1) for label, _ in self._events]
+        if any(re.split("[ .]", label)[1] not in ("values", VISITORS) for label in labels):
+            label, history = ", ".join(labels[:3] + ["…"] * (len(labels) > 3)), scenario.history
+            history.record(Step(label, before, scenario.data, history.authored, rebuilds, places))
         for label, data in self._events:
             scenario.emit(label, data)
+
+    def _sibling(self, path: str, name: str) -> tuple[Entity, str]:
+        """An entity that the scene writes, and the free path that a name would have beside it."""
+        scene = self._scenario.runtime.scene
+        entity = scene[path]
+        if entity.link or entity is scene.entities[-1]:
+            raise InputError(f"'{path}' is not written in the scene, but comes with another part.")
+        new = f"{entity.parent.path}.{name}" if entity.parent else name
+        if not NAME.fullmatch(name):
+            raise InputError(f"'{name}' is no name: use letters, digits and '_', no digit first.")
+        if new in scene:
+            raise InputError(f"'{new}' exists. Choose another name.")
+        return entity, new
 
     def _keep(self, path: str, words: list[str], value: Any) -> None:
         if not all(words) or len(words) > 32 or not (words or isinstance(value, dict)):
@@ -128,6 +168,12 @@ def is_passive(entity: Entity) -> bool:
     return not (rides or carries or entity.behaviours)
 
 
+def places_of(scenario: Scenario, entities: Iterable[Entity]) -> dict[str, Pose]:
+    """Where those are now that a behaviour moves, and so are not where the scene has them."""
+    driven = (e for e in entities if e.behaviours and e.mobile_itself and not e.followed)
+    return {e.path: pose for e in driven if (pose := reading.present_pose(scenario, e))}
+
+
 def teleport(scenario: Scenario, poses: Mapping[Entity, Pose]) -> None:
     """Puts entities at poses in their parents' frames, at rest, for every stamp past and future."""
     world = scenario.world
@@ -156,6 +202,15 @@ def stream_poses(scenario: Scenario, given: Mapping[str, Any]) -> None:
             raise InputError(f"'{path}' has behaviours. Use set {path}.pose instead.")
         poses[entity] = pose
     teleport(scenario, poses)
+
+
+def _texts(node: Any) -> list[str]:
+    """All the texts in plain data, and the keys that may be paths."""
+    if isinstance(node, dict):
+        return [key for key in node if "." in key] + _texts(list(node.values()))
+    if isinstance(node, list):
+        return [text for item in node for text in _texts(item)]
+    return [node] if isinstance(node, str) else []
 
 
 def _is_number(value: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 from mr_sim_core.commands import snapshots
 from mr_sim_core.commands.crossings import Crossings
 from mr_sim_core.commands.events import Events
+from mr_sim_core.commands.history import History
 from mr_sim_core.commands.triggers import Trigger, Triggers
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Interaction
@@ -35,7 +36,7 @@ class Scenario:
         self.runtime, self.first, self._execute = runtime, runtime.scene, execute
         self.data: dict[str, Any] = snapshots.bare(runtime.scene.document.data)
         self.values: dict[str, Any] = runtime.scene.spec.values
-        self.events = Events()
+        self.events, self.history = Events(), History(self.data)
         self.edits = 0  # counts all that a journal should save
         self.problems: list[str] = []  # of triggers
         self.triggers = Triggers(runtime.scene)
@@ -106,7 +107,7 @@ class Scenario:
 
     def rewind(self) -> None:
         """Time went back. What triggers did is undone, since they will fire again."""
-        data = snapshots.bare(self.first.document.data) if self.triggers.state["fired"] else None
+        data = self.history.authored if self.triggers.state["fired"] else None
         self._begin(self._new_world(self.runtime.mirror), Triggers(self.runtime.scene), None)
         self.world.publish()
         if self.edits or self.first.spec.snapshot:
@@ -170,10 +171,13 @@ class Scenario:
     def _fire(self, number: int, trigger: Trigger) -> None:
         self.emit(f"triggered/{number}")
         for request in trigger.do:
+            self.history.suspended = True
             try:
                 self.execute(request)
             except InputError as error:
                 self._complain(f"trigger {number}: {error}")
+            finally:
+                self.history.suspended = False
 
     def _observe(self, world: World) -> bool:
         """Returns True if the world must stop stepping, so that a trigger can act."""

@@ -4,6 +4,8 @@ from pydantic import Field
 
 from mr_sim_core.scene.fields import PoseSpec, Section
 
+VISITORS = "room_visitors"  # the entity that the people in a room are the children of
+
 
 class RoomSpec(Section):
     title: str | None = Field(

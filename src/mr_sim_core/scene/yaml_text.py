@@ -84,7 +84,7 @@ def _text(dumper: Any, text: str) -> Any:
 _Dumper.add_representer(str, _text)
 
 
-def dump(value: Any) -> str:
+def dump(value: Any, *, one_line: bool = False) -> str:
     """Plain data as YAML that ``parse`` reads back exactly."""
     options: dict[str, Any] = {
         "sort_keys": False,
@@ -92,6 +92,9 @@ def dump(value: Any) -> str:
         "allow_unicode": True,
         "width": 100,
     }
+    if one_line:  # Within a list, a text is quoted as it must be anywhere.
+        options |= {"default_flow_style": True, "width": MOST_BYTES}
+        return yaml.dump([value], Dumper=_Dumper, **options).strip()[1:-1]
     return yaml.dump(value, Dumper=_Dumper, **options).removesuffix("...\n")
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 MOST_POSES = 20_000_000
+_HOLE = 2.0  # seconds without a pose, or five periods if that is more
 _FARTHEST = 1e12  # metres or seconds: beyond this, a value is damage
 
 
@@ -54,6 +56,25 @@ class Trajectory:
             self.xyz if self.has_height else np.add(self.flattened().xyz, (0, 0, plane.altitude))
         )
         return replace(self, xyz=plane.local_rows(fixes), geodetic=False)
+
+    @cached_property
+    def holes(self) -> Rows:
+        """The rows after which the poses stop for a while, so that the way on is unknown."""
+        gaps = np.diff(self.times) if self.times is not None else np.zeros(0)
+        period = np.median(gaps[gaps > 0]) if gaps.any() else 0.0
+        return np.flatnonzero(gaps > max(_HOLE, 5 * period))
+
+    def pieces(self) -> list["Trajectory"]:
+        """The stretches between its holes."""
+        edges = [0, *(self.holes + 1).tolist(), len(self)]
+        return [self.take(slice(*ends)) for ends in pairwise(edges)] if len(edges) > 2 else [self]
+
+    def known(self, at: Floats) -> NDArray[np.bool_]:
+        """For each time, whether it lies outside the holes."""
+        if self.times is None or not len(self.holes):
+            return np.ones(len(at), bool)
+        row = np.searchsorted(self.times, at, "right") - 1
+        return ~np.isin(row, self.holes) | (self.times[row] == at)
 
     @cached_property
     def coarse(self) -> bool:

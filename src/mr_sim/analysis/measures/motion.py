@@ -13,22 +13,33 @@ _WALKING = 0.1  # m/s: below this, the direction of travel means little
 
 
 def describe(path: Trajectory) -> dict[str, Any]:
-    figures: dict[str, Any] = {"poses": len(path), "length": float(travelled(path.xyz)[-1])}
-    figures |= dict.fromkeys(("duration", "mean_speed", "speed", "acceleration"))
+    """Nothing is measured across a hole. ``missing`` is the seconds that the holes take up."""
+    pieces = path.pieces()
+    length = sum(float(travelled(piece.xyz)[-1]) for piece in pieces)
+    figures: dict[str, Any] = {"poses": len(path), "length": length}
+    figures |= dict.fromkeys(("duration", "missing", "mean_speed", "speed", "acceleration"))
     if path.times is None:
         return {**figures, "irregularity": irregularity(np.diff(path.xyz[:, :2], axis=0))}
-    rows = thinned(path.times, WINDOW)
-    steps, spans = np.diff(path.xyz[rows], axis=0), np.diff(path.times[rows])
-    timed = rows if path.coarse else slice(None)  # Only a stamp's first pose was at that time.
-    velocities, between = steps / spans[:, None], (spans[1:] + spans[:-1]) / 2
-    speeds = norms(velocities)
+    steps, spans, changes, between = map(np.concatenate, zip(*map(_steps, pieces), strict=True))
+    timed = thinned(path.times, WINDOW) if path.coarse else slice(None)  # A stamp's first pose.
+    speeds = norms(steps) / spans
     return figures | {
         "duration": float(path.times[-1] - path.times[0]),
-        "mean_speed": mean_speed(path.times[timed], path.xyz[timed]),
+        "missing": float(np.diff(path.times)[path.holes].sum()),
+        "mean_speed": mean_speed(path.times[timed], path.xyz[timed], path.times[path.holes + 1]),
         "speed": _over_time(speeds, spans),
-        "acceleration": _over_time(norms(np.diff(velocities, axis=0)) / between, between),
+        "acceleration": _over_time(changes / between, between),
         "irregularity": irregularity(steps[speeds >= _WALKING, :2]),
     }
+
+
+def _steps(piece: Trajectory) -> tuple[Floats, Floats, Floats, Floats]:
+    """Steps of about a window, their seconds, each change of velocity, and its seconds."""
+    assert piece.times is not None
+    rows = thinned(piece.times, WINDOW)
+    steps, spans = np.diff(piece.xyz[rows], axis=0), np.diff(piece.times[rows])
+    changes = norms(np.diff(steps / spans[:, None], axis=0))
+    return steps, spans, changes, (spans[1:] + spans[:-1]) / 2
 
 
 def thinned(times: Floats, period: float) -> Rows | slice:
@@ -42,15 +53,21 @@ def thinned(times: Floats, period: float) -> Rows | slice:
     return np.array(rows)
 
 
-def mean_speed(times: Floats, xyz: Floats) -> float | None:
+def mean_speed(times: Floats, xyz: Floats, resumes: Any = ()) -> float | None:
     """The mean of the speeds of the steps of 0.2 m or more (Craighead et al.).
 
     A log so dense that most of its length is in shorter steps is first thinned to a pose a second.
+    ``resumes`` are the times at which holes end.
     """
-    lengths = norms(np.diff(xyz, axis=0))
+
+    def steps(rows: Rows | slice) -> Floats:
+        whole = np.diff(np.searchsorted(resumes, times[rows], "right")) == 0
+        return norms(np.diff(xyz[rows], axis=0)) * whole
+
+    lengths = steps(slice(None))
     if lengths[lengths >= LEAST_STEP - 1e-9].sum() < lengths.sum() / 2:
         rows = thinned(times, 1.0)
-        times, lengths = times[rows], norms(np.diff(xyz[rows], axis=0))
+        times, lengths = times[rows], steps(rows)
     spans = np.diff(times)
     counted = (lengths >= LEAST_STEP - 1e-9) & (spans > 0)
     return float(np.mean(lengths[counted] / spans[counted])) if counted.any() else None

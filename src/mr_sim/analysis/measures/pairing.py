@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate, norms, travelled
 
@@ -49,6 +50,21 @@ def pair_up(paths: Sequence[Trajectory], pairing: Pairing) -> tuple[Floats, Floa
         for path, times in zip(paths, clocks, strict=True)
     ]
     return along, np.array(points)
+
+
+def known_at(paths: Sequence[Trajectory], pairing: Pairing, along: Floats) -> NDArray[np.bool_]:
+    """For each path, whether each of ``along`` lies outside its holes.
+
+    By share, a hole counts as long as the straight line across it.
+    """
+    known, span = np.ones((len(paths), len(along)), bool), common_span(paths)
+    for path, own in zip(paths, known, strict=True):
+        if path.times is not None and pairing == "time":
+            own[:] = path.known(along + (span[0] if span else path.times[0]))
+        elif len(path.holes) and (distances := travelled(path.xyz))[-1]:
+            rows = np.searchsorted(distances, along * distances[-1], "right") - 1
+            own[:] = ~np.isin(rows, path.holes)
+    return known
 
 
 def rmsd(reference: Floats, run: Floats) -> dict[str, float]:

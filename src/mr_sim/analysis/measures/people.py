@@ -11,7 +11,6 @@ from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate, norms
 
 ZONES = {"intimate": 0.45, "personal": 1.2, "social": 3.6, "public": np.inf}  # Hall's; outer edges
 CONTACT = 0.5  # metres between a robot's origin and a person's, at which they collide
-_LONGEST_GAP = 2.0  # seconds without a pose, or five periods if that is more: then one has left
 
 
 class Encounter(NamedTuple):
@@ -35,7 +34,7 @@ def encounter(robot: Trajectory, person: Trajectory, period: float = 0.0) -> Enc
     offsets -= interpolate(times, robot.times, robot.xyz[:, :2])
     spans = np.diff(times)
     middles = times[:-1] + spans / 2
-    there = _present(robot.times, middles) & _present(person.times, middles)
+    there = robot.known(middles) & person.known(middles)
     whole = (times[:-1], spans, offsets[:-1], np.diff(offsets, axis=0) / spans[:, None])
     return Encounter(*(values[there] for values in whole)) if there.any() else None
 
@@ -80,12 +79,6 @@ def time_to_collision(met: Encounter) -> float | None:
     enters, leaves = _crossings(met, CONTACT)
     ahead = (leaves > 0) & (enters < leaves)
     return float(np.maximum(enters - met.spans, 0)[ahead].min()) if ahead.any() else None
-
-
-def _present(times: Floats, at: Floats) -> Any:
-    gaps = np.diff(times)
-    after = np.clip(np.searchsorted(times, at) - 1, 0, len(gaps) - 1)
-    return gaps[after] <= max(_LONGEST_GAP, 5 * np.median(gaps))
 
 
 def _terms(met: Encounter) -> tuple[Floats, Floats]:

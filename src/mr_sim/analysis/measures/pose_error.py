@@ -78,6 +78,10 @@ def pose_errors(reference: Trajectory, run: Trajectory, max_dt: float) -> dict[s
         for part, values in zip(parts, errors, strict=False):
             part.append(values[:_BATCH])
     ape, rpe, ape_angle, rpe_angle = (np.concatenate([np.zeros(0), *part]) for part in parts)
+    whole = np.ones(len(rpe), bool)  # A step across a hole is none.
+    for path, matched in ((reference, ours), (run, theirs)):
+        whole &= np.diff(np.searchsorted(path.holes, matched)) == 0
+    rpe, rpe_angle = rpe[whole], rpe_angle[whole[: len(rpe_angle)]]
     return {"ape": _figures(ape, ape_angle), "rpe": _figures(rpe, rpe_angle)}
 
 

@@ -21,7 +21,7 @@ _AXES = (Key("x", chart.VERMILION), Key("y", chart.GREEN), Key("z", chart.BLUE))
 
 def errors(comparison: Comparison) -> Chart:
     """For each set, the mean distance over its pairs with the reference, and their range."""
-    reference, (x, axes) = comparison.points(comparison.sets[0]), _along(comparison, "Distance (m)")
+    reference, (x, axes) = comparison.drawn(comparison.sets[0]), _along(comparison, "Distance (m)")
     for number, each in enumerate(comparison.sets[1:], 1):
         runs = comparison.points(each)
         pairs = np.vstack([np.linalg.norm(runs - one, axis=2) for one in reference])
@@ -34,7 +34,7 @@ def errors(comparison: Comparison) -> Chart:
 
 def axis_errors(comparison: Comparison) -> Chart:
     """For one run against one."""
-    reference, run = (comparison.points(each)[0] for each in comparison.sets)
+    reference, run = (comparison.drawn(each)[0] for each in comparison.sets)
     keys, (x, axes) = _AXES[: 3 - comparison.settings.planar], _along(comparison, "Error (m)")
     for key, error in zip(keys, (run - reference).T, strict=False):
         axes.plot(x, error, color=key.colour, lw=1.3, url=key.label)
@@ -43,7 +43,7 @@ def axis_errors(comparison: Comparison) -> Chart:
 
 def offsets(comparison: Comparison) -> Chart:
     """How far to the left of the reference's mean path each set keeps."""
-    sets = [comparison.points(each)[..., ground(comparison)] for each in comparison.sets]
+    sets = [comparison.drawn(each)[..., ground(comparison)] for each in comparison.sets]
     middle, (x, axes) = sets[0].mean(axis=0), _along(comparison, "To the left (m)")
     for key, runs in zip(set_keys(comparison), sets, strict=True):
         aside = ((runs - middle) * leftwards(middle)).sum(axis=2)

@@ -32,7 +32,7 @@ def paths(comparison: Comparison, scene: Sequence[Body]) -> Chart:
         lines += [(run.name, run.path, colour(number), width) for run in each.runs]
     most, plane = int(np.clip(_MOST_POINTS // len(lines), 50, 5000)), ground(comparison)
     names, trajectories, shades, widths = zip(*lines, strict=True)
-    points = [path.xyz[spaced(len(path), most)][:, plane] for path in trajectories]
+    points = [_with_holes(path, most)[:, plane] for path in trajectories]
     axes = over_scene(np.vstack(points), plane, scene, whole=True)
     for name, line, shade, width in zip(names, points, shades, widths, strict=True):
         axes.plot(*line.T, "--" if shade == chart.SOFT else "-", color=shade, lw=width, url=name)
@@ -55,8 +55,11 @@ def mean_paths(comparison: Comparison, scene: Sequence[Body]) -> Chart:
         mean = points.mean(axis=0)
         side = leftwards(mean)
         reach = side * 2 * (points * side).sum(axis=2).std(axis=0)[:, None]
-        band = np.vstack([mean + reach, (mean - reach)[::-1]])
-        axes.fill(*band.T, color=key.colour, alpha=0.18, lw=0)
+        known = np.flatnonzero(comparison.known)
+        for rows in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
+            band = np.vstack([(mean + reach)[rows], (mean - reach)[rows[::-1]]])
+            axes.fill(*band.T, color=key.colour, alpha=0.18, lw=0)
+        mean[~comparison.known] = np.nan
         axes.plot(*mean.T, color=key.colour, url=key.label)
     return finish(axes, "The mean path of each set", keys)
 
@@ -80,7 +83,7 @@ def leftwards(path: Floats) -> Floats:
 
 def over_scene(points: Floats, plane: list[int], scene: Sequence[Body], whole: bool) -> Axes:
     """A plan that holds the points and, if ``whole``, what there is of the scene near them."""
-    low, high = points.min(axis=0), points.max(axis=0)
+    low, high = np.nanmin(points, axis=0), np.nanmax(points, axis=0)
     if scene and whole:
         reach = 0.3 * (high - low).max() + 1
         corners = np.vstack([ring for body in scene for ring in body.rings])
@@ -102,6 +105,12 @@ def over_scene(points: Floats, plane: list[int], scene: Sequence[Body], whole: b
     if len(wholes := [body for body in scene if body.kind != "surface"]) <= _MOST_NAMES:
         _name(axes, wholes)
     return axes
+
+
+def _with_holes(path: Trajectory, most: int) -> Floats:
+    """About ``most`` points, with NaN in each hole, where a line is then broken."""
+    rows = np.union1d(spaced(len(path), most), [*path.holes, *(path.holes + 1)]).astype(np.intp)
+    return np.insert(path.xyz[rows], np.searchsorted(rows, path.holes + 1), np.nan, axis=0)
 
 
 def _outline(body: Body) -> Path:

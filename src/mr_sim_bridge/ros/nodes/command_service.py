@@ -21,7 +21,7 @@ from mr_sim_core.scene import yaml_text
 
 TRIGGERS = ("start", "pause", "resume", "step", "reset", "hold", "unhold", "align")
 _REMEMBERED = 2000
-_READS = ("get", "poses", "events", "wiring", "snapshot", "help", "move")
+_READS = ("get", "poses", "events", "wiring", "snapshot", "edited", "help", "move")
 
 
 class CommandService:

@@ -25,6 +25,8 @@ _EDITS = (
     "removed/",
     "restored",
     "reset",
+    "undone",
+    "redone",
     "paused",
     "resumed",
     "held",
@@ -77,6 +79,7 @@ class Journal:
         except (InputError, KeyError) as error:
             self._start_afresh(error, lost)
             return
+        self._scenario.history.done.clear()
         self._seen = self._scenario.events.count
         loss = f"These edits are lost: {lost}." if lost else "Any later edit is lost."
         loss = "No edit is lost." if restarted and not lost else loss

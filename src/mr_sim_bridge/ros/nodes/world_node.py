@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_bridge import diagnostics
+from mr_sim_bridge import changes, diagnostics
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.poses import CARRIER, CARRIER_TYPE, Poses, poses_message
 from mr_sim_bridge.ros import tf
@@ -71,6 +71,8 @@ class WorldNode(GraphNode):
         self._ghosts = Ghosts(self.own(self._markers.publisher))
         topic, self._poses = self.runtime.wiring.names.own(CARRIER), Poses()
         self._pose_outlet = self.own(advertise(self, topic, CARRIER_TYPE))
+        topic, self._changes = self.runtime.wiring.names.own(changes.TOPIC), changes.Changes()
+        self._change_outlet = self.own(advertise(self, topic, changes.TYPE))
         self._origin: tuple[str, str, Pose] | None = None  # as it was last broadcast
         self._frame: tf.Broadcaster | None = None
         CommandService(self, self.execute)
@@ -92,6 +94,8 @@ class WorldNode(GraphNode):
         if not self.active:
             return
         self._broadcast_origin()
+        if self._change_outlet.get_subscription_count():
+            self._publish_changes()
         if self._pose_outlet.get_subscription_count():
             self._publish_poses()
         if self._markers.wanted():
@@ -121,6 +125,12 @@ class WorldNode(GraphNode):
         steps = [s.reporter.last for s in world.step_parts.values() if s.active and s.reporter.last]
         touching = world.interactions.open.items()
         return steps + [Interaction(time, pair[0], "contact", o) for pair, (o, time) in touching]
+
+    def _publish_changes(self) -> None:
+        with self.host.data_thread.lock:
+            taken = self._changes.take(self.scenario)
+        if taken:
+            self._change_outlet.publish(bytes(encode(changes.changes_message(taken))))
 
     def _publish_poses(self) -> None:
         with self.host.data_thread.lock:

@@ -1,4 +1,4 @@
-"""What the console's parts share: the selection, and the way between their threads.
+"""What the parts of one viewer's page share, and the way between their threads.
 
 The page's events arrive on viser's thread, and are handled on the console's own. Commands run on
 others, so that a world that does not answer freezes nothing.
@@ -8,10 +8,11 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 from typing import Any
 
 from mr_sim_bridge.web.console.moment import Moment, WorldSource
+from mr_sim_bridge.web.console.tools import Sketch
 from mr_sim_core.errors import InputError
 
 log = logging.getLogger("mr_sim")
@@ -19,15 +20,17 @@ log = logging.getLogger("mr_sim")
 _MOST_EVENTS = 2000
 _MOST_COMMANDS = 20  # that wait for the world
 
+Then = Callable[[Any], None] | None
+
 
 class Desk:
-    """All viewers see the same selection, and the same time of a recording."""
+    """``notify`` tells the viewer of a refusal that nothing else has shown."""
 
-    def __init__(self, source: WorldSource) -> None:
-        self.source = source
+    def __init__(self, source: WorldSource, notify: Callable[[str], None]) -> None:
+        self.source, self.notify = source, notify
         self.moment: Moment | None = None
         self.selected: str | None = None
-        self.placing: str | None = None  # the prefab that the next click adds
+        self.sketch = Sketch()
         self._events: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._edits, self._stops = ThreadPoolExecutor(1), ThreadPoolExecutor(1)
         self._waiting = 0
@@ -47,57 +50,51 @@ class Desk:
         for _ in range(self._events.qsize()):
             try:
                 self._events.get_nowait()()
-            except Empty:
-                return
+            except InputError as error:
+                self.notify(str(error))
             except (ValueError, TypeError, LookupError) as error:
                 log.warning("The console ignored an event from a page: %r", error)
         if self._poses and not self._waiting:
-            poses, self._poses = self._poses, {}
-            self.command({"move": poses}, None)
+            self.command({"move": self._poses}, refused=lambda _: None)
 
     def stream(self, poses: dict[str, list[float]]) -> None:
         """Moves bodies as often as the world can take it. Poses in between are left out."""
         self._poses |= poses
 
-    def command(self, request: Any, viewer: Any, then: Callable[[Any], None] | None = None) -> None:
+    def command(self, request: Any, then: Then = None, refused: Then = None) -> None:
         self._poses = {}
-        self.start(partial(self.source.send, request), viewer, then)
+        self.start(partial(self.source.send, request), then, refused)
 
-    def start(
-        self, job: Callable[[], Any], viewer: Any, then: Callable[[Any], None] | None = None
-    ) -> None:
-        """Runs a job in its turn, and gives ``then`` its result. The viewer hears of a refusal."""
+    def start(self, job: Callable[[], Any], then: Then = None, refused: Then = None) -> None:
+        """Runs a job in its turn. ``then`` gets its result, or ``refused`` the reason."""
         if self._waiting >= _MOST_COMMANDS:
-            self.refuse(viewer, "Too many commands are waiting for the world.")
+            self.notify("Too many commands are waiting for the world.")
             return
         self._waiting += 1
-        self._edits.submit(self._run, job, viewer, then).add_done_callback(
+        self._edits.submit(self._run, job, then, refused).add_done_callback(
             lambda _: self._events.put(self._count_off)
         )
 
-    def hold(self, viewer: Any) -> None:
+    def hold(self) -> None:
         """Any thread may call it. It waits neither for the view nor behind other commands."""
-        self._stops.submit(self._run, partial(self.source.send, "hold"), viewer, None)
+        self._stops.submit(self._run, partial(self.source.send, "hold"), None, None)
 
-    def refuse(self, viewer: Any, text: str) -> None:
-        if viewer:
-            viewer.add_notification("Not done", text, color="red", auto_close_seconds=10)
-
-    def close(self) -> None:
-        self._edits.shutdown(cancel_futures=True)
-        self._stops.shutdown()
+    def close(self, *, wait: bool) -> None:
+        """Commands that were given before the viewer left are still carried out."""
+        self._edits.shutdown(wait, cancel_futures=wait)
+        self._stops.shutdown(wait)
 
     def _count_off(self) -> None:
         self._waiting -= 1
 
-    def _run(self, job: Callable[[], Any], viewer: Any, then: Callable[[Any], None] | None) -> None:
+    def _run(self, job: Callable[[], Any], then: Then, refused: Then) -> None:
         try:
             result = job()
         except InputError as error:
-            self.refuse(viewer, str(error))
+            self._events.put(partial(refused or self.notify, str(error)))
         except Exception as error:
             log.exception("A command of the console failed.")
-            self.refuse(viewer, f"The command raised {error!r}.")
+            self._events.put(partial(refused or self.notify, f"The command raised {error!r}."))
         else:
             if then:
                 self._events.put(partial(then, result))

@@ -26,6 +26,17 @@ class Entry(NamedTuple):
     detail: str = ""
 
 
+class Mark(NamedTuple):
+    """Something that happened in a recording."""
+
+    time: float  # seconds since its start
+    kind: str  # Contact, Hold, Trigger, Edit or Failure
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.time:.2f} s, {self.kind.lower()}: {self.text}"
+
+
 class Vital(NamedTuple):
     """The health of one behaviour, or of the world. ``values`` are those of /diagnostics."""
 
@@ -33,6 +44,7 @@ class Vital(NamedTuple):
     level: str  # ok, warn, error or stale
     text: str
     values: Mapping[str, str]
+    lasted: float | None = None  # seconds for which it has been stale or in error
 
 
 class Reading(NamedTuple):
@@ -60,6 +72,7 @@ class Moment:
     standing: Sequence[Entry] = ()  # each behaviour's last outcome, and the open contacts
     log: Sequence[Entry] = ()
     health: Sequence[Vital] = ()
+    silence: float = 0.0  # seconds since a silent world was last heard
 
     def pose(self, entity: Entity | None) -> Pose:
         return Pose(*self.where.poses[entity.index].tolist()) if entity else IDENTITY
@@ -70,8 +83,6 @@ class WorldSource:
 
     title = ""
     editable = False
-    length: float | None = None  # of a recording, in seconds
-    position = 0.0  # the second of a recording that ``moment`` gives
 
     def moment(self, *, returns: bool, pictures: bool) -> Moment | None:
         """The world now, or None until it is known. Readings that nobody wants are not fetched."""

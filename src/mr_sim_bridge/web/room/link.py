@@ -17,11 +17,15 @@ from mr_sim_bridge.web.room.stage import Poses, Stage
 from mr_sim_bridge.web.room.walls import Walls
 from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError
+from mr_sim_core.scene.room import VISITORS
 from mr_sim_core.scene.tree import Scene
 
 log = logging.getLogger("mr_sim")
-GROUP = "room_visitors"  # the entity that people are the children of
-_EDITS = rf"^(restored|reset)$|^(added|removed|changed)/(?!{GROUP}\b|values\b|.*\.pose\b)"
+_EDITS = (
+    "^(restored|reset|undone|redone)$"
+    rf"|^(added|removed|changed)/(?!{VISITORS}\b|values\b|.*\.pose\b)"
+)
+_SWITCHES = ("world.started", "world.paused", "world.held")
 _EDIT_PERIOD, _RETRY, _START_UP = 0.25, 0.5, 15.0  # seconds
 
 
@@ -51,6 +55,7 @@ class View(NamedTuple):
     poses: Poses
     walls: Walls
     time: float
+    halt: str = ""  # waiting, paused or held, if it is
 
 
 class WorldThread:
@@ -62,6 +67,7 @@ class WorldThread:
         self.view: View | None = None
         self._stage: Stage | None = None
         self._present: dict[int, Figure] = {}
+        self._halt = ""
         self._last_event, self._next_look, self._problem = 0, 0.0, ""
         self._began, self._stop = time.monotonic(), threading.Event()
         self._thread = threading.Thread(target=self._run, name=f"room {name}", daemon=True)
@@ -88,7 +94,7 @@ class WorldThread:
         if self._stage:
             with contextlib.suppress(InputError):
                 self.world.advance()
-                self.world.client.remove(GROUP)
+                self.world.client.remove(VISITORS)
 
     def _complain(self, error: Exception) -> None:
         if self.view is None and time.monotonic() - self._began < _START_UP:
@@ -106,12 +112,14 @@ class WorldThread:
             self._stage = self._survey()
         self._place(self.people)
         self.world.advance()
-        poses = client.call("poses", {"except": GROUP})
-        self.view = View(self._stage, poses, self._stage.walls(poses), time.monotonic())
+        poses = client.call("poses", {"except": VISITORS})
+        self.view = View(self._stage, poses, self._stage.walls(poses), time.monotonic(), self._halt)
 
     def _edited(self) -> bool:
         if time.monotonic() < self._next_look:
             return False
+        started, paused, held = self.world.client.get_many(*_SWITCHES).values()
+        self._halt = "paused" if paused else "held" if held else "" if started else "waiting"
         page = self.world.client.call("events", {"match": _EDITS, "after": self._last_event})
         restarted, self._last_event = page["last"] < self._last_event, page["last"]
         self._next_look = time.monotonic() + (0 if page["more"] else _EDIT_PERIOD)
@@ -123,13 +131,13 @@ class WorldThread:
         self._last_event = client.call("events", {"match": _EDITS})["last"]
         data = client.snapshot()
         entities = dict(data.get("entities") or {})
-        group = entities.pop(GROUP, None)
+        group = entities.pop(VISITORS, None)
         if group is None:
-            client.add(GROUP, {})
+            client.add(VISITORS, {})
         there, wanted = set((group or {}).get("children") or ()), self.people
         self._present = {number: () for number in wanted if _name(number) in there}
         if strays := there - set(map(_name, self._present)):
-            client.remove(*(f"{GROUP}.{name}" for name in strays))
+            client.remove(*(f"{VISITORS}.{name}" for name in strays))
         kept = {key: data[key] for key in ("version", "world", "room") if key in data}
         scene = self.world.load(kept | {"entities": entities})
         drivable = robots.chosen(scene, self.world.commanded())
@@ -158,4 +166,4 @@ def _name(number: int) -> str:
 
 
 def _path(number: int) -> str:
-    return f"{GROUP}.{_name(number)}"
+    return f"{VISITORS}.{_name(number)}"

@@ -19,6 +19,7 @@ from mr_sim_core.errors import InputError
 from mr_sim_core.scene.tree import load_scene
 
 STALE = 1.0  # seconds after which the world's last poses are no longer trusted
+_BEAT = 0.4  # seconds between two messages that only show a page that its server runs
 
 
 class NotReady(Exception):
@@ -33,7 +34,8 @@ class Room:
         self.seating, self._frames = Seating(), PoseUpdates()
         self._throttle = Throttle(link.world)
         self._view: View | None = None
-        self._status, self._next_update = "", 0.0
+        self._withheld: set[str] = set()  # robots whose last operator declined
+        self._status, self._next_update, self._next_beat = "", 0.0, 0.0
 
     @property
     def assets(self) -> dict[str, bytes]:
@@ -56,6 +58,11 @@ class Room:
             raise NotReady
         seat = self.seating.take(join, self._view, now)
         before, seat.channel, seat.stick, seat.offset = seat.channel, channel, None, (0.0, 0.0)
+        if (
+            seat.robot
+        ):  # Its rows do not resume, since they would show where it was taken, and when.
+            (self._withheld.discard if seat.record else self._withheld.add)(seat.robot)
+        seat.halt = ""
         welcome = {"type": "welcome", "key": seat.key, "title": self.title, "record": seat.record}
         if seat.avatar:
             seat.avatar.restart()
@@ -99,8 +106,8 @@ class Room:
         self._frames.send([seat.channel for seat in self.seating.seats.values() if seat.channel])
 
     def record(self, stamp: float, now: float) -> None:
-        """Writes everyone who agreed, for as long as anybody is here."""
-        if any(seat.channel for seat in self.seating.seats.values()):
+        """Writes everyone who agreed, for as long as one of them is here."""
+        if any(seat.channel and seat.record for seat in self.seating.seats.values()):
             self.log.write(stamp, list(self._samples(now)))
 
     def close(self) -> None:
@@ -112,13 +119,13 @@ class Room:
         seats, view = self.seating.seats.values(), self._view
         for seat in seats:
             if seat.avatar and seat.channel and seat.record:
-                yield LogRow(seat.id, "person", seat.avatar.figure[0], None)
+                yield LogRow(seat.logged, "person", seat.avatar.figure[0], None)
         if view is None or now - view.time > STALE:
             return
         operators = {seat.robot: seat for seat in seats if seat.robot}
         for path, kind in view.stage.kinds.items():
             pose, operator = view.stage.pose(path, view.poses), operators.get(path)
-            if pose and (operator is None or operator.record):
+            if pose and path not in self._withheld:
                 stick = operator and operator.live_stick(now)
                 yield LogRow(path, kind, pose, stick.look if stick else None)
 
@@ -148,10 +155,24 @@ class Room:
         self.link.people = {seat.number: seat.avatar.figure for seat in seats if seat.avatar}
         sticks = {seat.robot: seat.live_stick(now) for seat in seats if seat.robot and fresh}
         self._throttle.update(sticks, view.stage, now)
+        for seat in seats:
+            self._explain(seat, view, now)
         status = json.dumps({"type": "status", "world": fresh, "log": not self.log.broken})
         if status != self._status:
             self._status = status
             self._tell_all("status", status)
+        if now >= self._next_beat:
+            self._next_beat = now + _BEAT
+            self._tell_all("beat", '{"type": "beat"}')
+
+    def _explain(self, seat: Seat, view: View, now: float) -> None:
+        """Tells an operator why their robot stands, in words that name no body and no reality."""
+        if seat.robot and seat.channel:
+            pose = view.stage.pose(seat.robot, view.poses)
+            halt = view.halt or "stuck" * seat.standstill.stuck(seat.live_stick(now), pose, now)
+            if halt != seat.halt:
+                seat.halt = halt
+                seat.channel.tell("halt", json.dumps({"type": "halt", "cause": halt}))
 
     def _vacate(self, seat: Seat) -> None:
         self.seating.lapse(seat)
@@ -177,7 +198,7 @@ class Room:
 
     def _note(self, seat: Seat, event: str) -> None:
         if seat.record:
-            self.log.note(seat.id, "operator" if seat.robot else "person", seat.name, event)
+            self.log.note(seat.logged, "operator" if seat.robot else "person", seat.name, event)
 
 
 @cache

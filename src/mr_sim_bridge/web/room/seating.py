@@ -19,7 +19,7 @@ class Seating:
     def __init__(self) -> None:
         self.seats: dict[str, Seat] = {}
         self._lapsed: dict[str, Seat] = {}
-        self._count = 0
+        self._count = self._recorded = 0
 
     @property
     def people(self) -> list[Seat]:
@@ -36,10 +36,14 @@ class Seating:
                 seat.robot = self._free_robot(seat.robot or join.robot, view)
             elif not seat.avatar:
                 self._count += 1
-                seat.number, seat.avatar = self._count, self._enter(view, now)
+                seat.number, seat.avatar = self._count, self._enter(view, join.record, now)
             self._lapsed.pop(seat.key, None)
             self.seats[seat.key] = seat
         seat.record, seat.left = join.record, math.inf
+        if seat.record and seat.avatar and not seat.logged:  # No gap in the ids betrays anyone.
+            self._recorded += 1
+            seat.logged = f"person_{self._recorded}"
+        seat.logged = seat.robot or seat.logged
         return seat
 
     def overdue(self, now: float) -> list[Seat]:
@@ -58,8 +62,13 @@ class Seating:
                 return path
         raise InputError("No robot is free for you in this room. You can join as a person.")
 
-    def _enter(self, view: View, now: float) -> Avatar:
+    def _enter(self, view: View, record: bool, now: float) -> Avatar:
+        """Those who are recorded take the entrances in a turn of their own."""
         doors = view.stage.spec.entrances
-        door = doors[(self._count - 1) % len(doors)].resolve() if doors else Pose()
+        door = (
+            doors[(self._recorded if record else self._count - 1) % len(doors)].resolve()
+            if doors
+            else Pose()
+        )
         others = [seat.avatar.figure[0].xyz[:2] for seat in self.seats.values() if seat.avatar]
         return Avatar(*view.walls.place_near(door.x, door.y, others), door.rpy[2], now)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from mr_sim_bridge.web.room.avatar import Avatar
 from mr_sim_bridge.web.room.channel import PageSocket
 from mr_sim_bridge.web.room.protocol import Drive
+from mr_sim_bridge.web.room.standstill import Standstill
 
 SILENCE = 0.5  # seconds without a word from an operator, after which the robot is stopped
 HELD = 20.0  # seconds that an absent participant's avatar or robot waits for them
@@ -27,11 +28,9 @@ class Seat:
     stick: Drive | None = None
     heard: float = -math.inf  # when the stick came
     offset: tuple[float, float] = (0.0, 0.0)  # the last that its page was told
-
-    @property
-    def id(self) -> str:
-        """In the log."""
-        return self.robot or f"person_{self.number}"
+    halt: str = ""  # why its robot does not move, as its page was told
+    standstill: Standstill = field(default_factory=Standstill)
+    logged: str = ""  # its id in the log, from when it first agreed to be recorded
 
     def live_stick(self, now: float) -> Drive | None:
         return self.stick if self.channel and now - self.heard < SILENCE else None

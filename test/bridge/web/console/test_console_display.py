@@ -9,12 +9,14 @@ from hypothesis import strategies as st
 
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console.app import Console
-from mr_sim_bridge.web.console.moment import Entry, Vital
+from mr_sim_bridge.web.console.forms import written
+from mr_sim_bridge.web.console.moment import Entry, Mark, Vital
 from mr_sim_bridge.web.console.panels import markup
 from mr_sim_bridge.web.console.panels.cameras import picture_of
-from mr_sim_bridge.web.console.panels.entities import bodies_to_add
-from mr_sim_bridge.web.console.panels.inspector import written
+from mr_sim_bridge.web.console.panels.toolbox import bodies_to_add
 from mr_sim_bridge.web.console.sources.stepped import SteppedSource
+from mr_sim_bridge.web.console.view.bodies import Bodies
+from mr_sim_bridge.web.console.view.overlays import Overlays
 from mr_sim_bridge.web.console.view.pointer import on_level
 from mr_sim_bridge.web.console.view.returns import MOST_POINTS, split
 from mr_sim_core.messages import header
@@ -91,7 +93,8 @@ def test_what_a_node_reports_stays_text():
         markup.log([Entry(0, bad, bad, bad, bad, (bad,), bad)]),
         markup.health([Vital(bad, bad, bad, counts)]),
         markup.transcript([(bad, False, bad)]),
-        markup.status(None, bad, bad),
+        markup.status(None, bad, [bad], [bad]),
+        markup.timeline([Mark(0, "Edit", bad)], 1, 0),
     ):
         assert "<script" not in html
         assert "&quot;&gt;&lt;script&gt;" in html
@@ -104,10 +107,11 @@ def test_every_body_on_offer_is_drawn_and_an_edit_redraws_only_what_changed(tmp_
     assert {"barrel", "person"} <= {*offered}
     assert "pioneer_3dx" not in offered
     with Console(source, Access()) as console:
+        bodies = Bodies(console.server.scene, lambda path, body: None)
 
         def drawn():
-            console._bodies.show(source.moment(returns=False, pictures=False))
-            return dict(console._bodies.drawn)
+            bodies.show(source.moment(returns=False, pictures=False))
+            return dict(bodies.drawn)
 
         source.send({"add": {name: {"prefab": name} for name in offered}})
         before = drawn()
@@ -121,11 +125,12 @@ def test_every_body_on_offer_is_drawn_and_an_edit_redraws_only_what_changed(tmp_
 def test_returns_are_placed_by_a_frame_that_outlasts_each_scan(tmp_path):
     source, frames = SteppedSource(lockstep(scene_file(tmp_path))), []
     with Console(source, Access()) as console:
+        overlays = Overlays(console.server.scene)
         source.moment(returns=True, pictures=False)
         for _ in range(2):
             list(source.run(0.25))
-            console._overlays.show(source.moment(returns=True, pictures=False), {"Returns"}, None)
-            ((_, frame),) = console._overlays._nodes.values()
+            overlays.show(source.moment(returns=True, pictures=False), {"Returns"}, None)
+            ((_, frame),) = overlays._nodes.values()
             frames.append(frame)
         points = console.server.scene.get_handle_by_name(f"{frame.name}/shape")
     assert frames[0] is frames[1]

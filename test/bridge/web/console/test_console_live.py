@@ -1,11 +1,16 @@
 """`mr-sim run --console` on a stand-in robot, over DDS, in Chromium."""
 
 import re
+import time
+from contextlib import contextmanager
+from itertools import pairwise
 
 import numpy as np
+import psutil
 import pytest
 
 import mr_sim
+from mr_sim_core.scene.tree import load_scene
 from support.browser import chromium
 from support.console import RADIUS, WALL, Page, scene_file
 
@@ -26,6 +31,20 @@ def agrees(scan, centre):
     return np.allclose(scan.ranges[~grazing], ranges[~grazing], atol=2e-3)
 
 
+def process(graph, name):
+    family = psutil.Process(graph.pid).children(recursive=True)
+    return next(each for each in family if ("--process", name) in pairwise(each.cmdline()))
+
+
+@contextmanager
+def suspended(graph, name):
+    (found := process(graph, name)).suspend()
+    try:
+        yield
+    finally:
+        found.resume()
+
+
 def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, tmp_path):
     scans = ros.collect("/stand_in/mr/scan", "sensor_msgs/msg/LaserScan")
     scene = scene_file(tmp_path, guard={"long_hold": 0.2, "requires": []}, camera=True)
@@ -34,7 +53,7 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         return ros.node.count_subscribers("/stand_in/eye/image")
 
     with chromium() as browser, mr_sim.connect("/stand_in", timeout=60) as world:
-        ros.run(scene, "--stand-in", "--console", "127.0.0.1:0")
+        graph = ros.run(scene, "--stand-in", "--console", "127.0.0.1:0", "--save-in", tmp_path)
         link = ros.until(lambda: re.search(r"The console is at (\S+)", ros.log()), timeout=120)[1]
         ros.until(lambda: scans and agrees(scans[-1], (2, 0)))
         assert lookers() == 0
@@ -61,13 +80,33 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         page.page.locator("img[src^=blob]").wait_for()
         ros.until(lambda: lookers() == 1)
         page.press("Hold the robot")
-        page.shows("status", "Held")
+        page.shows("status", re.compile("Held.*drive_guard holds robot, because.*Press Let go"))
         assert world.get("world.held")
         page.press("Log", "tab")
         page.shows("log", "the world is held")
         page.press("Let go")
         page.page.get_by_role("button", name="Let go").wait_for(state="hidden")
         assert not world.get("world.held")
+        page.press("Save", "tab")
+        page.enter("File", "saved")
+        page.shows("saved", "Saved")
+        assert load_scene(tmp_path / "saved.yaml")["post"].pose.xyz == pytest.approx(centre)
+        page.press("Undo")
+        ros.until(lambda: agrees(scans[-1], (2, 0)))
+
+        with suspended(graph, "robot"):
+            began = time.monotonic()
+            page.alarm("its process 'robot' hangs")
+            print("HUNG", time.monotonic() - began)
+            page.shows("status", re.compile("Fault.*The watchdog holds robot"))
+            page.page.screenshot(path="/tmp/h1_hung.png")
+        with suspended(graph, "main"):
+            began = time.monotonic()
+            page.alarm("The world has been silent")
+            print("WORLD", time.monotonic() - began)
+            page.shows("status", "No world")
+        process(graph, "main").kill()
+        page.shows("status", re.compile("the world was restarted.*press Let go"))
         assert not page.errors
 
         page.page.close()

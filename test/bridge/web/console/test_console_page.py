@@ -1,12 +1,13 @@
 """The page in Chromium, on a lockstep world and on a recording."""
 
+import re
 from contextlib import closing
 from urllib.parse import urlsplit
 
-import numpy as np
 import pytest
 
 import mr_sim
+from mr_sim_bridge.offline.lockstep import Lockstep
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console.sources.recorded import RecordedSource
 from mr_sim_bridge.web.console.sources.stepped import SteppedSource
@@ -42,9 +43,13 @@ def test_values_change_only_when_applied_and_a_bad_one_changes_nothing(opened):
     page, world, _ = opened
     page.page.locator("[data-path=post]").click()
     page.shows("heading", "post")
-    page.fill("Position, m", "2.25")
-    page.enter("friction", "slippery")
-    page.page.locator("[role=alert]").filter(has_text="friction").wait_for(state="attached")
+    page.fill("Position, m", "abc")
+    page.page.keyboard.press("Enter")
+    page.shows("wrong", "Position, m must be 3 numbers, not 'abc'.")
+    assert page.field("Position, m").input_value() == "abc"
+    page.fill("Position, m", "2.25, 0, 0.25")
+    page.enter("friction", MARKUP)
+    page.page.get_by_text(f"friction must be a number from 0 to 10, not '{MARKUP}'.").wait_for()
     assert world.get_many("post.pose.xyz.0", "post.friction") == {
         "post.pose.xyz.0": 2,
         "post.friction": 0.6,
@@ -72,17 +77,6 @@ def test_a_click_on_a_body_selects_it(opened):
     page.shows("heading", "post")
 
 
-def test_a_click_adds_a_body_on_the_floor_under_the_pointer(opened):
-    page, world, console = opened
-    page.press("Add with a click")
-    page.page.get_by_role("button", name="Click the floor").wait_for()
-    box, camera = page.page.locator("canvas").first.bounding_box(), console.server.initial_camera
-    page.page.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
-    page.shows("heading", "ball_1")
-    eye, ray = np.array(camera.position), np.subtract(camera.look_at, camera.position)
-    assert world.get("ball_1.pose.xyz") == pytest.approx(eye - ray * eye[2] / ray[2], abs=0.02)
-
-
 def test_the_command_line_runs_commands_and_shows_markup_as_text(opened):
     page, world, _ = opened
     world.set("values.note", MARKUP)
@@ -107,20 +101,98 @@ def test_the_page_needs_no_other_server_and_drops_its_token_and_options(opened):
     assert not page.errors
 
 
-def test_the_slider_shows_a_recording_at_any_time_and_play_runs_to_its_end(browser, tmp_path):
-    route = {"type": "route", "points": [[2, 0], [2, 1]], "speed": 0.5}
-    scene = load_scene(scene_file(tmp_path)).document.overridden([f"post.behaviours=[{route}]"])
-    scene = load_scene(scene.data | {"stand_in": str(tmp_path / "room.yaml")})
-    mr_sim.simulate(scene, 2.0, tmp_path / "run")
+def test_a_course_is_built_from_nothing_saved_run_and_studied_by_two_viewers(browser, tmp_path):
+    (tmp_path / "course.yaml").write_text("version: 1  # my course\n")
+    source = SteppedSource(Lockstep(load_scene(tmp_path / "course.yaml"), {}, lambda sent: None))
+    world = mr_sim.WorldClient(source.send)
+    list(source.run(0.05))
+    with serving(source, save_in=tmp_path) as console:
+        page = Page(browser, console.server.link)
+        build(page, world, console)
+        page.press("Save", "tab")
+        page.enter("File", "../course")
+        page.shows("saved", "no folder")
+        page.enter("File", "course")
+        page.shows("saved", "course.yaml exists")
+        assert "entities" not in (tmp_path / "course.yaml").read_text()
+        page.press("Replace it")
+        page.shows("saved", "Saved")
+        page.page.screenshot(path="/tmp/h1_build.png")
+    page.alarm("server has not answered")
+    assert not page.panel("status").is_visible()
+    assert not page.errors
+    page.page.close()
+    text = (tmp_path / "course.yaml").read_text()
+    assert text.startswith("version: 1  # my course\nentities:\n")
+    assert "prefab: person" in text
+
+    scene = load_scene(tmp_path / "course.yaml")
+    mr_sim.simulate(scene, 4.0, tmp_path / "run")
     with closing(RecordedSource(tmp_path / "run", scene, Names())) as source, serving(source) as ui:
-        page = Page(browser, ui.server.link)
-        start = until(page.spot)
-        page.enter("Time, s", "1.5")
-        page.shows("status", "1.5 s")
-        until(lambda: (page.spot() or start)[0] < start[0] - 40)
-        until(lambda: page.spot("pink"))
-        page.press("Play")
+        page, phone = Page(browser, ui.server.link), Page(browser, ui.server.link, (360, 640))
+        page.shows("closest", re.compile(r"anna is 0\.\d+ m from barrel_1, at 2\.00 s"))
+        page.press("Go to the closest moment")
         page.shows("status", "2.0 s")
-        assert page.page.get_by_role("button", name="Hold the robot").count() == 0
+        page.page.locator("[data-path=anna]").click()
+        page.shows("heading", "anna")
+        page.page.screenshot(path="/tmp/h1_rec.png")
+        phone.page.screenshot(path="/tmp/h1_phone.png")
+        phone.shows("status", "0.0 s")
+        assert sorted(str(viewer.desk.selected) for viewer in ui.viewers.values()) == [
+            "None",
+            "anna",
+        ]
+        assert phone.page.evaluate("document.documentElement.scrollWidth") == 360
+        phone.page.close()
+        page.enter("Time, s", "3.5")
+        page.shows("status", "3.5 s")
+        page.press("Play")
+        page.shows("status", "4.0 s")
         assert not page.errors
         page.page.close()
+
+
+def build(page, world, console):
+    """A barrel and its copy, a zone, and a person who walks past the barrel."""
+    (client,), (viewer,) = console.server.get_clients().values(), console.viewers.values()
+
+    def use(tool, *points):
+        page.press(tool)
+        page.shows("tool", "Click")
+        for count, point in enumerate(points, 1):
+            page.click_floor(client.camera, *point)
+            until(
+                lambda n=count: len(viewer.desk.sketch.points) == n or not viewer.desk.sketch.tool
+            )
+
+    page.choose("Grid", "0.5 m")
+    page.choose("Body", "barrel")
+    use("Add", (0.1, 0.9))
+    page.shows("heading", "barrel_1")
+    assert world.get("barrel_1.pose.xyz") == [0, 1, 0]
+    page.press("Copy")
+    page.shows("heading", "barrel_2")
+    page.enter("Position, m", "2, 2, 0")
+    until(lambda: world.get("barrel_2.pose.xyz") == [2, 2, 0])
+    page.press("Undo")
+    page.shows("answer", "Undone: changed barrel_2.pose")
+    assert world.get("barrel_2.pose.xyz") == [0, 1, 0]
+    page.press("Redo")
+    use("Zone", (1, -1), (2, 0))
+    page.shows("heading", "zone_1")
+    assert world.get("zone_1.shape.box") == [1, 1, 2]
+    use("Measure", (0, 0), (1.5, 0))
+    page.shows("tool", "1.500 m")
+    page.choose("Body", "person")
+    use("Add", (-2, 0))
+    page.shows("heading", "person_1")
+    page.enter("Name", "anna")
+    page.shows("heading", "anna")
+    use("Route", (2, 0))
+    page.press("Finish")
+    until(lambda: world.get("anna.behaviours"))
+    page.press("Pause")
+    page.press("Step")
+    until(lambda: world.get("world.paused") and world.get("anna.pose.xyz.0") > -2)
+    page.press("Restart")
+    until(lambda: world.get("anna.pose.xyz.0") == -2)

@@ -1,5 +1,6 @@
 import csv
 import math
+from time import monotonic
 
 import numpy as np
 import pytest
@@ -26,10 +27,10 @@ async def test_everyone_is_recorded_on_one_beat_while_the_server_runs(serve):
         lambda: operator.drive(0, look=0.5),
     )
     rows = hall.rows()
-    time = [row["time"] for row in rows if row["look_heading"]][-1]
-    assert [",".join(row.values()) for row in rows if row["time"] == time] == [
-        f"{time},person_1,person,1.0000,2.0000,0.0000,-0.5000,",
-        f"{time},bot,robot,3.0000,1.0000,0.0000,3.0000,{3.5 - math.tau:.4f}",
+    stamp = [row["time"] for row in rows if row["look_heading"]][-1]
+    assert [",".join(row.values()) for row in rows if row["time"] == stamp] == [
+        f"{stamp},person_1,person,1.0000,2.0000,0.0000,-0.5000,",
+        f"{stamp},bot,robot,3.0000,1.0000,0.0000,3.0000,{3.5 - math.tau:.4f}",
     ]
     times = [float(row["time"]) for row in hall.rows("bot")]
     assert len(times) <= (times[-1] - times[0]) * 10 + 2
@@ -40,11 +41,13 @@ async def test_someone_who_declines_is_in_no_file(serve, tmp_path):
     hall = serve({"entities": {"bot": robot("bot", 3), "spare": robot("spare", 5)}})
     await hall.join("operator", name="Private driver", record=False)
     await hall.join(name="Private walker", record=False)
+    hall.room.record(0.0, monotonic())
+    assert hall.room.log.file is None
     await hall.join(name="Willing")
-    await until(lambda: len(hall.rows("person_2")) > 3 and hall.rows("spare"))
+    await until(lambda: len(hall.rows("person_1")) > 3 and hall.rows("spare"))
     written = "".join(file.read_text() for file in (tmp_path / "logs").iterdir())
     assert "Willing" in written
-    assert not any(word in written for word in ("Private", "person_1", ",bot,"))
+    assert not any(word in written for word in ("Private", "person_2", ",bot,"))
 
 
 @runs_async

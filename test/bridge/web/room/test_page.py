@@ -2,6 +2,7 @@
 
 import io
 import math
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from mr_sim_bridge.web.room.walls import RADIUS
 from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import load_scene
 from support.browser import chromium
-from support.room import robot, wait, wall
+from support.room import Served, robot, wait, wall
 
 pytestmark = pytest.mark.browser
 
@@ -43,10 +44,12 @@ def visit(browser, serve):
     """Opens the start page and joins. No page may raise an error, or ask any other server."""
     pages, faults = [], []
 
-    def join(hall, role="person", *, name="", record="yes", headset=False, link=None):
+    def join(hall, role="person", *, name="", record="yes", headset=False, link=None, **screen):
         if headset and not IWER.is_file():
             pytest.skip("the headset emulator is not installed: `npm ci` fetches it")
-        page = browser.new_page(viewport={"width": 300, "height": 200}, device_scale_factor=0.5)
+        page = browser.new_page(
+            viewport={"width": 300, "height": 200}, device_scale_factor=0.5, **screen
+        )
         pages.append(page)
         page.set_default_timeout(90_000)
         ours = f"http://127.0.0.1:{hall.port}/"
@@ -237,3 +240,35 @@ def test_the_start_page_says_why_it_cannot_let_someone_in(serve, visit):
     page = visit(hall, None, link=hall.server.link.partition("#")[0])
     assert "needs a token" in page.wait_for_selector("#problem").text_content()
     assert "No robot is free" in visit(hall, "operator").text_content("#problem")
+
+
+def test_the_page_outlasts_a_hang_and_a_restart_of_its_server_and_keeps_a_refusal(
+    serve, visit, tmp_path
+):
+    with Served(tmp_path, {"hall": {"entities": {}}}) as first:
+        page = visit(first, name="Anna", record="no")
+        going_on, first.room.tick = threading.Event(), lambda now: going_on.wait(60)
+        page.wait_for_selector("#notice:has-text('has been silent for')")
+        going_on.set()
+    page.wait_for_selector("#room.stale #notice:has-text('No connection')")
+    second = serve({"entities": {}}, port=first.port)
+    page.wait_for_selector("#room:not(.stale)")
+    assert [(seat.name, seat.record) for seat in second.room.seating.people] == [("Anna", False)]
+    assert page.text_content("#recording") == "Not recorded"
+
+
+def test_an_operator_drives_by_touch_and_learns_why_the_robot_stands(serve, visit):
+    hall = serve({"entities": {"bot": robot("bot"), "secret_wall": wall(0.4)}})
+    page = visit(hall, "operator", has_touch=True)
+    assert "Robots' sensors see you" in page.text_content("#remains")
+    pad, fingers = page.locator("#stick").bounding_box(), page.context.new_cdp_session(page)
+    thumb = {"x": pad["x"] + pad["width"] / 2, "y": pad["y"] + 10}
+    fingers.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [thumb]})
+    page.wait_for_selector("#notice:has-text('something is in its way')")
+    assert hall.last("bot")[0] == pytest.approx(0.2, abs=0.03)
+    page.screenshot(path="/tmp/h1_room.png")
+    fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    page.wait_for_selector("#notice", state="hidden")
+    hall.world.call("pause")
+    page.wait_for_selector("#notice:has-text('has paused it')")
+    assert "secret" not in page.content()

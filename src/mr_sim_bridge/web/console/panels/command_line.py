@@ -9,8 +9,8 @@ import viser
 
 from mr_sim_bridge.text.protocol import Conversation
 from mr_sim_bridge.web.console.desk import Desk
+from mr_sim_bridge.web.console.forms import written
 from mr_sim_bridge.web.console.panels import markup
-from mr_sim_bridge.web.console.panels.inspector import written
 from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError
 
@@ -46,11 +46,11 @@ class CommandLine:
         hint = "Type help, or a command such as: set barrel.pose.xyz [2, 0, 0]"
         self._replies = gui.add_html(markup.note(hint))
 
-    def _enter(self, event: Any) -> None:
+    def _enter(self, _event: Any) -> None:
         if line := self._line.value.strip():
             self._line.value = ""
             answer = partial(self._conversation.answer, line.encode(errors="replace"))
-            self._desk.start(answer, event.client, partial(self._answered, line))
+            self._desk.start(answer, partial(self._answered, line))
 
     def _answered(self, line: str, reply: bytes) -> None:
         word, _, rest = reply.decode().strip().partition(" ")

@@ -1,4 +1,4 @@
-"""The entity tree, and the choice of a body to add."""
+"""The entity tree."""
 
 from typing import Any
 
@@ -7,16 +7,8 @@ import viser
 from mr_sim_bridge.web.console.desk import Desk
 from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.panels import markup
-from mr_sim_core.scene.library import shipped_prefabs
-from mr_sim_core.scene.tree import load_scene
 
 _MOST_ROWS = 300
-
-
-def bodies_to_add() -> list[str]:
-    """The shipped prefabs without behaviours. A robot would publish on the real one's topics."""
-    scenes = {n: {"version": 1, "entities": {"body": {"prefab": n}}} for n in shipped_prefabs()}
-    return [name for name, data in scenes.items() if not load_scene(data).behaviours]
 
 
 class EntityList:
@@ -46,24 +38,3 @@ class EntityList:
             self._desk.selected = path
         elif not path:
             self._desk.selected = None
-
-
-class Adder:
-    def __init__(self, gui: viser.GuiApi, desk: Desk) -> None:
-        self._desk = desk
-        self._kind = gui.add_dropdown("Body", bodies_to_add())
-        self._button = gui.add_button("", icon=viser.Icon.PLUS)
-        self._button.on_click(desk.later(self._toggle))
-        self._kind.on_update(desk.later(self._choose))
-        self.show()
-
-    def show(self) -> None:
-        placing = self._desk.placing
-        self._button.label = "Click the floor, or here to cancel" if placing else "Add with a click"
-        self._button.color = "pink" if placing else "gray"
-
-    def _toggle(self, _event: Any) -> None:
-        self._desk.placing = None if self._desk.placing else self._kind.value
-
-    def _choose(self, _event: Any) -> None:
-        self._desk.placing = self._desk.placing and self._kind.value

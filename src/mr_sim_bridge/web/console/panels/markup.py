@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from mr_sim_bridge.web.console import palette
-from mr_sim_bridge.web.console.moment import Entry, Moment, Vital
+from mr_sim_bridge.web.console.alerts import duration
+from mr_sim_bridge.web.console.moment import Entry, Mark, Moment, Vital
 from mr_sim_core.scene.entity import Entity
 
 _LONGEST = 300  # characters of one text
 _LONGEST_REPLY = 6000
-_STATES = {"silent": "No world", "recorded": "Recording"}
+_STATES = {"silent": "No world", "recorded": "Recording", "error": "Fault"}
+_LOOKS = {"Contact": "error", "Hold": "warn", "Trigger": "ok", "Edit": "real", "Failure": "error"}
 _LEGEND = (
     ("Real proxy", palette.REAL, "glass"),
     ("Virtual body", (222, 140, 70), "solid"),
@@ -33,23 +35,42 @@ def text(value: object, longest: int = _LONGEST) -> str:
     return escape(words if len(words) <= longest else f"{words[:longest]}…")
 
 
-def note(words: str) -> str:
-    return _panel("note", f'<span class="dim">{text(words, 1000)}</span>')
+def note(words: str, name: str = "note", look: str = "dim") -> str:
+    return _panel(name, f'<span class="{look}">{text(words, 1000)}</span>')
 
 
-def status(moment: Moment | None, title: str, problem: str = "") -> str:
+def status(moment: Moment | None, title: str, faults: Sequence[str], holds: Sequence[str]) -> str:
+    """It says "Running" only while nothing is at fault."""
     state = moment.state if moment else "silent"
-    clock = f"{moment.time:.1f} s" if moment else ""
-    why = {
-        "silent": problem or f"Waiting for {title}",
-        "waiting": "Scenario time has not started",
-    }.get(state, title)
+    clock = f"{moment.time:.1f} s" if moment and state != "silent" else ""
+    why = "Scenario time has not started" if state == "waiting" else title
+    state = "error" if faults and state == "running" else state
+    lines = [("error", fault) for fault in faults[:3]] + [("warn", hold) for hold in holds[:3]]
     return _panel(
         "status",
         f'<div class="split"><span class="state {text(state)}"><i class="dot"></i>'
         f'{text(_STATES.get(state, state.title()))}</span><span class="clock">{clock}</span></div>'
-        f'<div class="dim">{text(why)}</div>',
+        f'<div class="dim">{text(why)}</div>'
+        + "".join(f'<p class="{look}">{text(words, 500)}</p>' for look, words in lines),
     )
+
+
+def timeline(marks: Sequence[Mark], length: float, position: float) -> str:
+    """A lane for each kind of mark, and a line at the time that is shown."""
+
+    def at(time: float) -> str:
+        return f"left: {100 * min(time / (length or 1), 1):.1f}%"
+
+    lanes = []
+    for kind in dict.fromkeys(mark.kind for mark in marks):
+        placed = {at(mark.time): mark for mark in marks if mark.kind == kind}
+        ticks = "".join(f'<i style="{x}" title="{text(mark)}"></i>' for x, mark in placed.items())
+        lanes.append(
+            f'<span class="dim">{text(kind)}</span><div class="lane {_LOOKS[kind]}">{ticks}'
+            f'<b style="{at(position)}"></b></div>'
+        )
+    nothing = '<span class="dim">No contact, hold, trigger, edit or failure.</span>'
+    return _panel("timeline", f'<div class="lanes">{"".join(lanes)}</div>' if lanes else nothing)
 
 
 def legend() -> str:
@@ -89,7 +110,9 @@ def health(vitals: Sequence[Vital]) -> str:
     head = (
         '<tr><th>Behaviour</th><th class="number">Hz</th><th class="number">Added ms, max</th></tr>'
     )
-    return _panel("health", f"<table>{head}{''.join(map(_vital, vitals[:200]))}</table>")
+    worst = sorted(vitals, key=lambda vital: vital.lasted is None)[:200]
+    rest = f"{len(vitals) - len(worst):,} more are left out." * (len(vitals) > len(worst))
+    return _panel("health", f"<table>{head}{''.join(map(_vital, worst))}</table>{rest}")
 
 
 def log(entries: Sequence[Entry]) -> str:
@@ -121,6 +144,7 @@ def _vital(vital: Vital) -> str:
     latencies = [values.get(key) for key in ("added_latency_ms", "added_latency_max_ms")]
     latency = ", ".join(value[:-1] for value in latencies if value and value.strip("0.")) or "-"
     remarks = [] if vital.text in ("ok", "running") else [vital.text]
+    remarks += [] if vital.lasted is None else [f"for {duration(vital.lasted)}"]
     counts = (key for key in ("not_placed", "dropped") if values.get(key, "0") != "0")
     remarks += [f"{values[key]} {key.replace('_', ' ')}" for key in counts]
     remarks = ["losses unknown" if each == "unknown dropped" else each for each in remarks]

@@ -17,6 +17,7 @@ from mr_sim_bridge.ros.private_topics import BYTES, DIGEST, NOTES, STATE, unwrap
 from mr_sim_bridge.ros.tools.command_client import CommandClient
 from mr_sim_bridge.ros.tools.tool_node import ToolNode
 from mr_sim_bridge.web.console.moment import Moment, Vital, WorldSource
+from mr_sim_bridge.web.console.sources.health import Health
 from mr_sim_bridge.web.console.sources.reports import ARRAY, entries_in, vitals_in
 from mr_sim_bridge.web.console.sources.world_mirror import WorldMirror
 from mr_sim_core.commands import snapshots
@@ -31,8 +32,7 @@ from mr_sim_core.scene.tree import Scene, load_scene
 from mr_sim_core.world.state import WorldState
 
 _PATIENCE = 5.0  # seconds for the world or a guard to answer
-_SILENCE = 2 * SECOND
-_UNHEARD, _GONE = 3.5, 60.0  # seconds without a node's diagnostics
+_SILENCE = 3 * SECOND // 2
 _UPKEEP = 0.2  # seconds
 
 
@@ -55,7 +55,7 @@ class LiveSource(WorldSource):
         self._digest = self._served = b""  # of the mirror's scene, and of the world's
         self._heard = self._skew = 0  # the steady time of the last state, and world time less that
         self._problem = ""  # why the world's scene cannot be shown
-        self._vitals: dict[str, tuple[float, Vital]] = {}
+        self._health = Health()
         self._wanted, self._feeds = (False, False), dict[str, InputTopic]()
         self._commands = CommandClient(names, _PATIENCE)
         self._tool = ToolNode("console", arguments=tf.remaps(self._runtime.wiring))
@@ -79,9 +79,11 @@ class LiveSource(WorldSource):
             self._read_clock()
             moment = self._follower.moment()
             if moment:
-                moment.health = self._health()
-                if time.monotonic_ns() - self._heard > _SILENCE:
-                    moment.state = "silent"
+                moment.health = self._health.vitals(moment.scene, time.monotonic())
+                if self._problem:
+                    moment.health = [Vital("console", "error", self._problem, {}), *moment.health]
+                if (silence := time.monotonic_ns() - self._heard) > _SILENCE:
+                    moment.state, moment.silence, moment.readings = "silent", silence / SECOND, {}
         if moment is None and self._problem:
             raise InputError(self._problem)
         return moment
@@ -113,17 +115,6 @@ class LiveSource(WorldSource):
         self._commands.close()
         self._tool.close()
         self._caller.close()
-
-    def _health(self) -> list[Vital]:
-        now = time.monotonic()
-        self._vitals = {name: v for name, v in self._vitals.items() if now - v[0] < _GONE}
-        known = {"world", *(f"{a.entity.path} {a.name}" for a in self._runtime.scene.behaviours)}
-        trouble = [Vital("console", "error", self._problem, {})] if self._problem else []
-        return trouble + [
-            vital if now - heard < _UNHEARD else Vital(name, "stale", "its node is silent", {})
-            for name, (heard, vital) in sorted(self._vitals.items())
-            if name in known
-        ]
 
     # The upkeep thread.
 
@@ -165,7 +156,7 @@ class LiveSource(WorldSource):
                     self._node, self._data_thread, topic, types, 1, self._receive
                 )
 
-    # The pump's thread.
+    # The data thread.
 
     def _read_clock(self) -> None:
         """World time runs on from the last state's, so that sim time needs no /clock here."""
@@ -184,7 +175,10 @@ class LiveSource(WorldSource):
 
     def _take_note(self, taken: Taken) -> None:
         with contextlib.suppress(ValueError, TypeError, LookupError, struct.error, InputError):
-            self._runtime.hear(notes.unpack(unwrap(taken[0]))[1])
+            note = notes.unpack(unwrap(taken[0]))[1]
+            if isinstance(note, notes.Running):
+                self._health.hear_process(note.process, time.monotonic())
+            self._runtime.hear(note)
 
     def _frames(self, message: TFMessage, static: bool) -> None:
         self._runtime.add_frames(message, static, self._runtime.now, time.monotonic_ns())
@@ -196,6 +190,6 @@ class LiveSource(WorldSource):
             for entry in entries_in(message, self._follower.time):
                 self._follower.log.add(entry)
         elif message.__msgtype__ == ARRAY:
-            self._vitals |= {v.name: (time.monotonic(), v) for v in vitals_in(message, self._names)}
+            self._health.hear(vitals_in(message, self._names), time.monotonic())
         else:
             self._follower.hear(topic, message)

@@ -10,11 +10,15 @@ from tempfile import TemporaryDirectory
 from mr_sim_bridge.bags import BagReader, BagWriter
 from mr_sim_bridge.web.console.devices import Device
 from mr_sim_bridge.web.console.moment import Entry, Moment, Reading, WorldSource
+from mr_sim_bridge.web.console.sources.marks import failures, marks_in
+from mr_sim_bridge.web.console.sources.profiles import Profile, profile_of
 from mr_sim_bridge.web.console.sources.reports import SHOWN, OutcomeLog
 from mr_sim_bridge.web.console.sources.survey import RecordingScan, decoded
 from mr_sim_bridge.web.console.sources.timeline import TimelineEntry
+from mr_sim_bridge.web.console.sources.world_mirror import travellers
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.pose import IDENTITY
+from mr_sim_core.geometry.pose_arrays import Floats
 from mr_sim_core.messages import SECOND, Message, nanoseconds, stamp_of
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.message_part import time_offset
@@ -50,13 +54,18 @@ class RecordedSource(WorldSource):
                     follow(survey.replay(writer), reader.start, reader.end)
                 self._readers.append(stack.enter_context(BagReader(made)))
             self._stack = stack.pop_all()
-        self.title, self.notes = bag.resolve().name, reader.notes
+        self.title, self.notes = bag.resolve().name, [*reader.notes, *survey.notes[:10]]
         self._start, self.length = reader.start, (reader.end - reader.start) / SECOND
         self._timeline, self._lenses = survey.timeline, survey.lenses
         self._entries = sorted(survey.log.entries, key=lambda entry: entry.time)
         self._log, self._logged = OutcomeLog(), 0
         self._last: dict[str, tuple[int, Reading]] = {}  # by device, with its receive time
+        self.position = 0.0  # the second that ``moment`` gives
         self._shown: tuple[object, Moment] | None = None
+        self._profiles: dict[str, Profile] = {}
+        started = (self._timeline.times[0] - self._start) / SECOND
+        marks = [*survey.marks, *marks_in(self._entries), *failures(bag, started, self.length)]
+        self.marks = sorted(marks)
 
     def moment(self, *, returns: bool, pictures: bool) -> Moment:
         asked = self.position, returns, pictures
@@ -73,6 +82,25 @@ class RecordedSource(WorldSource):
         moment.standing, moment.log = self._reports()
         self._shown = asked, moment
         return moment
+
+    def subjects(self) -> list[str]:
+        """What moves in the recording, with robots first."""
+        scenes = {id(sample.cast): sample.cast.scene for sample in self._timeline.samples}
+        moving = {e.path: e for scene in scenes.values() for e in travellers(scene)}
+        return sorted(
+            moving, key=lambda p: (moving[p].spec.label == "person", not moving[p].is_robot)
+        )
+
+    def profile(self, path: str) -> Profile:
+        """It takes a while the first time. Any thread may call it."""
+        if path not in self._profiles:
+            edits = [mark.time for mark in self.marks if mark.kind == "Edit"]
+            self._profiles[path] = profile_of(self._timeline, path, self._start, edits)
+        return self._profiles[path]
+
+    def ways(self) -> dict[str, Floats]:
+        """The whole path of each entity that moves."""
+        return self._timeline.trails(self._timeline.times[-1])
 
     def close(self) -> None:
         self._stack.close()

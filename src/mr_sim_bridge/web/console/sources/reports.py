@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from mr_sim_bridge.web.console.moment import Entry, Vital
+from mr_sim_bridge.web.console.sources.health import Faults
 from mr_sim_core.interaction import Interaction
 from mr_sim_core.messages import SECOND, Message
 from mr_sim_core.names import Names
@@ -65,6 +66,7 @@ class Checkup:
         self._counts: dict[str, tuple[int, int]] = {}
         self._time: int | None = None
         self._vitals: list[Vital] = []
+        self._faults = Faults()
 
     def vitals(self, runtime: Runtime) -> list[Vital]:
         """They are taken anew once a second."""
@@ -82,10 +84,11 @@ class Checkup:
                 values["rate_hz"] = f"{max(counts.placed + failed - handled, 0) / span:.1f}"
             level, text = "ok", "ok"
             if stale := runtime.staleness(stages.attached):
-                level, text = "stale", stale
+                level, text = ("stale", stale) if span else ("warn", "no report yet")
             elif failed > failed_before and last and last.outcome.level == "failed":
                 level, text = "warn", last.outcome.reason
             self._vitals.append(Vital(stages.reporter.who, level, text, values))
+        self._vitals = self._faults.timed(self._vitals, runtime.now / SECOND)
         return self._vitals
 
 

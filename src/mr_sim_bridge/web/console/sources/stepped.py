@@ -3,19 +3,22 @@
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from typing import Any
 
 from mr_sim_bridge.offline.bus import Sent
-from mr_sim_bridge.offline.lockstep import Lockstep
+from mr_sim_bridge.offline.lockstep import LONGEST, Lockstep
 from mr_sim_bridge.web.console.moment import Moment, WorldSource
 from mr_sim_bridge.web.console.sources.reports import Checkup, entry_of
 from mr_sim_bridge.web.console.sources.world_mirror import WorldMirror
 from mr_sim_core.errors import InputError
 from mr_sim_core.interaction import Failed
-from mr_sim_core.messages import SECOND
+from mr_sim_core.messages import SECOND, nanoseconds
 from mr_sim_core.scene.entity import Attached
 
 _BREATH = 0.002  # seconds that the run gives way for, every few steps, even when it is behind
+_SLICE = SECOND // 25
+_STUCK = 1.0  # seconds that one step may take before the page says so
 
 
 class SteppedSource(WorldSource):
@@ -26,11 +29,25 @@ class SteppedSource(WorldSource):
         self._run, self._lock = run, threading.Lock()
         self._follower, self._checkup = WorldMirror(run.host.runtime), Checkup()
         self._listening: dict[str, Callable[[Sent], None]] = {}
+        self.ended = threading.Event()  # Once it is set, the run ends early.
         self._last: object = None  # the newest interaction that is in the log
 
     def run(self, duration: float) -> Iterator[int]:
         """As ``Lockstep.run``. Commands and moments fall between its steps."""
-        steps, rested = self._run.run(duration), time.monotonic()
+        return self.paced(self.slices(duration))
+
+    def slices(self, duration: float) -> Iterator[int]:
+        """Runs in short stretches, so that a world with little to do is still seen to move."""
+        run = self._run
+        if not 0 < duration <= LONGEST:
+            yield from run.run(duration)  # It says what is wrong.
+        end = run.now + nanoseconds(duration)
+        while run.now < end and not (run.clients.failure or self.ended.is_set()):
+            yield from run.run(min(end - run.now, _SLICE) / SECOND)
+
+    def paced(self, steps: Iterator[int]) -> Iterator[int]:
+        """Takes each step under the lock, when the wall clock has reached it."""
+        rested = time.monotonic()
         zero = rested - self._run.now / SECOND
         while True:
             with self._lock:
@@ -45,7 +62,10 @@ class SteppedSource(WorldSource):
                 rested = time.monotonic()
 
     def moment(self, *, returns: bool, pictures: bool) -> Moment | None:
-        with self._lock:
+        if not self._lock.acquire(timeout=_STUCK):
+            raise InputError("The run stands still: it waits for a client, or for an edit.")
+        with ExitStack() as stack:
+            stack.callback(self._lock.release)
             self._listen(set(self._follower.wanted(returns, pictures)))
             self._read_log()
             moment = self._follower.moment()

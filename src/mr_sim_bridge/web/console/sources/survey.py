@@ -1,18 +1,22 @@
 """One pass over a recording, which notes all that is small: poses, interactions and health."""
 
+import json
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
+from mr_sim_bridge import changes
 from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay
 from mr_sim_bridge.web.console.devices import devices_of
-from mr_sim_bridge.web.console.moment import Vital
+from mr_sim_bridge.web.console.moment import Mark, Vital
 from mr_sim_bridge.web.console.sources import reports
+from mr_sim_bridge.web.console.sources.health import Health
 from mr_sim_bridge.web.console.sources.timeline import Timeline
+from mr_sim_core.errors import InputError
 from mr_sim_core.frames.track import checked
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import SECOND, Message, TFMessage, pose_of, type_name, vector_of
@@ -69,15 +73,21 @@ class RecordingScan:
         self.timeline, self.log = Timeline(reader.end - reader.start), reports.OutcomeLog(None)
         self.lenses: dict[str, Message] = {}
         self._frames: dict[str, str] = {}
-        self._vitals: dict[str, Vital] = {}
+        self.marks, self.notes = list[Mark](), list[str]()
+        self._reports: Health | None = None  # once the recording has had one
         self._health: list[Vital] = []
+        self._transforms: list[Message] = []  # the last that were placed
         self._ghosts: dict[str, tuple[int, Pose]] = {}
         wiring = Wiring(scene, self._names)
         self._twins = {w.topic: w.owner.entity.path for w in wiring.outputs if w.port == "ghost"}
         self._interactions = self._names.own("interactions")
         self._diagnostics = self._names.topic("/diagnostics")
         self._poses = self._names.own("poses")
-        self.placed = any((c.topic, c.msgtype) == (self._poses, _TF) for c in reader.channels)
+        self._changes = self._names.own(changes.TOPIC)
+        self.placed = any(
+            (c.topic, c.msgtype) in ((self._poses, _TF), (self._changes, changes.TYPE))
+            for c in reader.channels
+        )
         for device in devices_of(wiring):
             if message := self._first(device.output.topic, device.output.types):
                 self._frames[device.output.topic] = message.header.frame_id
@@ -89,7 +99,7 @@ class RecordingScan:
         runtime = Runtime(self._scene, _Reader(), self._names)
         wiring, start = runtime.wiring, self._reader.start
         small = {wiring.tf, wiring.tf_static, self._poses, self._interactions, self._diagnostics}
-        small |= {*runtime.locators, *self._twins}
+        small |= {*runtime.locators, *self._twins, self._changes}
         channels = [channel for channel in self._reader.channels if channel.topic in small]
         for channel, time, raw in self._reader.messages(channels):
             runtime.now, topic = time, channel.topic
@@ -98,9 +108,13 @@ class RecordingScan:
                 if time >= self.timeline.due and (message := decoded(channel, raw)):
                     self._place(runtime, time, message.transforms)
                     yield time
+            elif topic == self._changes and channel.msgtype == changes.TYPE:
+                self._change(runtime, time, decoded(channel, raw))
             elif channel.msgtype == _TF and (message := decoded(channel, raw)):
                 runtime.add_frames(message, topic == wiring.tf_static, time, time)
-            elif wiring.accepts(topic, channel.msgtype) and (message := decoded(channel, raw)):
+            elif runtime.wiring.accepts(topic, channel.msgtype) and (
+                message := decoded(channel, raw)
+            ):
                 runtime.locate(topic, message, time, time)
         if not self.timeline.samples:
             self._place(runtime, start, [])
@@ -120,7 +134,7 @@ class RecordingScan:
         for time in run.run(self._reader.channels, self._note):
             if time >= self.timeline.due:
                 where = runtime.mirror.arrange(time, runtime.mirror.sources)
-                health = self._health or checkup.vitals(runtime)
+                health = self._health_at(runtime.scene, time) or checkup.vitals(runtime)
                 self.timeline.add(time, runtime, where, self._frames, health)
                 yield time
         for item in () if self._interactions in self._topics else run.host.interactions:
@@ -142,11 +156,34 @@ class RecordingScan:
             for entry in reports.entries_in(message, (time - self._reader.start) / SECOND):
                 self.log.add(entry)
         elif array and topic == self._diagnostics:
-            self._vitals |= {v.name: v for v in reports.vitals_in(message, self._names)}
-            self._health = [self._vitals[name] for name in sorted(self._vitals)]
+            for vital in reports.vitals_in(message, self._names):
+                self._reports = self._reports or Health()
+                self._reports.hear([vital], time / SECOND)
+
+    def _health_at(self, scene: Scene, time: int) -> list[Vital]:
+        """Samples share one list for as long as nothing changes."""
+        if self._reports and (vitals := self._reports.vitals(scene, time / SECOND)) != self._health:
+            self._health = vitals
+        return self._health
+
+    def _change(self, runtime: Runtime, time: int, message: Message) -> None:
+        """Goes on in the edited scene. One that cannot be loaded here is named, and left out."""
+        second = (time - self._reader.start) / SECOND
+        try:
+            taken = json.loads(message.data)
+            for label in taken["events"]:
+                kind = "Trigger" if label.startswith("triggered/") else "Edit"
+                self.marks.append(Mark(second, kind, label.replace("/", " ", 1)))
+            if (
+                scene := changes.scene_after(taken, self._scene, runtime.scene)
+            ) is not runtime.scene:
+                runtime.swap(runtime.prepare(scene))
+                self._place(runtime, time, self._transforms)
+        except (InputError, ValueError, LookupError, TypeError, AttributeError) as error:
+            self.notes.append(f"The edit at {second:.1f} s is left out: {error}")
 
     def _place(self, runtime: Runtime, time: int, transforms: list[Message]) -> None:
-        scene, given = runtime.scene, {}
+        scene, given, self._transforms = runtime.scene, {}, transforms
         for item in transforms:
             q = item.transform.rotation
             pose = checked(Pose(*vector_of(item.transform.translation), q.x, q.y, q.z, q.w))
@@ -155,4 +192,4 @@ class RecordingScan:
         followed = [row for row in runtime.mirror.sources if row not in given]
         where = runtime.mirror.kinematics.arrange(time, followed, instead=given)
         ghosts = {path: p for path, (seen, p) in self._ghosts.items() if time - seen < _GHOST_LASTS}
-        self.timeline.add(time, runtime, where, self._frames, self._health, ghosts)
+        self.timeline.add(time, runtime, where, self._frames, self._health_at(scene, time), ghosts)

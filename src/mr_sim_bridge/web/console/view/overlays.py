@@ -1,6 +1,6 @@
 """What is drawn beside bodies: returns, paths, frusta, contacts, names and the selection."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from typing import Any
@@ -13,7 +13,7 @@ from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.view import returns, shapes
 from mr_sim_bridge.web.console.view.bodies import lines, put
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Pose, Vector
 from mr_sim_core.messages import Message
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.tree import Scene
@@ -44,7 +44,10 @@ class Overlays:
         self._corners: dict[Entity, shapes.Points] = {}
         self.point_size = 0.05  # metres
 
-    def show(self, moment: Moment, layers: set[str], selected: str | None) -> None:
+    def show(
+        self, moment: Moment, layers: set[str], selected: str | None, line: Sequence[Vector] = ()
+    ) -> None:
+        """``line`` is one that the viewer is drawing, or a distance that is pointed out."""
         if moment.scene is not self._scene:
             self._scene, self._proximity, self._corners = moment.scene, None, {}
             outlines = ((a, a.declared.outline()) for a in moment.scene.behaviours)
@@ -54,6 +57,7 @@ class Overlays:
         items = [item for layer, make in makers.items() if layer in layers for item in make(moment)]
         if selected and selected in moment.scene:
             items += self._selection(moment, moment.scene[selected])
+        items += self._line(line)
         for name in self._nodes.keys() - {item[0] for item in items}:
             self._nodes.pop(name)[1].remove()
         for name, content, make, pose in items:
@@ -149,6 +153,13 @@ class Overlays:
                     )
 
                 yield f"/names/{entity.path}", None, make, above
+
+    def _line(self, points: Sequence[Vector]) -> Iterator[Item]:
+        if points:
+            arms = 2 * self.point_size * np.eye(3)
+            crosses = [(point - arm, point + arm) for point in np.array(points) for arm in arms]
+            make = self._lines([*crosses, *pairwise(np.array(points))], palette.SELECTED, 2.5)
+            yield "/line", list(points), make, Pose(z=_LIFT)
 
     def _selection(self, moment: Moment, entity: Entity) -> Iterator[Item]:
         """The corners of a box round it."""

@@ -1,4 +1,4 @@
-"""What the pointer does in the view: a click selects, a drag moves, and a click can add a body."""
+"""The pointer in the view: a click selects, a drag moves, and a tool takes the floor's clicks."""
 
 import itertools
 import math
@@ -22,6 +22,7 @@ from mr_sim_core.scene.tree import Scene
 _LARGE = 6.0  # metres; a drag on anything larger turns the view, unless that thing is selected
 _FURTHEST = 30.0  # times the eye's height: towards the horizon, a pixel is ever more metres
 _TURN = 4 * math.pi  # radians, for a drag across the whole view
+_NOTCH = math.radians(15)  # of a turn, while there is a grid
 
 
 def on_level(origin: Any, direction: Any, height: float) -> Vector | None:
@@ -47,10 +48,10 @@ class Pointer:
 
     def __init__(self, api: viser.SceneApi, desk: Desk) -> None:
         self._api, self._desk = api, desk
-        self._drags: dict[int, _Drag] = {}  # by viewer
+        self._dragged: _Drag | None = None
         self._bound: dict[str, Body] = {}
         self._bindings: tuple[Scene | None, str | None] = None, None
-        self._on_floor = desk.later(self._add)
+        self._on_floor = desk.later(self._click_floor)
         self._listening = False
 
     def adopt(self, path: str, body: Body) -> None:
@@ -59,7 +60,7 @@ class Pointer:
 
     def update(self, moment: Moment, bodies: dict[str, Body]) -> None:
         """Only what can be moved takes a drag. Anywhere else, a drag turns the view."""
-        if self._listening != bool(self._desk.placing):
+        if self._listening != bool(self._desk.sketch.tool):
             self._listening = not self._listening
             if self._listening:
                 self._api.on_click()(self._on_floor)
@@ -83,14 +84,13 @@ class Pointer:
 
     def carried(self, moment: Moment) -> Moment:
         """The moment, with whatever is being dragged under the pointer."""
-        for drag in self._drags.values():
-            if drag.path in moment.scene:
-                entity, poses = moment.scene[drag.path], moment.where.poses.copy()
-                shift = drag.pose @ moment.pose(entity).inverse()
-                for part in entity.subtree():
-                    poses[part.index] = shift @ moment.pose(part)
-                moment = replace(moment, where=moment.where._replace(poses=poses))
-        return moment
+        if not ((drag := self._dragged) and drag.path in moment.scene):
+            return moment
+        entity, poses = moment.scene[drag.path], moment.where.poses.copy()
+        shift = drag.pose @ moment.pose(entity).inverse()
+        for part in entity.subtree():
+            poses[part.index] = shift @ moment.pose(part)
+        return replace(moment, where=moment.where._replace(poses=poses))
 
     def _handle(self, part: Entity) -> Entity | None:
         """What a drag on a part moves: the selected entity that holds it, or else its whole."""
@@ -105,13 +105,13 @@ class Pointer:
     def _select(self, path: str, _event: Any) -> None:
         """A first click selects the whole, and each further one goes down towards the part."""
         desk = self._desk
-        if desk.moment and path in desk.moment.scene and not desk.placing:
+        if desk.moment and path in desk.moment.scene and not desk.sketch.tool:
             line = [entity.path for entity in reversed(desk.moment.scene[path].lineage)]
             after = line.index(desk.selected) + 1 if desk.selected in line else 0
             desk.selected = line[after % len(line)]
 
     def _drag(self, path: str, event: Any) -> None:
-        moment, viewer = self._desk.moment, event.client_id
+        moment = self._desk.moment
         begins = event.phase == "start"
         if (
             begins
@@ -120,8 +120,8 @@ class Pointer:
             and (held := self._handle(moment.scene[path]))
         ):
             pose, across = moment.pose(held), event.start_screen_pos[0]
-            self._drags[viewer] = _Drag(held.path, pose, event.start_position, across, pose)
-        drag = self._drags.pop(viewer, None) if event.phase == "end" else self._drags.get(viewer)
+            self._dragged = _Drag(held.path, pose, event.start_position, across, pose)
+        drag, self._dragged = self._dragged, None if event.phase == "end" else self._dragged
         if not (drag and moment and drag.path in moment.scene):
             return
         self._follow(drag, event)
@@ -129,24 +129,25 @@ class Pointer:
         local = moment.pose(entity.parent).inverse() @ drag.pose
         if event.phase == "end":
             self._desk.selected = drag.path
-            self._desk.command({"set": {f"{drag.path}.pose": pose_data(local)}}, event.client)
+            left = {key: [round(n, 6) for n in row] for key, row in pose_data(local).items()}
+            self._desk.command({"set": {f"{drag.path}.pose": left}})
         elif is_passive(entity):
             self._desk.stream({drag.path: list(local)})
 
     def _follow(self, drag: _Drag, event: Any) -> None:
         if event.modifier == "shift":
-            turn = Pose.from_rpy(rpy=(0, 0, _TURN * (event.end_screen_pos[0] - drag.across)))
+            yaw = drag.start.rpy[2] + _TURN * (event.end_screen_pos[0] - drag.across)
+            yaw = round(yaw / _NOTCH) * _NOTCH if self._desk.sketch.grid else yaw
+            turn = Pose.from_rpy(rpy=(0, 0, yaw - drag.start.rpy[2]))
             drag.pose = (turn @ drag.start).moved_to(drag.start.xyz)
             return
         eye = event.client.camera.position
         if point := on_level(eye, np.subtract(event.end_position, eye), drag.grip[2]):
-            drag.pose = Pose(point[0] - drag.grip[0], point[1] - drag.grip[1]) @ drag.start
+            moved = Pose(point[0] - drag.grip[0], point[1] - drag.grip[1]) @ drag.start
+            drag.pose = moved.moved_to(self._desk.sketch.snapped(moved.xyz))
 
-    def _add(self, event: Any) -> None:
+    def _click_floor(self, event: Any) -> None:
         desk, point = self._desk, on_level(event.ray_origin, event.ray_direction, 0.0)
-        if desk.placing and desk.moment and point:
-            names = (f"{desk.placing}_{number}" for number in itertools.count(1))
-            name = next(name for name in names if name not in desk.moment.scene)
-            body = {"prefab": desk.placing, "pose": {"xyz": [round(x, 3) for x in point]}}
-            desk.placing, desk.selected = None, name
-            desk.command({"add": {name: body}}, event.client)
+        if desk.moment and point and (made := desk.sketch.click(point, desk.moment.scene)):
+            desk.selected = made[0]
+            desk.command({"add": dict([made])})

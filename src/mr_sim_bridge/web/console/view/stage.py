@@ -1,7 +1,6 @@
 """The floor, the light and the first viewpoint, fitted to the size of a scene."""
 
 import math
-from typing import Any
 
 import numpy as np
 import viser
@@ -21,12 +20,12 @@ def light(api: viser.SceneApi) -> None:
     api.set_background_image(np.full((2, 2, 3), _BACKGROUND, np.uint8), format="png")
 
 
-def fit(server: viser.ViserServer, points: Points) -> float:
-    """Aims every camera at some points. Returns their spread in metres."""
+def fit(client: viser.ClientHandle, points: Points) -> float:
+    """Aims a viewer's camera at some points. Returns their spread in metres."""
     low, high = points.min(axis=0), points.max(axis=0)
     middle, spread = (low + high) / 2, max(float(np.linalg.norm(high - low)), 0.8)
     cell = 10.0 ** math.floor(math.log10(spread / 3))
-    server.scene.add_grid(
+    client.scene.add_grid(
         "/floor",
         cell_size=cell,
         cell_color=(58, 64, 76),
@@ -36,13 +35,11 @@ def fit(server: viser.ViserServer, points: Points) -> float:
         fade_distance=5 * spread,
         shadow_opacity=0,
     )
-    server.scene.add_frame(
+    client.scene.add_frame(
         "/origin", axes_length=spread / 30, axes_radius=spread / 1200, origin_radius=0
     )
-    cameras: list[Any] = [server.initial_camera]
-    cameras += [client.camera for client in server.get_clients().values()]
-    for camera in cameras:
-        camera.fov, camera.far = math.radians(45), max(1000.0, 20 * spread)
-        camera.position = tuple(middle + 1.5 * spread * _VIEW)
-        camera.look_at = tuple(middle)
+    camera = client.camera
+    camera.fov, camera.far = math.radians(45), max(1000.0, 20 * spread)
+    camera.position = middle + 1.5 * spread * _VIEW / min(camera.aspect * 1.3, 1)
+    camera.look_at = middle
     return spread

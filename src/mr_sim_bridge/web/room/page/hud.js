@@ -2,8 +2,18 @@
 
 const $ = (id) => document.getElementById(id);
 
+const HALTS = {
+  waiting: "The session has not started. Your robot can move once it does.",
+  paused: "Whoever runs the session has paused it. Your robot can move once they resume it.",
+  held: "Whoever runs the session is holding the robots. Yours can move once they let go.",
+  stuck:
+    "Your robot is not moving: something is in its way, or its safety stop holds it. " +
+    "Try backing or turning. If that fails, ask whoever runs the session to let it go.",
+};
+
 export class Hud {
-  #troubles = new Map([["link", "Joining…"]]);
+  #troubles = new Map([["link", "Joining…"], ["quiet", null], ["world", null]]);
+  #logging = true;
 
   constructor({ role, name, record }) {
     const operates = role === "operator";
@@ -13,7 +23,6 @@ export class Hud {
     $("verb").textContent = operates ? "drive" : "walk";
     $("centre").hidden = !operates;
     $("gaze").toggleAttribute("hidden", !operates);
-    this.#badge(true);
     this.warn("world", null);
   }
 
@@ -21,6 +30,7 @@ export class Hud {
     $("title").textContent = title;
     document.title = `${title} · mr_sim`;
     this.warn("link", null);
+    this.halt("");
   }
 
   count(people) {
@@ -28,12 +38,22 @@ export class Hud {
   }
 
   status({ world, log }) {
+    this.#logging = log;
     this.warn("world", world ? null : "The world has stopped answering. Waiting for it…");
-    this.#badge(log);
   }
 
-  lost() {
-    this.warn("link", "No connection to the room. Trying again…");
+  halt(cause) {
+    this.warn("halt", HALTS[cause] ?? null);
+  }
+
+  quiet(seconds) {
+    const text = `The room's server has been silent for ${seconds} s. Nothing here is live.`;
+    this.warn("quiet", seconds ? text : null);
+  }
+
+  lost(starting) {
+    const what = starting ? "The room is starting." : "No connection to the room.";
+    this.warn("link", `${what} Nothing here is live. You will rejoin by yourself…`);
   }
 
   // `look` is in radians, left of the robot's heading.
@@ -46,7 +66,10 @@ export class Hud {
     this.#troubles.set(cause, text);
     const first = [...this.#troubles.values()].find(Boolean);
     $("notice").hidden = !first;
-    $("notice").textContent = first ?? "";
+    if ($("notice").textContent !== (first ?? "")) $("notice").textContent = first ?? "";
+    const linked = !(this.#troubles.get("link") || this.#troubles.get("quiet"));
+    $("room").classList.toggle("stale", !linked || !!this.#troubles.get("world"));
+    this.#badge(linked);
   }
 
   onLeave(leave) {
@@ -71,9 +94,10 @@ export class Hud {
     };
   }
 
-  #badge(working) {
-    const recorded = working ? "Recording" : "Recording has failed";
-    $("recording").textContent = this.record ? recorded : "Not recorded";
-    $("recording").classList.toggle("on", this.record && working);
+  #badge(linked) {
+    const recorded = this.#logging ? "Recording" : "Recording has failed";
+    const text = !this.record ? "Not recorded" : linked ? recorded : "Recording is interrupted";
+    if ($("recording").textContent !== text) $("recording").textContent = text;
+    $("recording").classList.toggle("on", text === "Recording");
   }
 }

@@ -1,7 +1,8 @@
-// Reads a headset and its controllers, or a keyboard and mouse, as one kind of value.
+// Reads a headset and its controllers, or a keyboard, a mouse and a touch screen, as one kind of value.
 
 import { Vector3 } from "./vendor/three.module.js";
 import { fromXR, restPose } from "./axes.js";
+import { Stick } from "./stick.js";
 
 const LEFT = new Vector3(0, 1, 0);
 const PER_PIXEL = 0.004; // radians
@@ -10,6 +11,8 @@ const DEAD_ZONE = 0.12;
 
 export class Input {
   #keys = new Set();
+  #stick = new Stick(document.getElementById("stick"));
+  #centred = false;
   #dragged = 0;
   #pitch = 0;
   #jumped = true;
@@ -23,11 +26,17 @@ export class Input {
     addEventListener("keyup", (event) => this.#keys.delete(event.code));
     // A key that is let go in another window sends no event here.
     for (const name of ["blur", "contextmenu"]) addEventListener(name, () => this.#keys.clear());
-    canvas.addEventListener("pointerdown", (event) => canvas.setPointerCapture(event.pointerId));
+    document.getElementById("gaze").addEventListener("click", () => (this.#centred = true));
+    let last; // Not every browser gives a finger's movementX.
+    canvas.addEventListener("pointerdown", (event) => {
+      canvas.setPointerCapture(event.pointerId);
+      last = event;
+    });
     canvas.addEventListener("pointermove", (event) => {
-      if (!canvas.hasPointerCapture(event.pointerId)) return;
-      this.#dragged -= event.movementX * PER_PIXEL;
-      const pitch = this.#pitch + event.movementY * PER_PIXEL;
+      if (!canvas.hasPointerCapture(event.pointerId) || event.pointerId !== last.pointerId) return;
+      this.#dragged -= (event.clientX - last.clientX) * PER_PIXEL;
+      const pitch = this.#pitch + (event.clientY - last.clientY) * PER_PIXEL;
+      last = event;
       this.#pitch = Math.max(-STEEPEST, Math.min(STEEPEST, pitch));
     });
     const jump = () => (this.#jumped = true);
@@ -51,7 +60,8 @@ export class Input {
   #desk() {
     const held = (...codes) => +codes.some((code) => this.#keys.has(code));
     const dragged = this.#dragged;
-    const centre = held("KeyC");
+    const centre = held("KeyC") || this.#centred;
+    this.#centred = false;
     const head = restPose();
     this.#dragged = 0;
     if (centre) this.#pitch = 0;
@@ -60,9 +70,9 @@ export class Input {
       head,
       dragged,
       centre,
-      ahead: held("KeyW", "ArrowUp") - held("KeyS", "ArrowDown"),
+      ahead: held("KeyW", "ArrowUp") - held("KeyS", "ArrowDown") || beyondDeadZone(this.#stick.ahead),
       aside: held("KeyA") - held("KeyD"),
-      turn: held("ArrowLeft", "KeyQ") - held("ArrowRight", "KeyE"),
+      turn: held("ArrowLeft", "KeyQ") - held("ArrowRight", "KeyE") || beyondDeadZone(this.#stick.turn),
     };
   }
 

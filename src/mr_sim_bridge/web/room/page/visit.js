@@ -43,9 +43,11 @@ export function enter(visit, remember, end) {
     offset: ({ offset }) => self.offset.set(...offset, 0),
     mount: (mount) => self.mount(mount),
     status: (status) => hud.status(status),
-    lost() {
+    halt: ({ cause }) => hud.halt(cause),
+    quiet: (seconds) => hud.quiet(seconds),
+    lost(starting) {
       seated = false;
-      hud.lost();
+      hud.lost(starting);
     },
     ended: end,
   });
