@@ -25,8 +25,8 @@ from support.live import Ros
 BEAMS = np.full(1081, 9.0)
 
 
-def round_trips(ros):
-    """Seconds for each of 300 scans at 40 Hz, through the graph and through the relay by turns."""
+def connect(ros):
+    """Starts the graph and the relay, and gives what ``round_trips`` needs."""
     ros.run(save(ros.folder, scene("odom", "odom", (1, 0), bodies=50)))
     ros.spawn(sys.executable, Path(__file__).with_name("bare_relay.py"), SCAN)
     heard, poses, ways = queue.Queue(), ros.publisher("/odom", ODOM, subscribers=1), {}
@@ -34,8 +34,13 @@ def round_trips(ros):
         ros.listen(back, SCAN, lambda raw: heard.put((time.perf_counter(), raw)))
         ways[name] = ros.publisher(there, SCAN, subscribers=1)
     ros.wait_active("/mr/robot/laser")
+    return heard, poses, ways
+
+
+def round_trips(heard, poses, ways, count=300):
+    """Seconds for each scan at 40 Hz, through the graph and through the relay by turns."""
     trips = {name: [] for name in ways}
-    for number in range(340):
+    for number in range(40 + count):
         for name, publisher in ways.items():
             poses.send(odom(now := time.time(), number / 1000))
             raw = bytes(encode(scan(now, BEAMS, angle_min=-2.356, angle_increment=0.004363)))
@@ -80,7 +85,7 @@ def in_new_graph(measure):
 
 
 def run():
-    trips = in_new_graph(round_trips)
+    trips = in_new_graph(lambda ros: round_trips(*connect(ros)))
     ours, bare = (1e3 * np.percentile(trips[name], [50, 99]) for name in ("ours", "bare"))
     detail = f"p50 {ours[0]:.2f} ms, relay {bare[0]:.2f}; p99 {ours[1]:.2f}, relay {bare[1]:.2f}"
     yield Result(

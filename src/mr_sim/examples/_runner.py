@@ -60,11 +60,20 @@ def run_demo(
     if hasattr(module, "run"):  # A study of many runs, which conducts them itself.
         live = live and getattr(module, "LIVE", False)
         how = getattr(module, "HOW", f"{_LIVE if live else _LOCKSTEP}, with a stand-in robot")
-        if console is not None and not live:
-            raise InputError(f"The {name} demo has no console in lockstep. Leave out --console.")
         folder = _prepare(folder, (*module.FILES, SUMMARY), force)
         print(f"Running the {name} demo {how}.", flush=True)
-        verdict = module.run(folder, seed, True, console) if live else module.run(folder, seed)
+        if console is not None and hasattr(module, "WATCHED"):
+            from mr_sim.console.lockstep import watch_once
+
+            file, seconds = module.WATCHED
+            watch_once(
+                load_scene(shipped("config", "scenes", file)).with_seed(seed), seconds, console
+            )
+            console = None
+        given = {"live": True} if live else {}
+        verdict = module.run(
+            folder, seed, **given, **({} if console is None else {"console": console})
+        )
         return _conclude(name, how, verdict, folder, module.FILES)
     demo = load_demo(name, seed)
     folder = _prepare(folder, (*demo.pictures, SUMMARY, LOG), force)

@@ -36,6 +36,7 @@ CAVEAT = (
     "The robot and the physical obstacles are a stand-in, so this shows that augmenting a scan "
     "does not change a client's path, and no more. The paper's figures are from a real robot."
 )
+WATCHED = "pioneer.yaml", 30.0  # the scene of the one run that a console shows, and its seconds
 _LIMIT = 60.0  # seconds
 _NEAR = 0.15  # metres from the goal, at which a run ends
 _COLOURS = (PATH, VIRTUAL, REAL)

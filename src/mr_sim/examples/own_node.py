@@ -10,6 +10,7 @@ from mr_sim.processes.environment import require_ros
 from mr_sim_core.scene import yaml_text
 from mr_sim_core.scene.files import shipped
 
+WATCHED = "stopper.yaml", 20.0  # the scene of the one run that a console shows, and its seconds
 HOW = "in lockstep, with an rclpy node over DDS on this machine and a virtual robot"
 FILES = ("search/report.html", "experiment.yaml")
 

@@ -14,6 +14,7 @@ from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.codec import encode
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import SECOND, header
+from mr_sim_core.names import Names
 from mr_sim_core.scene.files import shipped
 from mr_sim_core.scene.tree import load_scene
 from mr_sim_core.vision.images import image_of, to_rgb
@@ -24,7 +25,7 @@ _FRAMES, _PERIOD = 48, 80_000_000
 _FOCAL_TIMES_BASELINE, _OFFSET = 994.978 * 0.193001, 31.086  # of the stereo pair's disparities
 
 
-def run(folder: Path, seed: int | None) -> Verdict:
+def run(folder: Path, seed: int | None, console: str | None = None) -> Verdict:
     try:
         from skimage.data import stereo_motorcycle
     except ImportError:
@@ -36,6 +37,11 @@ def run(folder: Path, seed: int | None) -> Verdict:
     with TemporaryDirectory() as scratch:
         _record(Path(scratch, "bag"), images)
         records = list(augment(scene, Path(scratch, "bag")))
+        if console is not None:
+            from mr_sim.console.opening import show_recorded
+
+            print("The console shows the run as a recording. Ctrl-C ends it.", flush=True)
+            show_recorded(Path(scratch, "bag"), Path(scene.document.name), Names(), console)
     frames = [(r.time, to_rgb(r.message)) for r in records if r.topic == "/mr/camera/image_raw"]
     truths = (json.loads(r.message.data)["objects"] for r in records if r.topic.endswith("/truth"))
     hidden = [1 - seen["visible"] for objects in truths for seen in objects]

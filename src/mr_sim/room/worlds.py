@@ -1,6 +1,8 @@
 """The two kinds of world that a room can join: its own in lockstep, or a live one."""
 
+import threading
 import time
+from collections import deque
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import Any
@@ -52,12 +54,13 @@ class LocalWorld:
         self._scene, self._commanded = scene, commanded_by(scene, clients)
         with ExitStack() as stack:
             started = stack.enter_context(programs(scene, Names()))
-            self._run = Lockstep(
+            self.run = Lockstep(
                 scene, clients, lambda sent: None, lambda topic: False, None, started
             )
-            self.client = WorldClient(self._run.execute, stack.pop_all().close)
+            self.client = WorldClient(self._execute, stack.pop_all().close)
         for topic, listener in (listeners or {}).items():
-            self._run.bus.listeners.setdefault(topic, []).append(listener)
+            self.run.bus.listeners.setdefault(topic, []).append(listener)
+        self.lock = threading.Lock()  # for a console that watches the run
         self._commands: dict[str, Message] = {}
         self._time = time.monotonic()
 
@@ -68,12 +71,12 @@ class LocalWorld:
         return self._commanded
 
     def advance(self) -> None:
-        run, before, self._time = self._run, self._time, time.monotonic()
+        run, before, self._time = self.run, self._time, time.monotonic()
         while self._commands:
             topic, message = self._commands.popitem()
             run.bus.queue.append((None, Sent(topic, run.now, message, None, None)))
-        for _ in run.run(min(max(self._time - before, 1e-6), _LONGEST_STRIDE)):
-            pass
+        with self.lock:
+            deque(run.run(min(max(self._time - before, 1e-6), _LONGEST_STRIDE)), 0)
         if run.clients.failure:
             raise run.clients.failure
 
@@ -82,3 +85,7 @@ class LocalWorld:
 
     def close(self) -> None:
         self.client.close()
+
+    def _execute(self, request: Any) -> Any:
+        with self.lock:
+            return self.run.execute(request)

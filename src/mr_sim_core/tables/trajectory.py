@@ -61,7 +61,8 @@ class Trajectory:
     def holes(self) -> Rows:
         """The rows after which the poses stop for a while, so that the way on is unknown."""
         gaps = np.diff(self.times) if self.times is not None else np.zeros(0)
-        period = np.median(gaps[gaps > 0]) if gaps.any() else 0.0
+        # Not the median, since a GPS logger takes its fixes less often on a straight way.
+        period = np.quantile(gaps[gaps > 0], 0.9, method="lower") if gaps.any() else 0.0
         return np.flatnonzero(gaps > max(_HOLE, 5 * period))
 
     def pieces(self) -> list["Trajectory"]:

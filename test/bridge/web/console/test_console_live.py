@@ -1,7 +1,6 @@
 """`mr-sim run --console` on a stand-in robot, over DDS, in Chromium."""
 
 import re
-import time
 from contextlib import contextmanager
 from itertools import pairwise
 
@@ -95,15 +94,10 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         ros.until(lambda: agrees(scans[-1], (2, 0)))
 
         with suspended(graph, "robot"):
-            began = time.monotonic()
             page.alarm("its process 'robot' hangs")
-            print("HUNG", time.monotonic() - began)
             page.shows("status", re.compile("Fault.*The watchdog holds robot"))
-            page.page.screenshot(path="/tmp/h1_hung.png")
         with suspended(graph, "main"):
-            began = time.monotonic()
             page.alarm("The world has been silent")
-            print("WORLD", time.monotonic() - began)
             page.shows("status", "No world")
         process(graph, "main").kill()
         page.shows("status", re.compile("the world was restarted.*press Let go"))

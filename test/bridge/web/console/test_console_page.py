@@ -117,7 +117,6 @@ def test_a_course_is_built_from_nothing_saved_run_and_studied_by_two_viewers(bro
         assert "entities" not in (tmp_path / "course.yaml").read_text()
         page.press("Replace it")
         page.shows("saved", "Saved")
-        page.page.screenshot(path="/tmp/h1_build.png")
     page.alarm("server has not answered")
     assert not page.panel("status").is_visible()
     assert not page.errors
@@ -135,8 +134,6 @@ def test_a_course_is_built_from_nothing_saved_run_and_studied_by_two_viewers(bro
         page.shows("status", "2.0 s")
         page.page.locator("[data-path=anna]").click()
         page.shows("heading", "anna")
-        page.page.screenshot(path="/tmp/h1_rec.png")
-        phone.page.screenshot(path="/tmp/h1_phone.png")
         phone.shows("status", "0.0 s")
         assert sorted(str(viewer.desk.selected) for viewer in ui.viewers.values()) == [
             "None",

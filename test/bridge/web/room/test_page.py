@@ -266,7 +266,6 @@ def test_an_operator_drives_by_touch_and_learns_why_the_robot_stands(serve, visi
     fingers.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [thumb]})
     page.wait_for_selector("#notice:has-text('something is in its way')")
     assert hall.last("bot")[0] == pytest.approx(0.2, abs=0.03)
-    page.screenshot(path="/tmp/h1_room.png")
     fingers.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
     page.wait_for_selector("#notice", state="hidden")
     hall.world.call("pause")

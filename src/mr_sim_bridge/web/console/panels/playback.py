@@ -4,6 +4,7 @@ import time
 from functools import partial
 from typing import Any
 
+import numpy as np
 import viser
 from viser import uplot
 
@@ -14,6 +15,7 @@ from mr_sim_bridge.web.console.panels import markup
 from mr_sim_bridge.web.console.sources.profiles import REACH, Closest, Profile
 from mr_sim_bridge.web.console.sources.recorded import RecordedSource
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.geometry.pose_arrays import Floats
 
 _SPEEDS = {"0.25x": 0.25, "0.5x": 0.5, "1x": 1.0, "2x": 2.0, "4x": 4.0, "10x": 10.0}
 _MOST_JUMPS = 500
@@ -86,16 +88,11 @@ class Playback:
         while self._plots:
             self._plots.pop().remove()
         for label, values, colour in (
-            ("Clearance, m", profile.clearances, palette.VIRTUAL),
-            ("Speed, m/s", profile.speeds, palette.PATH),
+            ("Clearance in m", profile.clearances, palette.VIRTUAL),
+            ("Speed in m/s", profile.speeds, palette.PATH),
         ):
-            series = uplot.Series(label="s"), uplot.Series(label=label, stroke=palette.css(colour))
             with self._folder:
-                self._plots.append(
-                    self._gui.add_uplot(
-                        (profile.times, values), series, scales={"x": {"time": False}}, aspect=2.4
-                    )
-                )
+                self._plots.append(_add_plot(self._gui, label, profile.times, values, colour))
 
     def _seek(self, event: Any) -> None:
         if event.client:
@@ -115,3 +112,21 @@ class Playback:
         self._since = time.monotonic() if playing else None
         self._button.label = "Pause" if playing else "Play"
         self._button.icon = viser.Icon.PLAYER_PAUSE if playing else viser.Icon.PLAYER_PLAY
+
+
+def _add_plot(
+    gui: viser.GuiApi, title: str, times: Floats, values: Floats, colour: palette.Rgb
+) -> Any:
+    """uPlot draws a line across NaN, so each stretch of known values is a series of its own."""
+    known = np.isfinite(values)
+    numbers = np.cumsum(known & ~np.append(False, known[:-1]))
+    stretches = [np.where(numbers == n, values, np.nan) for n in range(1, max(numbers[-1], 1) + 1)]
+    low, high = float(values[known].min(initial=0)), float(values[known].max(initial=0.1))
+    return gui.add_uplot(
+        (times, *stretches),
+        (uplot.Series(), *(uplot.Series(stroke=palette.css(colour)) for _ in stretches)),
+        title=title,
+        scales={"x": {"time": False}, "y": {"auto": False, "range": (low, 1.15 * high)}},
+        legend={"show": False},
+        aspect=2.6,
+    )

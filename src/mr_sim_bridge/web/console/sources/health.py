@@ -7,7 +7,7 @@ from mr_sim_bridge.web.console.moment import Vital
 from mr_sim_core.scene.entity import GROUND
 from mr_sim_core.scene.tree import Scene
 
-QUIET = 1.6  # A node reports once a second, and its process twice.
+QUIET = 1.5  # A node reports once a second, and its process twice.
 FAULTS = ("stale", "error")
 
 

@@ -32,7 +32,7 @@ from mr_sim_core.scene.tree import Scene, load_scene
 from mr_sim_core.world.state import WorldState
 
 _PATIENCE = 5.0  # seconds for the world or a guard to answer
-_SILENCE = 3 * SECOND // 2
+_SILENCE = 6 * SECOND // 5
 _UPKEEP = 0.2  # seconds
 
 

@@ -25,8 +25,9 @@ class SteppedSource(WorldSource):
     editable = True
     title = "in lockstep, without ROS"
 
-    def __init__(self, run: Lockstep) -> None:
-        self._run, self._lock = run, threading.Lock()
+    def __init__(self, run: Lockstep, lock: "threading.Lock | None" = None) -> None:
+        """``lock`` is held by whoever else advances the run."""
+        self._run, self._lock = run, lock or threading.Lock()
         self._follower, self._checkup = WorldMirror(run.host.runtime), Checkup()
         self._listening: dict[str, Callable[[Sent], None]] = {}
         self.ended = threading.Event()  # Once it is set, the run ends early.
