@@ -7,11 +7,13 @@ import numpy as np
 import pytest
 
 import mr_sim
+from mr_sim._offline import read_topic
 from mr_sim.cli import main
 from mr_sim.examples._runner import load_demo, run_lockstep
 from mr_sim.processes.environment import dds_profile, isolated
 from mr_sim_core.scene.files import shipped
 from support.build import T0, laser_scene, odom, read_bag, save, scan, write_bag
+from support.console import scene_file
 
 VIRTUAL = str(shipped("config", "scenes", "virtual_pioneer.yaml"))
 
@@ -117,7 +119,14 @@ def test_an_interrupted_run_leaves_no_output(tmp_path, number):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_a_demo_without_a_console_says_so(tmp_path, capsys):
-    assert main(["demo", "credibility", "--console", "-o", str(tmp_path / "out")]) == 2
-    assert "Leave out --console" in capsys.readouterr().err
-    assert not list(tmp_path.iterdir())
+def test_a_watched_simulation_writes_the_scans_that_an_unwatched_one_does(tmp_path, capsys):
+    words = ["sim", str(scene_file(tmp_path)), "--duration", "0.5"]
+    assert main(words) == main([*words, "-o", "unused", "--save-in", "."]) == 2
+    assert "-o is required" in capsys.readouterr().err
+    assert main([*words, "-o", str(tmp_path / "plain")]) == 0
+    assert main([*words, "-o", str(tmp_path / "watched"), "--console", "127.0.0.1:0"]) == 0
+    plain, watched = (read_topic(tmp_path / run, "/mr/scan") for run in ("plain", "watched"))
+    assert len(plain) > 3
+    assert [(m.header, m.ranges.tolist()) for m in watched] == [
+        (m.header, m.ranges.tolist()) for m in plain
+    ]

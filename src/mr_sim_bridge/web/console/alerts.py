@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from mr_sim_bridge.web.console.moment import Entry, Moment, Vital
-from mr_sim_bridge.web.console.sources.health import FAULTS
 from mr_sim_core.scene.entity import Attached
 from mr_sim_core.scene.tree import Scene
 
+FAULTS = "stale", "error"  # levels of health
+_NO_INPUT = "no usable input, likely because its source has stopped or uses another topic"
 _LATCHED = "held until released: "
 _STOPS = ("stopped at", "held back at", "held above")
 
@@ -35,11 +36,13 @@ def faults(moment: Moment) -> list[str]:
         ]
     by_cause: dict[str, list[Vital]] = {}
     for vital in moment.health:
-        if vital.level in FAULTS:
-            by_cause.setdefault(vital.text, []).append(vital)
+        if vital.level in FAULTS and not vital.text.startswith("failed: held"):  # That is a hold.
+            cause = vital.text.rstrip(".")
+            cause = _NO_INPUT if cause.endswith("is stale") else cause
+            by_cause.setdefault(cause, []).append(vital)
     return [
-        f"{_listed([vital.name for vital in hit])}, for "
-        f"{duration(max(vital.lasted or 0 for vital in hit))}: {cause.rstrip('.')}."
+        f"{_listed([vital.name for vital in hit])}: {cause}. "
+        f"It has lasted {duration(max(vital.lasted or 0 for vital in hit))}."
         for cause, hit in by_cause.items()
     ]
 

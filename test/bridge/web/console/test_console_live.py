@@ -2,7 +2,6 @@
 
 import re
 from contextlib import contextmanager
-from itertools import pairwise
 
 import numpy as np
 import psutil
@@ -30,14 +29,9 @@ def agrees(scan, centre):
     return np.allclose(scan.ranges[~grazing], ranges[~grazing], atol=2e-3)
 
 
-def process(graph, name):
-    family = psutil.Process(graph.pid).children(recursive=True)
-    return next(each for each in family if ("--process", name) in pairwise(each.cmdline()))
-
-
 @contextmanager
-def suspended(graph, name):
-    (found := process(graph, name)).suspend()
+def suspended(ros, name):
+    (found := psutil.Process(ros.pid(name))).suspend()
     try:
         yield
     finally:
@@ -52,7 +46,7 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         return ros.node.count_subscribers("/stand_in/eye/image")
 
     with chromium() as browser, mr_sim.connect("/stand_in", timeout=60) as world:
-        graph = ros.run(scene, "--stand-in", "--console", "127.0.0.1:0", "--save-in", tmp_path)
+        ros.run(scene, "--stand-in", "--console", "127.0.0.1:0", "--save-in", tmp_path)
         link = ros.until(lambda: re.search(r"The console is at (\S+)", ros.log()), timeout=120)[1]
         ros.until(lambda: scans and agrees(scans[-1], (2, 0)))
         assert lookers() == 0
@@ -76,6 +70,7 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
 
         counts, figures = r"(\d+ (not placed|dropped)(; )?)*", r"[\d.]+\s*\d+\.\d\d, \d+\.\d\d"
         page.shows("health", re.compile(rf"robot\.laser laser\s*{counts}\s*{figures}"))
+        page.shows("status", "Running")
         page.page.locator("img[src^=blob]").wait_for()
         ros.until(lambda: lookers() == 1)
         page.press("Hold the robot")
@@ -93,13 +88,13 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         page.press("Undo")
         ros.until(lambda: agrees(scans[-1], (2, 0)))
 
-        with suspended(graph, "robot"):
+        with suspended(ros, "robot"):
             page.alarm("its process 'robot' hangs")
             page.shows("status", re.compile("Fault.*The watchdog holds robot"))
-        with suspended(graph, "main"):
+        with suspended(ros, "main"):
             page.alarm("The world has been silent")
             page.shows("status", "No world")
-        process(graph, "main").kill()
+        psutil.Process(ros.pid("main")).kill()
         page.shows("status", re.compile("the world was restarted.*press Let go"))
         assert not page.errors
 

@@ -27,8 +27,10 @@ def test_what_goes_quiet_or_never_came_is_a_fault_within_two_seconds_and_stays_o
     for now in (1.7, 3600.0):
         health.hear([Vital("world", "ok", "running", {})], now)
         rows = {vital.name: vital for vital in health.vitals(scene, now)}
-        assert [row.level for row in rows.values()] == ["ok", "stale", "stale", "stale"]
-        assert rows["robot drive_guard"].text.startswith("silent: its process 'robot' hangs")
+        assert [row.level for row in rows.values()] == ["ok"] + ["stale"] * 4
+        assert rows["robot drive_guard"].text.startswith(
+            "silent, because its process 'robot' hangs"
+        )
         assert rows["robot.laser laser"].text.startswith("never heard")
         assert rows["robot drive_guard"].lasted == int(now)
 

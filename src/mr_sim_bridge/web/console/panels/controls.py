@@ -15,11 +15,16 @@ _TIMES = {"paused": ("Resume", "Step", *_RUNNING[1:]), "waiting": ("Start", *_RU
 
 
 class Switches:
-    """Holding and letting go are two buttons, so that a second click cannot undo a hold."""
+    """Holding and letting go are two buttons, so that a second click cannot undo a hold.
+
+    The one that holds comes before all else, so that no message moves it.
+    """
 
     def __init__(self, gui: viser.GuiApi, desk: Desk) -> None:
         self._desk, self._guards = desk, list[Attached]()
-        self._hold = gui.add_button("Hold the robot", color="red", icon=viser.Icon.HAND_STOP)
+        self._hold = gui.add_button(
+            "Hold the robot", color="red", icon=viser.Icon.HAND_STOP, order=-1
+        )
         self._unguarded = gui.add_html(
             markup.note("Nothing can be held: the scene has no guard."), visible=False
         )

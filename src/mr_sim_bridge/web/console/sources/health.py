@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 
 from mr_sim_bridge.ros import graph
+from mr_sim_bridge.web.console.alerts import FAULTS, guards_of
 from mr_sim_bridge.web.console.moment import Vital
 from mr_sim_core.scene.entity import GROUND
 from mr_sim_core.scene.tree import Scene
 
 QUIET = 1.5  # A node reports once a second, and its process twice.
-FAULTS = ("stale", "error")
 
 
 class Faults:
@@ -66,7 +66,7 @@ class Health:
         else:
             cause = f"its process '{process}' has not started, or cannot be reached"
         what = "silent" if vital else "never heard"
-        return Vital(name, "stale", f"{what}: {cause}", {}, int(now - heard))
+        return Vital(name, "stale", f"{what}, because {cause}", {}, int(now - heard))
 
 
 def _rows(scene: Scene) -> Iterator[tuple[str, str]]:
@@ -75,3 +75,5 @@ def _rows(scene: Scene) -> Iterator[tuple[str, str]]:
     yield GROUND, homes[GROUND]
     for each in scene.behaviours:
         yield f"{each.entity.path} {each.name}", homes[each.entity.path]
+    if watchdog := graph.watchdog(scene):
+        yield from ((f"{watchdog} {guard.entity.path}", watchdog) for guard in guards_of(scene))
