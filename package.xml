@@ -26,7 +26,7 @@
   <exec_depend>visualization_msgs</exec_depend>
   <exec_depend>xacro</exec_depend>
 
-  <!-- Ubuntu's numba, OpenCV, pycollada, pydantic and websockets are too old, and lz4, mcap,
+  <!-- Ubuntu's numba, llvmlite, OpenCV, pycollada, pydantic and websockets are too old, and lz4, mcap,
        optuna, viser and zstandard have no rosdep key. pip installs those: see
        docs/your-robot.md. -->
   <exec_depend>python3-dateutil</exec_depend>

@@ -60,6 +60,7 @@ setup(
     install_requires=[
         "cryptography>=41",
         "jinja2>=3",
+        "llvmlite>=0.42",
         "lz4>=4",
         "matplotlib>=3.6",
         "mcap>=1.1",

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 import ray_peers
+from embree_kernel import embree
 from harness import Result, race
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.messages import header
@@ -22,8 +23,8 @@ def against_peers(rays, count):
     world = Geometry([[solid] for solid in solids]), poses, np.ones(count, bool)
     limits, directions = np.full(len(rays.real), ray_peers.REACH), rays.directions.T.copy()
     peers = {
-        name: partial(build(solids, poses), SENSOR, directions)
-        for name, build in (("Embree", ray_peers.embree), ("MuJoCo", ray_peers.mujoco))
+        "Embree's kernel": embree(solids, poses, SENSOR, directions),
+        "MuJoCo": partial(ray_peers.mujoco(solids, poses), SENSOR, directions),
     }
     ours = partial(rays.bundle.cast, *world, SENSOR, limits)
     times = race({"ours": ours} | peers)

@@ -31,9 +31,8 @@ def scene(count):
     return solids, np.array(poses)
 
 
-def embree(solids, poses):
-    from embreex import mesh_construction, rtcore_scene
-
+def triangles(solids, poses):
+    """The vertices and faces of solids, each at the pose of its body, as Embree takes them."""
     units = {
         "box": trimesh.creation.box((2, 2, 2)),
         "cylinder": trimesh.creation.cylinder(1, 2, sections=32),
@@ -41,14 +40,20 @@ def embree(solids, poses):
     }
     vertices, faces, count = [], [], 0
     for solid, pose in zip(solids, poses, strict=True):
-        unit = units[solid.kind]
-        vertices.append(trimesh.transform_points(unit.vertices * solid.half, Pose(*pose).matrix))
-        faces.append(unit.faces + count)
-        count += len(unit.vertices)
+        mesh = solid.mesh or units[solid.kind]
+        points = mesh.vertices if solid.mesh else mesh.vertices * solid.half
+        vertices.append(trimesh.transform_points(points, (Pose(*pose) @ solid.pose).matrix))
+        faces.append(mesh.faces + count)
+        count += len(points)
+    return np.vstack(vertices).astype(np.float32), np.vstack(faces).astype(np.int32)
+
+
+def embreex(solids, poses):
+    """Embree through its Python wrapper, which casts one ray at a time."""
+    from embreex import mesh_construction, rtcore_scene
+
     built = rtcore_scene.EmbreeScene()
-    mesh_construction.TriangleMesh(
-        built, np.vstack(vertices).astype(np.float32), np.vstack(faces).astype(np.int32)
-    )
+    mesh_construction.TriangleMesh(built, *triangles(solids, poses))
 
     def cast(pose, directions):
         turned = (directions @ pose.matrix[:3, :3].T).astype(np.float32)

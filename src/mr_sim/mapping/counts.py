@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.jit import FLOAT, kernel, reads, writes
 from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.kernels import FLOAT, kernel, reads, writes
 
 MOST_CELLS = 100_000_000
 OCCUPIED, UNKNOWN, FREE = 0, 205, 254  # the levels that Nav2's map saver writes

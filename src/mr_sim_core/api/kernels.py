@@ -1,6 +1,6 @@
 """Compiles numeric functions once, caches them, and runs them without the GIL."""
 
-from mr_sim_core.geometry.jit import (
+from mr_sim_core.kernels import (
     BOOL,
     FLOAT,
     INT,

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.geometry.jit import FLOAT, inlined, kernel, reads, writes
+from mr_sim_core.kernels import FLOAT, inlined, kernel, reads, writes
 
 Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.geometry.jit import FLOAT, INT, inlined, kernel, reads, routine, writes
 from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.kernels import FLOAT, INT, inlined, kernel, reads, routine, writes
 from mr_sim_core.rays.vectors import Array
 
 RUN = 16  # beams in a sample

@@ -1,4 +1,4 @@
-"""The ray kernel that every sensor shares. numba is loaded by the first cast, or by ``warm_up``."""
+"""The ray kernel that every sensor shares. The first cast loads it, unless ``warm_up`` has."""
 
 from mr_sim_core.rays.geometry import Geometry, warm_up
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.rays.geometry import Geometry, Hits, floats
+from mr_sim_core.rays.geometry import Geometry, Hits
 from mr_sim_core.rays.tables import SIDE, TILE
 
 
@@ -66,7 +66,7 @@ class Bundle(NamedTuple):
         scratch = np.zeros(slots // TILE, np.bool_), np.empty(slots), np.empty(slots, np.int32)
         hits = np.full(len(limits), np.inf), np.full(len(limits), -1, np.int32)
         tables = geometry.posed(world[1])
-        cast_bundle(*tables, *world, floats(origin), *self, limits, *scratch, *hits)
+        cast_bundle(*tables, *world, origin, *self, limits, *scratch, *hits)
         return hits
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-_MOST_PER_LEAF = 4
+_LEAST_DEPTH = 2  # A scan reads eight nodes, or four triangles, at once.
 _MARGIN = 1e-7  # Metres. It keeps a ray along a node's face from slipping between two nodes.
 
 
@@ -18,10 +18,10 @@ class Bvh(NamedTuple):
     items: NDArray[np.intp]  # (leaves, items per leaf). A few repeat, to fill every leaf.
 
 
-def build_tree(low: NDArray[np.float64], high: NDArray[np.float64]) -> Bvh:
+def build_tree(low: NDArray[np.float64], high: NDArray[np.float64], most_per_leaf: int) -> Bvh:
     """The tree over one or more boxes, given by their (N, 3) corners."""
     count = len(low)
-    depth = ((count - 1) // _MOST_PER_LEAF).bit_length()
+    depth = max(((count - 1) // most_per_leaf).bit_length(), _LEAST_DEPTH)
     leaves = 1 << depth
     slots = -(-count // leaves) * leaves
     items: NDArray[np.intp] = np.arange(slots) * count // slots

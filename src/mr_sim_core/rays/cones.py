@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import FLOAT, POSE, inlined, kernel, reads, routine, writes
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import FLOAT, POSE, inlined, kernel, reads, routine, writes
 from mr_sim_core.rays.sweep import WORLD, sweep
 from mr_sim_core.rays.tables import TILE
 from mr_sim_core.rays.vectors import (

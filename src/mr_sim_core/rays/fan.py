@@ -8,8 +8,10 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import FLOAT, POSE, inlined, kernel, reads, routine, writes
-from mr_sim_core.rays.sweep import WORLD, begin, finish, sweep
+from mr_sim_core.kernels import FLOAT, POSE, inlined, kernel, reads, routine, writes
+from mr_sim_core.rays.section import sweep_tree
+from mr_sim_core.rays.sweep import WORLD, begin, finish, sweep_primitive
+from mr_sim_core.rays.tables import MESH
 from mr_sim_core.rays.vectors import (
     ANGLE_ERROR,
     Array,
@@ -78,7 +80,7 @@ def _list_between(sectors: Array, count: int, low: float, high: float) -> int:
 @kernel(
     *WORLD,
     *(POSE, FLOAT, FLOAT, reads("f8", 2), reads("f8")),
-    *(writes("f8", 2), writes("f8"), writes("i4")),
+    *(writes("f8", 2), writes("f8"), writes("f8"), writes("i4")),
 )
 def cast_fan(
     parts: Array,
@@ -93,6 +95,7 @@ def cast_fan(
     rays: Array,
     limits: Array,
     sectors: Array,
+    scratch: Array,
     ranges: Array,
     bodies: Array,
 ) -> None:
@@ -100,6 +103,7 @@ def cast_fan(
     sensor, trees, beams = pose_frame(origin), (members, nodes, triangles), float(len(ranges))
     per_step, span = 1.0 / abs(step), (beams - 1) * abs(step)
     regular = 1e-12 < abs(step) < 1 and abs(first) < 1e6  # Else angles are no help in culling.
+    side, found = int(least(0.785 * per_step, beams)) if regular else 0, (ranges, bodies)
     count = _list_cut(parts, poses, visible, sensor, sectors)
     _measure(sectors, count, first, math.copysign(1.0, step))
     low = -math.inf
@@ -117,8 +121,15 @@ def cast_fan(
                     part = parts[np.uint64(sectors[_PART, k])]
                     view = seen_from(part, poses, sensor)
                     height = dot(minus(triple(part.centre), view[3]), view[2])
-                    if abs(height) <= extent(triple(part.half), view[2]) + 1e-9:
-                        sweep(part, trees, view, rays, start, end, near, (ranges, bodies))
+                    if not abs(height) <= extent(triple(part.half), view[2]) + 1e-9:
+                        pass
+                    elif part.kind < MESH:
+                        sweep_primitive(part, view, rays, start, end, np.int64(part.body), found)
+                    else:
+                        for at in range(start, end, 2 * side + 1):
+                            to = min(at + 2 * side + 1, end)
+                            sector = at, (at + to) // 2, to
+                            sweep_tree(part, trees, view, rays, sector, step, scratch, found)
                 whole, edge = False, math.inf if whole else edge + math.tau
         low = high
     finish(ranges, bodies)

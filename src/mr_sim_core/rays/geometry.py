@@ -8,8 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.solids import Gait, Solid
+from mr_sim_core.rays.fan import cast_fan
+from mr_sim_core.rays.scatter import cast_scattered
+from mr_sim_core.rays.section import SCRATCH
 from mr_sim_core.rays.tables import Tables, pack, replace_bodies, walkers_in
 
 Hits = tuple[NDArray[np.float64], NDArray[np.int32]]
@@ -82,9 +85,10 @@ class Geometry:
         hits = np.empty(count), np.empty(count, np.int32)
         if count and abs(first + step * count) < np.inf:
             world, beams = self.state(poses, visible), _beams(first, step, count)
-            scan = floats(origin), first, step, beams, limits
+            scan = origin, first, step, beams, limits
             tables = self.posed(world[1])
-            _kernels()[0](*tables, *world, *scan, np.empty((8, len(tables.parts))), *hits)
+            scratch = np.empty((8, len(tables.parts))), np.empty(SCRATCH)
+            cast_fan(*tables, *world, *scan, *scratch, *hits)
         else:
             hits[0][:], hits[1][:] = np.inf, -1
         return hits
@@ -109,7 +113,7 @@ class Geometry:
         hits = np.empty(count), np.empty(count, np.int32)
         scratch = np.empty((parts, 4)), np.empty((3, parts), np.int32)
         world = self.state(poses, visible)
-        _kernels()[1](*self.posed(world[1]), *world, *rays, *scratch, *hits)
+        cast_scattered(*self.posed(world[1]), *world, *rays, *scratch, *hits)
         return hits
 
     def state(self, poses: ArrayLike, visible: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -125,25 +129,10 @@ class Geometry:
         return poses, visible
 
 
-def floats(values: Sequence[float]) -> tuple[float, ...]:
-    """A pose or a vector as the plain tuple that a kernel takes."""
-    return tuple(map(float, values))
-
-
-@cache
 def warm_up() -> None:
     """Loads or compiles the kernels of ``fan`` and ``cast``, so that no later call has to."""
-    empty, world = Geometry([]), (np.empty((0, 7)), np.empty(0, np.bool_))
-    empty.fan(*world, IDENTITY, 0.0, 0.0, [1.0])
-    empty.cast(*world, [(0, 0, 0)], [(1, 0, 0)], [1.0])
-
-
-@cache
-def _kernels() -> tuple[Any, Any]:
-    from mr_sim_core.rays.fan import cast_fan
-    from mr_sim_core.rays.scatter import cast_scattered
-
-    return cast_fan.load(), cast_scattered.load()
+    cast_fan.load()
+    cast_scattered.load()
 
 
 @cache

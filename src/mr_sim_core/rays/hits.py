@@ -6,9 +6,10 @@ that loops over them run several rays at a time.
 """
 
 import math
+from typing import Any
 
-from mr_sim_core.geometry.jit import inlined, routine
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import inlined, routine
 from mr_sim_core.rays.tables import BOX, CAPSULE, CYLINDER, MESH, SPHERE
 from mr_sim_core.rays.vectors import (
     Array,
@@ -25,7 +26,7 @@ from mr_sim_core.rays.vectors import (
 )
 
 _TINY = 1e-30
-_SEAM = 1e-9  # Triangles overlap by this fraction, so that no ray passes between two.
+SEAM = 1e-9  # Triangles overlap by this fraction, so that no ray passes between two.
 
 
 @inlined
@@ -96,17 +97,23 @@ def hit_primitive(kind: int, half: Vector, o: Vector, d: Vector) -> float:
 
 
 @inlined
+def meets_triangle(determinant: Any, u: Any, v: Any, t: Any, size: Any) -> tuple[Any, Any]:
+    """Whether and where, by the terms of Cramer's rule. ``size`` is of both edges, squared."""
+    scale = 1.0 / determinant
+    u, v, t = u * scale, v * scale, t * scale
+    inside = (u >= -SEAM) & (v >= -SEAM) & (u + v <= 1 + SEAM)
+    return inside & (t >= 0) & (determinant * determinant > 1e-24 * size), t
+
+
+@inlined
 def _hit_triangle(triangles: Array, index: int, o: Vector, d: Vector) -> float:
     """Möller and Trumbore's test, from either side."""
     first, second = row_of(triangles, index, 3), row_of(triangles, index, 6)
     offset = minus(o, row_of(triangles, index, 0))
     p, q = cross(d, second), cross(offset, first)
-    determinant = dot(first, p)
-    scale = 1.0 / determinant
-    u, v, t = dot(offset, p) * scale, dot(d, q) * scale, dot(second, q) * scale
-    inside = (u >= -_SEAM) & (v >= -_SEAM) & (u + v <= 1 + _SEAM)
-    edge_on = determinant * determinant <= 1e-24 * dot(first, first) * dot(second, second)
-    return t if inside & (t >= 0) & (not edge_on) else math.inf
+    size = dot(first, first) * dot(second, second)
+    meets, t = meets_triangle(dot(first, p), dot(offset, p), dot(d, q), dot(second, q), size)
+    return t if meets else math.inf
 
 
 @inlined

@@ -2,7 +2,7 @@
 
 import math
 
-from mr_sim_core.geometry.jit import kernel, reads, writes
+from mr_sim_core.kernels import kernel, reads, writes
 from mr_sim_core.rays.vectors import Array, least, most
 
 _MARGIN = 1e-7

@@ -6,7 +6,7 @@ then round each short run within it.
 
 import math
 
-from mr_sim_core.geometry.jit import inlined, kernel, reads, routine, writes
+from mr_sim_core.kernels import inlined, kernel, reads, routine, writes
 from mr_sim_core.rays.hits import hit_primitive, hit_tree
 from mr_sim_core.rays.sweep import WORLD, begin, finish
 from mr_sim_core.rays.tables import MESH

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import inlined, reads, routine
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import inlined, reads, routine
 from mr_sim_core.rays.hits import (
     hit_box,
     hit_capsule,
@@ -36,7 +36,7 @@ def _ray(view: Frame, rays: Array, i: Any) -> Vector:
 
 
 @inlined
-def _keep(t: float, label: int, best: Array, labels: Array, i: Any) -> None:
+def keep(t: float, label: int, best: Array, labels: Array, i: Any) -> None:
     if t < best[i]:
         best[i], labels[i] = t, label
 
@@ -55,19 +55,19 @@ def sweep_primitive(
     run = range(np.uint64(start), np.uint64(end))  # Unsigned indices need no test for wrapping.
     if part.kind == BOX:
         for i in run:
-            _keep(hit_box(half, o, _ray(view, rays, i)), label, best, labels, i)
+            keep(hit_box(half, o, _ray(view, rays, i)), label, best, labels, i)
     elif part.kind == SPHERE:
         for i in run:
-            _keep(hit_sphere(half[0], o, _ray(view, rays, i)), label, best, labels, i)
+            keep(hit_sphere(half[0], o, _ray(view, rays, i)), label, best, labels, i)
     elif part.kind == CYLINDER:
         for i in run:
-            _keep(hit_cylinder(half[0], half[2], o, _ray(view, rays, i)), label, best, labels, i)
+            keep(hit_cylinder(half[0], half[2], o, _ray(view, rays, i)), label, best, labels, i)
     elif part.kind == CAPSULE:
         for i in run:
-            _keep(hit_capsule(half, o, _ray(view, rays, i)), label, best, labels, i)
+            keep(hit_capsule(half, o, _ray(view, rays, i)), label, best, labels, i)
     else:
         for i in run:
-            _keep(hit_plane(o, _ray(view, rays, i)), label, best, labels, i)
+            keep(hit_plane(o, _ray(view, rays, i)), label, best, labels, i)
 
 
 @inlined
@@ -89,7 +89,7 @@ def sweep(
     for i in range(start, end):
         if best[i] > near:
             t = hit_tree(part, trees, view[3], _ray(view, rays, i), best[i])
-            _keep(t, part.body, best, labels, i)
+            keep(t, part.body, best, labels, i)
 
 
 @inlined

@@ -119,7 +119,7 @@ def pack(bodies: Sequence[Sequence[Solid]]) -> Tables:
         loose &= ~chosen
         own = parts[chosen]
         reach = np.einsum("nij,nj->ni", np.abs(own["axes"]), own["half"])
-        boxes, items = build_tree(own["position"] - reach, own["position"] + reach)
+        boxes, items = build_tree(own["position"] - reach, own["position"] + reach, 1)
         tree = sum(map(len, nodes)), *items.shape, sum(map(len, members))
         groups.append((np.eye(3), 0, boxes[1, :3], boxes[1, 3:], 0, 0, 0, GROUP, body, *tree))
         nodes.append(boxes)
@@ -189,7 +189,7 @@ def _mesh_tree(mesh: Mesh) -> _MeshTree:
     if mesh in _MESH_TREES:
         return _MESH_TREES[mesh]
     corners = np.asarray(mesh.vertices, np.float64)[mesh.faces.T]
-    nodes, items = build_tree(corners.min(axis=0), corners.max(axis=0))
+    nodes, items = build_tree(corners.min(axis=0), corners.max(axis=0), 4)
     a, b, c = corners[:, items.ravel()]
     faces = mesh.faces[items.ravel()].astype(np.int32) if mesh.walk else None
     return _MeshTree(nodes, np.hstack([a, b - a, c - a]), faces)

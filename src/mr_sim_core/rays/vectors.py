@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import inlined
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import inlined
 
 Frame = tuple[Vector, Vector, Vector, Vector]
 Array = Any  # What a kernel sees of a numpy array or of one of its records.
@@ -127,11 +127,16 @@ ANGLE_ERROR = 2e-4
 
 
 @inlined
+def rough_arctangent(a: float) -> float:
+    """Of a number from -1 to 1, to within ``ANGLE_ERROR``."""
+    s = a * a
+    return a * (0.999214 + s * (-0.321175 + s * (0.146264 - s * 0.038986)))
+
+
+@inlined
 def rough_angle(y: float, x: float) -> float:
     """``atan2`` to within ``ANGLE_ERROR``, in a tenth of the time."""
-    a = least(abs(x), abs(y)) / most(most(abs(x), abs(y)), 1e-300)
-    s = a * a
-    angle = a * (0.999214 + s * (-0.321175 + s * (0.146264 - s * 0.038986)))
+    angle = rough_arctangent(least(abs(x), abs(y)) / most(most(abs(x), abs(y)), 1e-300))
     angle = math.pi / 2 - angle if abs(y) > abs(x) else angle
     angle = math.pi - angle if x < 0 else angle
     return -angle if y < 0 else angle

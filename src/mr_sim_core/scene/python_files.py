@@ -55,7 +55,7 @@ def package_files(file: Path) -> list[Path]:
 def import_file(file: Path, *, if_changed: bool) -> ModuleType:
     """Imports a file once or, with ``if_changed``, again after its sources have been edited.
 
-    The module's name is the same in every process, as numba's cache requires.
+    The module's name is the same in every process.
     """
     name = f"_mr_sim_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:16]}"
     with _IMPORTING:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import BOOL, INT, inlined, kernel, reads, writes
+from mr_sim_core.kernels import BOOL, INT, inlined, kernel, reads, writes
 from mr_sim_core.rays.vectors import Array
 
 

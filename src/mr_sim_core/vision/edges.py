@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.intrinsics import trailing_zeros
-from mr_sim_core.geometry.jit import BOOL, INT, inlined, kernel, reads, writes
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import BOOL, INT, inlined, kernel, reads, writes
+from mr_sim_core.kernels.intrinsics import trailing_zeros
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.hits import hit_primitive
 from mr_sim_core.rays.tables import MESH, PART

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.intrinsics import prefetch, trailing_zeros
-from mr_sim_core.geometry.jit import inlined, routine
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import inlined, routine
+from mr_sim_core.kernels.intrinsics import prefetch, trailing_zeros
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.cones import after
 from mr_sim_core.rays.vectors import Array, Frame, cross, dot, least, minus, most, point_in, row_of

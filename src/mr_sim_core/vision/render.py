@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mr_sim_core.geometry.pose import Pose, Vector
 from mr_sim_core.geometry.solids import Gait
 from mr_sim_core.rays.bundle import TILE, Bundle
-from mr_sim_core.rays.geometry import Geometry, floats
+from mr_sim_core.rays.geometry import Geometry
 from mr_sim_core.rays.tables import PLANE
 from mr_sim_core.vision.blend import blend
 from mr_sim_core.vision.edges import list_colours
@@ -87,7 +87,7 @@ class Renderer:
         self._poses, drawn = geometry.state(poses, drawn)
         others = ABSENT if hiding is None else np.where(hiding, HIDING, ABSENT)
         self._roles = np.where(drawn, DRAWN, others).astype(np.uint8)
-        self._origin = floats(camera @ Pose(self.lens.baseline))
+        self._origin = camera @ Pose(self.lens.baseline)
         self._geometry, self._surfaces = geometry, surfaces_of(geometry)
         self._lost, self.whole = _NO_SHADOWS, whole
         tables, looks, skins, _ = self._surfaces
@@ -151,7 +151,7 @@ class Renderer:
     def overlay(self, light: Light = Light(), smooth: bool = True) -> Overlay:  # noqa: B008
         """The colours, with anti-aliased edges if ``smooth``. They last until the next call."""
         (tables, looks, skins, _), (rays, order, _, _) = self._surfaces, self._bundle
-        lamp = floats((*light.towards, *light.ambient, *light.direct))
+        lamp = (*light.towards, *light.ambient, *light.direct)
         world = tables.parts, looks, *skins[2:], self._poses, self._roles, self._origin
         traced = self._opened, *self._found, order, self._lost
         room = np.empty((NOTES, TILE), np.float32), np.empty((TILE, 3), np.int64)

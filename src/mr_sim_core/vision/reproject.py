@@ -6,10 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.geometry.jit import FLOAT, INT, POSE, kernel, reads, writes
-from mr_sim_core.geometry.jit import floats as float_tuple
 from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.rays.geometry import floats
+from mr_sim_core.kernels import FLOAT, INT, POSE, floats, kernel, reads, writes
 from mr_sim_core.rays.vectors import Array, along, outward, pose_frame
 from mr_sim_core.vision.lens import Lens
 from mr_sim_core.vision.raster import project
@@ -34,11 +32,11 @@ def from_points(points: NDArray[Any], pose: Pose, target: Lens, gap: float) -> N
 def _splatted(points: Any, metres: Any, pose: Pose, lens: Lens, reach: float) -> Any:
     depths = np.full((lens.height, lens.width), np.inf, np.float32)
     given = np.ascontiguousarray(points, np.float64), np.ascontiguousarray(metres, np.float32)
-    splat(*given, floats(pose), lens.packed, reach, depths)
+    splat(*given, pose, lens.packed, reach, depths)
     return depths
 
 
-@kernel(reads("f8", 2), reads("f4"), POSE, float_tuple(14), FLOAT, writes("f4", 2))
+@kernel(reads("f8", 2), reads("f4"), POSE, floats(14), FLOAT, writes("f4", 2))
 def splat(
     points: Array, metres: Array, pose: Array, lens: Array, reach: float, depths: Array
 ) -> None:

@@ -7,8 +7,8 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import FLOAT, POSE, floats, inlined, kernel, reads, writes
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import FLOAT, POSE, floats, inlined, kernel, reads, writes
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.tables import BOX, CAPSULE, CYLINDER, MESH, PART, SPHERE
 from mr_sim_core.rays.vectors import (

@@ -8,8 +8,8 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import FLOAT, INT, POSE, inlined, kernel, reads, routine, writes
 from mr_sim_core.geometry.pose import Pose, Vector
+from mr_sim_core.kernels import FLOAT, INT, POSE, inlined, kernel, reads, routine, writes
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.hits import hit_primitive, hit_tree
 from mr_sim_core.rays.scatter import enclose

@@ -5,9 +5,9 @@ The work is done in short loops over a run of pixels, so that the processor over
 
 import numpy as np
 
-from mr_sim_core.geometry.intrinsics import prefetch
-from mr_sim_core.geometry.jit import inlined
 from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import inlined
+from mr_sim_core.kernels.intrinsics import prefetch
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.vectors import Array, dot, most, outward, row_of
 from mr_sim_core.vision.raster import ray_at

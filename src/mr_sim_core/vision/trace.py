@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from mr_sim_core.geometry.jit import BOOL, INT, POSE, floats, inlined, kernel, reads, writes
+from mr_sim_core.kernels import BOOL, INT, POSE, floats, inlined, kernel, reads, writes
 from mr_sim_core.rays.bundle import TILE
 from mr_sim_core.rays.cones import BUNDLE, after, next_leaf, placed
 from mr_sim_core.rays.sweep import sweep_primitive

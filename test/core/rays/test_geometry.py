@@ -64,6 +64,26 @@ def test_culling_by_angle_loses_no_beam(seed):
     assert_same(geometry.fan(*world, origin, -3.0, 3e-4, limits), expected)
 
 
+@pytest.mark.parametrize("seed", range(24))
+def test_a_scan_through_a_tree_gives_what_single_rays_do(seed):
+    """Of every depth, in any plane, and with every fourth along the axes and through corners."""
+    rng, count, square = np.random.default_rng(seed), round(1.45**seed), seed % 4 == 0
+    corners = rng.uniform(-4, 4, (count, 1, 3)) + rng.normal(0, 9 / count**0.5, (count, 3, 3))
+    vertices = (np.round(corners) + 0.5 if square else corners).reshape(-1, 3)
+    mesh = Solid("mesh", mesh=Mesh(vertices, np.arange(3 * count, dtype=np.int32).reshape(-1, 3)))
+    group = [random_solid(rng, PRIMITIVES[i % 4], (20, 20, 20)) for i in range(65 + 9 * seed)]
+    geometry, world = Geometry([[mesh], group]), (np.array([IDENTITY] * 2), np.ones(2, bool))
+    hits = 0
+    for step, beam_count in ((0.003, 2500), (-0.02, 200), (0.9, 30), (3.0, 9), (0.0, 3)):
+        turn = rng.integers(4, size=3) * np.pi / 2 if square else rng.uniform(-3, 3, 3)
+        origin = Pose.from_rpy((0.13, 0, 0.21) if square else rng.uniform(-2, 2, 3), turn)
+        limits, directions = rng.uniform(3, 40, beam_count), beams(origin, -3.0, step, beam_count)
+        expected = geometry.cast(*world, np.tile(origin.xyz, (beam_count, 1)), directions, limits)
+        assert_same(geometry.fan(*world, origin, -3.0, step, limits), expected, 0)
+        hits += np.isfinite(expected[0]).sum()
+    assert hits > 10
+
+
 def test_scattered_rays_match_independent_geometry():
     rng = np.random.default_rng(3)
     bodies, poses, visible = random_world(rng, 30, reach=(1, 1, 1))
@@ -162,15 +182,14 @@ from mr_sim_core.geometry import pose, solids
 geometry = rays.Geometry([[solids.Solid("box", (1, 1, 1), pose.Pose(3))]])
 assert "numba" not in sys.modules
 rays.warm_up()
-from numba.core import event
-with event.install_recorder("numba:compile") as compiles:
-    for dtype in ("<f4", "<f8", ">f4"):
-        world = np.frombuffer(np.array(pose.IDENTITY).tobytes()).reshape(1, 7), np.ones(1, bool)
-        limits = np.frombuffer(np.full(2, 9, dtype).tobytes(), dtype)
-        assert geometry.fan(*world, pose.Pose(0, 0), 0, np.float32(0), limits)[0][0] == 2
-        axes = np.eye(3, dtype=dtype)[:2]
-        assert geometry.cast(*world, np.zeros((3, 2)).T, axes, limits)[0][0] == 2
-assert not compiles.buffer
+from mr_sim_core.kernels import Kernel
+del Kernel.load
+for dtype in ("<f4", "<f8", ">f4"):
+    world = np.frombuffer(np.array(pose.IDENTITY).tobytes()).reshape(1, 7), np.ones(1, bool)
+    limits = np.frombuffer(np.full(2, 9, dtype).tobytes(), dtype)
+    assert geometry.fan(*world, pose.Pose(0, 0), 0, np.float32(0), limits)[0][0] == 2
+    axes = np.eye(3, dtype=dtype)[:2]
+    assert geometry.cast(*world, np.zeros((3, 2)).T, axes, limits)[0][0] == 2
 assert not [name for name in sys.modules if "vision" in name or "bundle" in name]
 """
     subprocess.run([sys.executable, "-c", program], check=True)

@@ -86,7 +86,8 @@ def test_one_missing_dependency_is_named_whichever_part_needs_it(bare, tmp_path,
         if not entry.name.startswith(lacking):
             (others / entry.name).symlink_to(entry)
     words = ["sim", ROOT / "config/scenes/pioneer.yaml", "-o", "out", "--duration", "1"]
-    done = bare("-m", "mr_sim", *words, PYTHONPATH=f"{others}:{SOURCE}")
+    fresh = {"XDG_CACHE_HOME": str(tmp_path)} if lacking == "numba" else {}
+    done = bare("-m", "mr_sim", *words, PYTHONPATH=f"{others}:{SOURCE}", **fresh)
     assert done.returncode == 2, done.stderr
     assert f"-m pip install '{lacking}" in done.stderr.splitlines()[-1]
     assert "Traceback" not in done.stderr
@@ -100,14 +101,14 @@ def test_the_manifest_names_rviz_and_what_ubuntu_has_of_our_dependencies():
 
 def test_only_a_first_start_says_that_it_is_compiling(tmp_path):
     code = (
-        "from mr_sim_core.geometry.jit import FLOAT, kernel\n"
+        "from mr_sim_core.kernels import FLOAT, kernel\n"
         "double = kernel(FLOAT)(lambda x: 2 * x)\n"
         "import mr_sim.cli, mr_sim.cli.schema\n"
         "mr_sim.cli.schema.run = lambda options: print(double(2.0))\n"
         "mr_sim.cli.main()"
     )
     line = [sys.executable, save(tmp_path, code, "doubling.py"), "schema"]
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path)}
     first, second = (
         subprocess.run(line, env=environment, capture_output=True, text=True) for _ in range(2)
     )
