@@ -53,7 +53,8 @@ def show_live(names: Names, address: str | None, save_in: Path | None) -> None:
             fetch_world_files(names)
             return load_scene(data)
 
-    os.nice(5)  # The control loop comes first.
+    os.nice(5)  # The control loop comes first, and is not interrupted when the console wakes.
+    os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     _serve(LiveSource(names, load), access, save_in)
 
 

@@ -10,10 +10,12 @@ from typing import Any
 
 from mr_sim_bridge.supervision import Supervised
 from mr_sim_core.commands import saving
+from mr_sim_core.commands.history import History
 from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.errors import InputError
 from mr_sim_core.outputs import write_atomically
 from mr_sim_core.plain_data import plain
+from mr_sim_core.scene.difference import Difference, difference
 
 log = logging.getLogger("mr_sim")
 VARIABLE = "MR_SIM_JOURNAL"
@@ -79,7 +81,9 @@ class Journal:
         except (InputError, KeyError) as error:
             self._start_afresh(error, lost)
             return
-        self._scenario.history.done.clear()
+        first = self._scenario.first.document.data
+        edited = Difference(**saved["edits"]).applied_to(first) if "edits" in saved else None
+        self._scenario.history = History(edited or self._scenario.data)
         self._seen = self._scenario.events.count
         loss = f"These edits are lost: {lost}." if lost else "Any later edit is lost."
         loss = "No edit is lost." if restarted and not lost else loss
@@ -101,7 +105,8 @@ class Journal:
         self._taken = scenario.events.count
         switches = {"paused": scenario.world.paused, "held": scenario.world.held}
         try:
-            return switches | {"scene": saving.capture(scenario)}
+            edits = difference(scenario.first.document.data, scenario.history.authored)
+            return switches | {"scene": saving.capture(scenario), "edits": edits._asdict()}
         except InputError as error:
             self._report(error)
             return None

@@ -28,7 +28,7 @@ def duration(seconds: float) -> str:
 
 
 def faults(moment: Moment) -> list[str]:
-    """One sentence for each cause, which names all that it has hit."""
+    """One sentence for each cause, which names all that it has hit. A hold is no fault."""
     if moment.state == "silent":
         return [
             f"The world has been silent for {duration(moment.silence)}: its process hangs, has "
@@ -36,7 +36,7 @@ def faults(moment: Moment) -> list[str]:
         ]
     by_cause: dict[str, list[Vital]] = {}
     for vital in moment.health:
-        if vital.level in FAULTS and not vital.text.startswith("failed: held"):  # That is a hold.
+        if vital.level in FAULTS and not vital.text.removeprefix("failed: ").startswith("held"):
             cause = vital.text.rstrip(".")
             cause = _NO_INPUT if cause.endswith("is stale") else cause
             by_cause.setdefault(cause, []).append(vital)

@@ -1,7 +1,7 @@
 """`mr-sim run --console` on a stand-in robot, over DDS, in Chromium."""
 
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import psutil
@@ -35,7 +35,8 @@ def suspended(ros, name):
     try:
         yield
     finally:
-        found.resume()
+        with suppress(psutil.NoSuchProcess):  # The supervisor ends one that hangs for long.
+            found.resume()
 
 
 def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, tmp_path):
@@ -81,12 +82,10 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         page.press("Let go")
         page.page.get_by_role("button", name="Let go").wait_for(state="hidden")
         assert not world.get("world.held")
-        page.press("Save", "tab")
-        page.enter("File", "saved")
-        page.shows("saved", "Saved")
-        assert load_scene(tmp_path / "saved.yaml")["post"].pose.xyz == pytest.approx(centre)
         page.press("Undo")
         ros.until(lambda: agrees(scans[-1], (2, 0)))
+        page.press("Redo")
+        ros.until(lambda: agrees(scans[-1], centre))
 
         with suspended(ros, "robot"):
             page.alarm("its process 'robot' hangs")
@@ -95,7 +94,12 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
             page.alarm("The world has been silent")
             page.shows("status", "No world")
         psutil.Process(ros.pid("main")).kill()
-        page.shows("status", re.compile("the world was restarted.*press Let go"))
+        assert next(world.events("^restored", past=True, wait=60))
+        page.shows("status", re.compile("Held.*was restarted.*press Let go"))
+        page.press("Save", "tab")
+        page.enter("File", "saved")
+        page.shows("saved", "Saved")
+        assert load_scene(tmp_path / "saved.yaml")["post"].pose.xyz == pytest.approx(centre)
         assert not page.errors
 
         page.page.close()

@@ -40,11 +40,12 @@ def note(words: str, name: str = "note", look: str = "dim") -> str:
 
 
 def status(moment: Moment | None, title: str, faults: Sequence[str], holds: Sequence[str]) -> str:
-    """It says "Running" only while nothing is at fault."""
+    """It says "Running" only while nothing is at fault, and no robot is held."""
     state = moment.state if moment else "silent"
     clock = f"{moment.time:.1f} s" if moment and state != "silent" else ""
     why = "Scenario time has not started" if state == "waiting" else title
-    state = "error" if faults and state == "running" else state
+    if state == "running" and (faults or holds):
+        state = "error" if faults else "held"
     lines = [("error", fault) for fault in faults[:3]] + [("warn", hold) for hold in holds[:3]]
     return _panel(
         "status",
@@ -143,7 +144,7 @@ def _vital(vital: Vital) -> str:
     values = vital.values
     latencies = [values.get(key) for key in ("added_latency_ms", "added_latency_max_ms")]
     latency = ", ".join(value[:-1] for value in latencies if value and value.strip("0.")) or "-"
-    remarks = [] if vital.text in ("ok", "running") else [vital.text]
+    remarks = [] if vital.text in ("ok", "running", "full: watching") else [vital.text]
     remarks += [] if vital.lasted is None else [f"for {duration(vital.lasted)}"]
     counts = (key for key in ("not_placed", "dropped") if values.get(key, "0") != "0")
     remarks += [f"{values[key]} {key.replace('_', ' ')}" for key in counts]

@@ -80,6 +80,8 @@ class LiveSource(WorldSource):
             moment = self._follower.moment()
             if moment:
                 moment.health = self._health.vitals(moment.scene, time.monotonic())
+                stale = {v.name.replace(" ", ":") for v in moment.health if v.level == "stale"}
+                moment.readings = {k: r for k, r in moment.readings.items() if k not in stale}
                 if self._problem:
                     moment.health = [Vital("console", "error", self._problem, {}), *moment.health]
                 if (silence := time.monotonic_ns() - self._heard) > _SILENCE:
