@@ -65,7 +65,7 @@ def test_a_real_robots_pose_cannot_be_edited_but_its_behaviours_can(opened):
     page.shows("heading", "robot")
     until(lambda: page.field("Position, m").first.is_disabled())
     page.fill("Find", "robot.laser")
-    page.enter("noise", "0.02")
+    page.enter("noise, m", "0.02")
     until(lambda: world.get("robot.laser.behaviours.laser.noise") == 0.02)
 
 
