@@ -63,7 +63,9 @@ class Comparison:
         moves = self._place(scene)
         planar = self.settings.planar
         self._paths = {run: run.path.flattened() if planar else run.path for run in self.runs}
-        self._shapes = {run: shape.PathShape(path.xyz) for run, path in self._paths.items()}
+        self._shapes = {
+            run: shape.PathShape(path.xyz, path.holes) for run, path in self._paths.items()
+        }
         self.along, points = pairing.pair_up([*self._paths.values()], self.settings.pair or "path")
         self._points = dict(zip(self.runs, points, strict=True))
         outside = pairing.known_at(
@@ -96,9 +98,8 @@ class Comparison:
                 spans = [f"{times[row]:.1f} to {times[row + 1]:.1f} s" for row in holes[:5]]
                 more = f", and in {len(holes) - 5} more holes" * (len(holes) > 5)
                 self.notes.append(
-                    f"{run.name} has no poses from {', '.join(spans)}{more}. Lengths, speeds, "
-                    "RMSD, closest points and RPE leave that out. The Fréchet distance needs "
-                    "whole paths, and crosses it in a straight line."
+                    f"{run.name} has no poses from {', '.join(spans)}{more}. The figures leave "
+                    "that out, so the true distances may be greater."
                 )
         if not np.logical_and.reduce([*self._outside.values()]).any():
             self.notes.append(

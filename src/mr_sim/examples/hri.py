@@ -12,7 +12,6 @@ import shutil
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +25,6 @@ from mr_sim.processes.environment import isolated
 from mr_sim.processes.servers import servers
 from mr_sim.room.guest import Guest
 from mr_sim.room.hosting import RoomSettings, opened
-from mr_sim.room.worlds import LocalWorld
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.room import vendor
@@ -66,14 +64,10 @@ def run(folder: Path, seed: int | None, live: bool = False, console: str | None 
         os.environ.update(environment)
     ros = RosArguments(f"/demo_{os.getpid()}")
     with tempfile.TemporaryDirectory() as logs, (folder / FILES[3]).open("w") as output:
-        plan = RoomSettings("live" if live else "lockstep", Path(logs), True, ros, output)
+        plan = RoomSettings("live" if live else "lockstep", Path(logs), True, ros, output, console)
         wanted = {} if console is None or not live else {"console": console}
         console_server = servers(wanted, "", RosArguments(f"{ros.namespace}/hri"), stand_in=True)
-        with console_server, opened([scene], plan) as ((room,), tend), ExitStack() as stack:
-            if console is not None and isinstance(world := room.link.world, LocalWorld):
-                from mr_sim.console.lockstep import watching
-
-                stack.enter_context(watching(world.run, console, lock=world.lock))
+        with console_server, opened([scene], plan) as ((room,), tend):
             finished = asyncio.run(_conduct(room, tend))
         if room.log.file is None:
             raise InputError(f"The demo's world never started. See {output.name}.")

@@ -5,6 +5,7 @@ import logging
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -19,7 +20,7 @@ _GRACE = 5.0  # seconds for the process to end by itself
 class WorldApart:
     """The process only answers, and ends when this side hangs up."""
 
-    def __init__(self, scene: Scene) -> None:
+    def __init__(self, scene: Scene, console: str | None = None) -> None:
         ours, theirs = socket.socketpair()
         with theirs:
             words = [sys.executable, "-m", __name__, str(theirs.fileno())]
@@ -30,7 +31,7 @@ class WorldApart:
         self._commands: dict[str, tuple[float, float]] = {}
         self.client = WorldClient(lambda request: self._ask("call", request))
         try:
-            self._commanded = self._ask("begin", scene.document)
+            self._commanded = self._ask("begin", (scene.document, console))
         except BaseException:
             self.close()
             raise
@@ -70,9 +71,14 @@ class WorldApart:
         return answer
 
 
-def _serve(line: Connection) -> None:
+def _serve(line: Connection, stack: ExitStack) -> None:
+    document, console = line.recv()[1]
     try:
-        world = LocalWorld(Scene(line.recv()[1]))
+        world = LocalWorld(Scene(document))
+        if console is not None:
+            from mr_sim.console.lockstep import watching
+
+            stack.enter_context(watching(world.run, console, lock=world.lock))
     except InputError as error:
         line.send((str(error), None))
         return
@@ -98,6 +104,7 @@ def _answer(world: LocalWorld, what: str, argument: Any) -> Any:
 if __name__ == "__main__":
     logging.basicConfig(format="mr-sim: %(message)s")
     try:
-        _serve(Connection(int(sys.argv[1])))
+        with ExitStack() as kept:
+            _serve(Connection(int(sys.argv[1])), kept)
     except (EOFError, ConnectionError):
         sys.exit(0)

@@ -42,6 +42,7 @@ class RoomSettings:
     stand_in: bool = False
     ros: RosArguments = RosArguments()  # noqa: RUF009
     output: IO[Any] | None = None  # for what the worlds' processes print
+    console: str | None = None  # the address at which a lockstep world serves one
 
 
 def preflight(address: str | None) -> Access:
@@ -111,7 +112,7 @@ def _world(
     supervisors: list[Supervisor | WorldApart],
 ) -> RoomWorld:
     if plan.worlds == "lockstep":
-        supervisors.append(world := WorldApart(scene))
+        supervisors.append(world := WorldApart(scene, plan.console))
         return world
     require_ros()
     os.environ.update(dds_profile(os.environ))

@@ -26,6 +26,7 @@ def test_a_hole_is_drawn_as_one_and_left_out_of_the_figures():
     figures, holed = comparison.figures, comparison.figures["sets"][1]["runs"][0]
     assert figures["rmsd"]["distance"] == pytest.approx(0, abs=1e-9)
     assert figures["closest"]["max"] == pytest.approx(0, abs=1e-9)
+    assert figures["frechet"]["distance"] < 1e-6
     assert figures["rpe"]["count"] == 120
     measured = holed["length"], holed["missing"], holed["mean_speed"], holed["speed"]["mean"]
     assert measured == pytest.approx((12, 8, 1, 1))

@@ -4,9 +4,10 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mr_sim.analysis.measures.statistics import summary
-from mr_sim_core.tables.trajectory import Floats, interpolate, norms, spaced, travelled
+from mr_sim_core.tables.trajectory import Floats, Rows, interpolate, norms, spaced, travelled
 
 MOST_QUERIES = 20_000  # points of a reference whose closest points are found
 MOST_VERTICES = 1000  # of a path, for the Fréchet distance
@@ -17,8 +18,27 @@ _FEW_PAIRS = 20_000_000  # of points: to try them all is quicker than to import 
 class PathShape:
     """A path's points, with what the measures prepare of them once for all its pairs."""
 
-    def __init__(self, xyz: Floats) -> None:
-        self.xyz = xyz
+    def __init__(self, xyz: Floats, holes: Rows | None = None) -> None:
+        """``holes`` are the rows after which the way is unknown."""
+        self.xyz, self._holes = xyz, holes
+
+    @cached_property
+    def unknown(self) -> NDArray[np.bool_]:
+        """For each edge of the outline, whether any of it lies in a hole."""
+        marks, distances = self._marks, travelled(self.xyz)
+        found = np.zeros(len(marks) - 1, bool)
+        for row in () if self._holes is None else self._holes:
+            found |= (marks[:-1] < distances[row + 1]) & (marks[1:] > distances[row])
+        return found
+
+    @cached_property
+    def _marks(self) -> Floats:
+        """The distance along the path to each vertex of the outline."""
+        distances = travelled(self.xyz)
+        if len(self.xyz) > MOST_VERTICES:
+            return np.linspace(0, distances[-1], MOST_VERTICES)
+        marks = np.union1d(distances, np.linspace(0, distances[-1], _LEAST_VERTICES))
+        return np.resize(marks, max(len(marks), 2))
 
     def distances(self, points: Floats) -> Floats:
         """From each point to the nearest of its own."""
@@ -41,12 +61,10 @@ class PathShape:
     @cached_property
     def outline(self) -> tuple[Floats, float]:
         """A polyline with short edges and few vertices, and how far it strays from the path."""
-        distances = travelled(self.xyz)
-        if len(self.xyz) <= MOST_VERTICES:
-            marks = np.union1d(distances, np.linspace(0, distances[-1], _LEAST_VERTICES))
-            return interpolate(np.resize(marks, max(len(marks), 2)), distances, self.xyz), 0.0
-        marks = np.linspace(0, distances[-1], MOST_VERTICES)
+        distances, marks = travelled(self.xyz), self._marks
         vertices = interpolate(marks, distances, self.xyz)
+        if len(self.xyz) <= MOST_VERTICES:
+            return vertices, 0.0
         return vertices, float(norms(interpolate(distances, marks, vertices) - self.xyz).max())
 
 
@@ -67,6 +85,7 @@ def frechet(one: PathShape, other: PathShape) -> dict[str, float]:
     between two edges to the other walker's edge. The answer is the cheapest way across. It does
     not depend on where the samples lie, as the discrete distance between vertices would.
     ``tolerance`` bounds the error: of the outlines, and of turning back within a single edge.
+    A walker in a hole could be anywhere, and needs no leash.
     """
     (p, p_strays), (q, q_strays) = one.outline, other.outline
     rows, columns = len(p) - 1, len(q) - 1
@@ -74,6 +93,8 @@ def frechet(one: PathShape, other: PathShape) -> dict[str, float]:
     tables = np.full((3, rows + 1, columns + 1), np.inf)
     down, right, best = tables
     down[1:, 1:], right[1:, 1:] = _to_edges(p[:-1], q), _to_edges(q[:-1], p).T
+    for costs in (down, right):
+        costs[1:, 1:][one.unknown], costs[1:, 1:][:, other.unknown] = 0, 0
     best[1, 1] = max(np.sum((p[0] - q[0]) ** 2), np.sum((p[-1] - q[-1]) ** 2))
     down, right, best = tables.reshape(3, -1)
     for diagonal in range(3, rows + columns + 1):
