@@ -57,6 +57,7 @@ def replay(
     force: bool = False,
     progress: bool = False,
     rate: float | None = None,
+    take_over: float | None = None,
 ) -> Summary:
     """Writes the ROS 2 bag ``output``: the messages of ``bag``, the scene's and its clients'.
 
@@ -64,14 +65,15 @@ def replay(
     ``topics`` limits which recorded topics are copied; an empty list copies none. With
     ``replace``, outputs take their inputs' names and the originals move under /raw.
     ``bag`` may also be a video, a folder of pictures or a photograph, at ``rate`` a second.
+    From ``take_over`` seconds of the bag on, the clients drive a twin of the robot.
     """
     names = _names(namespace, remap)
     with from_bag(bag, names):
-        loaded = load_scene(scene)
+        loaded = _for_replay(scene, take_over)
     check_outputs([bag_folder(output)], [bag, *loaded.files()], force=force)
     with BagReader(bag, rate) as reader, programs(loaded, names) as started:
         copied = _select(reader.channels, topics)
-        run = _replay(loaded, reader, names, start, duration, Judge(loaded), started)
+        run = _replay(loaded, reader, names, start, duration, Judge(loaded), started, take_over)
         with BagWriter(output, force=force, humble=humble) as writer:
             wiring, superseded = run.host.runtime.wiring, run.superseded
             recorder = Recorder(writer, wiring, copied, replace=replace, superseded=superseded)
@@ -88,13 +90,14 @@ def augment(
     duration: float | None = None,
     remap: Mapping[str, str] | None = None,
     namespace: str = "",
+    take_over: float | None = None,
 ) -> Iterator[Record]:
     """The outputs that ``replay`` would write, one at a time, without writing a bag."""
     names = _names(namespace, remap)
     with from_bag(bag, names):
-        loaded = load_scene(scene)
+        loaded = _for_replay(scene, take_over)
     with BagReader(bag) as reader, programs(loaded, names) as started:
-        run = _replay(loaded, reader, names, start, duration, None, started)
+        run = _replay(loaded, reader, names, start, duration, None, started, take_over)
         made: list[Sent] = []
         run.on_output = made.append
         for _ in run.run([], lambda *original: None):
@@ -224,6 +227,14 @@ def _lockstep(
     return Lockstep(scene, made, sink, lambda topic: heard, judge, started)
 
 
+def _for_replay(scene: SceneLike, take_over: float | None) -> Scene:
+    if take_over is None:
+        return load_scene(scene)
+    from mr_sim.twin.take_over import with_surroundings
+
+    return with_surroundings(load_scene(scene))
+
+
 def _replay(
     scene: Scene,
     reader: BagReader,
@@ -232,8 +243,14 @@ def _replay(
     duration: float | None,
     judge: Judge | None,
     started: Client | None,
+    take_over: float | None = None,
 ) -> Replay:
     made = controllers(scene)
+    if take_over is not None:
+        from mr_sim.twin.take_over import TakeOver
+
+        given = scene, reader, names, start, duration, judge, take_over
+        return TakeOver(*given, controllers=made, programs=started)
     return Replay(scene, reader, names, start, duration, judge, controllers=made, programs=started)
 
 

@@ -37,6 +37,15 @@ class ClientReport(NamedTuple):
     failure: str = ""  # the crash, hang or silence that ended the run
 
 
+class TwinReport(NamedTuple):
+    """How far the twin of a take-over can be trusted. Times are seconds of the replay."""
+
+    errors: dict[str, float]  # by topic: the median metres from real returns that were held out
+    coverage: dict[str, float]  # by topic: the share of those that the twin returns too
+    fitted: bool  # whether the robot's limits and delay come from recorded commands
+    left_at: float | None  # when the robot first left the space that the recording saw
+
+
 @dataclass(frozen=True)
 class Summary:
     """Printing it gives the report that the commands print."""
@@ -51,6 +60,7 @@ class Summary:
     clients: ClientReport | None = field(default=None, compare=False, repr=False)  # of programs
     # Rows of time, x and y of what moved, in an offline run that has expectations.
     paths: dict[str, list[tuple[float, float, float]]] = field(default_factory=dict, repr=False)
+    twin: TwinReport | None = None  # of a take-over
 
     @property
     def ok(self) -> bool:

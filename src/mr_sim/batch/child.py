@@ -91,6 +91,7 @@ def _run(job: Job, scene: Scene, scratch: Path) -> "mr_sim.Summary":
             job.output or scratch / "bag",
             start=job.clip.start,
             duration=job.clip.duration,
+            take_over=job.clip.take_over,
             topics=None if job.output else [],
             remap=dict(job.clip.remap),
             force=True,

@@ -77,7 +77,8 @@ class Plan:
         spec, place = self.spec, folder / "runs" / result.run
         bags = [str(bag) for bag in self._bags if self._label(bag) == result.bag]
         words = ["mr-sim", "replay" if bags else "sim", str(place / "scene.yaml"), *bags]
-        for flag, seconds in (("--start", spec.start), ("--duration", spec.duration)):
+        times = {"--start": spec.start, "--duration": spec.duration, "--take-over": spec.take_over}
+        for flag, seconds in times.items():
             words += [flag, f"{seconds:.15g}"] if seconds else []
         rules = [word for rule in spec.remap.items() for word in ("-r", ":=".join(rule))]
         return shlex.join(
@@ -88,7 +89,8 @@ class Plan:
         spec, seeds = self.spec, self.spec.seeds or [_own_seed(scene)]
         bags: list[Path | None] = [*self._bags] or [None]
         for bag in bags:
-            clip = Clip(bag, spec.start, spec.duration, tuple(spec.remap.items())) if bag else None
+            remap = tuple(spec.remap.items())
+            clip = Clip(bag, spec.start, spec.duration, remap, spec.take_over) if bag else None
             labels = {"scene": self._label(scene.name), "bag": self._label(bag) if bag else ""}
             for settings, seed in itertools.product(itertools.product(*self._axes), seeds):
                 yield scene, clip, spec.duration, seed, settings, spec.timeout, labels
@@ -144,7 +146,8 @@ class Plan:
                 self._try_search(job, first)
             files |= named_files(first) | files_in([self.spec.set, self.spec.sweep], scene.folder)
             self.inputs |= files | scene.files | first.files()
-        unused = () if self.spec.search else ("search", "budget")
+        unused = [] if self.spec.search else ["search", "budget"]
+        unused += [] if self.spec.take_over else ["take_over"]
         described = [
             __version__,
             self.spec.model_dump(exclude={"timeout", "scenes", "bags", *unused}),

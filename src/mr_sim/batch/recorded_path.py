@@ -45,6 +45,7 @@ class Clip(NamedTuple):
     start: float
     duration: float | None
     remap: tuple[tuple[str, str], ...]
+    take_over: float | None = None
 
     @property
     def names(self) -> Names:

@@ -48,6 +48,9 @@ class ExperimentSpec(Section):
     )
     duration: Seconds | None = Field(None, description="Seconds to simulate or replay.")
     start: Duration = Field(0.0, description="Seconds of each bag to skip.")
+    take_over: Seconds | None = Field(
+        None, description="Seconds of each bag after which the clients drive a twin of the robot."
+    )
     remap: dict[Topic, str] = Field({}, description="The scenes' topics, and the bags'.")
     record: bool = Field(False, description="Keep each run's bag.")
     timeout: Seconds = Field(3600, description="Seconds by the wall clock that one run may take.")
@@ -111,7 +114,7 @@ class ExperimentSpec(Section):
     def _consistent(self) -> Self:
         if not self.bags and self.duration is None:
             raise ValueError("give a 'duration' to simulate, or 'bags' to replay")
-        for key in ("start", "remap"):
+        for key in ("start", "take_over", "remap"):
             if getattr(self, key) and not self.bags:
                 raise at_key(key, "applies only to 'bags'")
         for key, other in (("set", "sweep"), ("set", "search"), ("sweep", "search")):

@@ -20,6 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--lockstep", action="store_true", help="do not use ROS, even if it is here"
     )
     parser.add_argument("--seed", type=int, metavar="N", help="in place of the scene's")
+    parser.add_argument("--bag", type=Path, help="the recording for the take-over demo")
     add_server(parser, "console", "the console, to watch the demo in a browser")
 
 
@@ -27,5 +28,11 @@ def run(options: argparse.Namespace) -> int:
     from mr_sim.examples._runner import run_demo
 
     return run_demo(
-        options.name, options.output, options.force, options.lockstep, options.seed, options.console
+        options.name,
+        options.output,
+        options.force,
+        options.lockstep,
+        options.seed,
+        options.console,
+        options.bag,
     )

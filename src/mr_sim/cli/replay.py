@@ -22,6 +22,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--start", type=float, default=0.0, metavar="S", help="seconds to skip")
     parser.add_argument("--duration", type=float, metavar="S", help="seconds to replay")
+    parser.add_argument(
+        "--take-over",
+        type=float,
+        metavar="S",
+        help="from so many seconds of the bag on, the scene's clients drive a twin of the robot",
+    )
     parser.add_argument("--rate", type=float, metavar="HZ", help="of pictures; by default 10")
     copied = parser.add_mutually_exclusive_group()
     copied.add_argument("--topics", nargs="+", metavar="TOPIC", help="copy only these originals")
@@ -50,5 +56,6 @@ def run(options: argparse.Namespace) -> int:
         force=options.force,
         progress=True,
         rate=options.rate,
+        take_over=options.take_over,
     )
     return conclude(options, summary, options.output)

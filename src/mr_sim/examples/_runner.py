@@ -55,8 +55,11 @@ def run_demo(
     lockstep: bool,
     seed: int | None,
     console: str | None = None,
+    bag: Path | None = None,
 ) -> int:
     module, live = _module(name), has_ros() and not lockstep
+    if bag and not hasattr(module, "TAKES_BAG"):
+        raise InputError(f"The {name} demo reads no recording. Leave out --bag.")
     if hasattr(module, "run"):  # A study of many runs, which conducts them itself.
         live = live and getattr(module, "LIVE", False)
         how = getattr(module, "HOW", f"{_LIVE if live else _LOCKSTEP}, with a stand-in robot")
@@ -70,7 +73,7 @@ def run_demo(
                 load_scene(shipped("config", "scenes", file)).with_seed(seed), seconds, console
             )
             console = None
-        given = {"live": True} if live else {}
+        given: dict[str, Any] = {"live": True} if live else {"bag": bag} if bag else {}
         verdict = module.run(
             folder, seed, **given, **({} if console is None else {"console": console})
         )

@@ -1,1 +1,1 @@
-"""Turns the scans of a bag into a Nav2 map, and a scene with that map as a proxy."""
+"""Turns a bag's scans into a Nav2 map, or its depths into a mesh, with a scene of that proxy."""

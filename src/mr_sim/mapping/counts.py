@@ -46,6 +46,12 @@ class CellCounts:
         points -= self._first
         _trace(points[0, 0], points[0, 1], points[1:], self._counts)
 
+    def has_seen(self, x: float, y: float) -> bool:
+        """Whether any beam has reached a place."""
+        column, row = (np.floor(np.divide((x, y), self.resolution)) - self._first).astype(int)
+        rows, columns = self._counts.shape[:2]
+        return bool(0 <= row < rows and 0 <= column < columns and self._counts[row, column].any())
+
     def picture(self) -> tuple[NDArray[np.uint8], tuple[float, float]]:
         """The observed part, bottom row first, and the position of its lower left corner."""
         seen = (self._counts[..., 0] | self._counts[..., 1]) > 0

@@ -1,4 +1,4 @@
-"""The folder that holds a map: its picture, its Nav2 description, and a scene."""
+"""The folder that holds a map: its picture and Nav2 description, or its mesh, and a scene."""
 
 import json
 from contextlib import ExitStack
@@ -7,10 +7,24 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from mr_sim_core.geometry.solids import Mesh
 from mr_sim_core.outputs import replacing
 
 FILES = ("map.pgm", "map.yaml", "scene.yaml")
 
+MESH_FILES = ("mesh.ply", "scene.yaml")
+_MESH_SCENE = """\
+# A proxy for what a depth camera or a lidar saw. Name this file under `include` in your scene.
+version: 1
+world:
+  frame: {frame}
+  ground: {ground}
+entities:
+  room:
+    reality: real
+    pose: {{xyz: {origin}}}
+    shape: {{mesh: mesh.ply}}
+"""
 _MAP = """\
 image: map.pgm
 mode: trinary
@@ -45,8 +59,24 @@ def write(
         _MAP.format(resolution=resolution, x=corner[0], y=corner[1]).encode(),
         _SCENE.format(frame=json.dumps(frame)).encode(),
     )
+    _write_all(folder, FILES, contents)
+
+
+def write_mesh(
+    folder: Path, mesh: Mesh, colours: NDArray[np.uint8] | None, frame: str, ground: bool
+) -> None:
+    import trimesh
+
+    origin = np.round(mesh.vertices.mean(axis=0), -3) + 0.0  # The file has floats of 32 bits.
+    made = trimesh.Trimesh(mesh.vertices - origin, mesh.faces, vertex_colors=colours, process=False)
+    keys = {"frame": frame, "ground": ground, "origin": origin.tolist()}
+    scene = _MESH_SCENE.format(**{key: json.dumps(value) for key, value in keys.items()})
+    _write_all(folder, MESH_FILES, (trimesh.exchange.ply.export_ply(made), scene.encode()))
+
+
+def _write_all(folder: Path, names: tuple[str, ...], contents: tuple[bytes, ...]) -> None:
     with ExitStack() as stack:
-        for name, content in zip(FILES, contents, strict=True):
+        for name, content in zip(names, contents, strict=True):
             stream = stack.enter_context(replacing(folder / name)).buffer
             stream.write(content)
             stream.flush()

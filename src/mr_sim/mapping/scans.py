@@ -88,14 +88,19 @@ def guess_scene(reader: BagReader, scan: str | None, frame: str | None) -> tuple
     scans = sorted({c.topic for c in reader.channels if c.msgtype == type_name(LaserScan)})
     topic = "/" + scan.lstrip("/") if scan else scans[0] if len(scans) == 1 else ""
     if not scans:
-        raise InputError("The bag has no LaserScan topic to make a map from.")
+        raise InputError("The bag has no LaserScan, depth image or cloud to make a map from.")
     if topic not in scans:
         raise InputError(f"Name one of the bag's scans with --scan. {choices(topic, scans)}")
+    laser = {"behaviours": [{"type": "laser", "input": "scan_in", "output": "scan_out"}]}
+    return placed_by_tf(reader, {"laser": laser}, [f"scan_in:={topic}"], frame)
+
+
+def placed_by_tf(
+    reader: BagReader, sensors: dict[str, Any], remaps: list[str], frame: str | None
+) -> tuple[Any, Names]:
     frames = _tf_parents(reader)
     frame = frame or ("map" if "map" in frames else "odom")
-    laser = {"behaviours": [{"type": "laser", "input": "scan_in", "output": "scan_out"}]}
-    robot: dict[str, Any] = {"reality": "real", "children": {"laser": laser}}
-    remaps = [f"scan_in:={topic}"]
+    robot: dict[str, Any] = {"reality": "real", "children": sensors}
     odometry = {c.topic for c in reader.channels if c.msgtype == type_name(Odometry)}
     if frame not in frames and len(odometry) == 1:
         robot["behaviours"] = [{"type": "position", "input": "odometry_in"}]

@@ -33,6 +33,8 @@ _Held = tuple[Channel, int, Raw, Message]
 class Replay:
     """Poses go to the runtime as they are read, and all else a couple of seconds later."""
 
+    looks_ahead = True  # whether no pose is ever extrapolated
+
     def __init__(
         self,
         scene: Scene,
@@ -61,7 +63,7 @@ class Replay:
         self.on_output: Callable[[Sent], None] = lambda sent: None
         self._bus = Bus(lambda sent: self.on_output(sent), lambda topic: True)
         self.host = OfflineHost(
-            scene, names, self._bus, start=self.first, looks_ahead=True, judge=judge
+            scene, names, self._bus, start=self.first, looks_ahead=self.looks_ahead, judge=judge
         )
         self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
         announce_imports(scene)
@@ -147,6 +149,7 @@ class Replay:
                 for wire in wiring.outputs
                 if any(source and source.topic in written for source in (wire.guards, wire.like))
             }
+        self._written = written
         superseded = written.intersection(recorded) - {wiring.tf, wiring.tf_static}
         self._notes += [
             f"the clients' {topic} takes the place of the recorded one, which is now /raw{topic}"
@@ -224,6 +227,13 @@ class Replay:
             bus.drain()
         if runtime.wiring is not self._wiring:
             self._follow_edit((channel, time, raw, message))
+        self._deliver(channel, time, raw, message, keep)
+        return time
+
+    def _deliver(
+        self, channel: Channel, time: int, raw: Raw, message: Message, keep: Original
+    ) -> None:
+        bus, runtime = self._bus, self._runtime
         keep(channel, time, raw)
         if channel.topic in bus.listeners and channel.topic not in self.superseded:
             self._tell_listeners(channel, time, raw, message)
@@ -235,7 +245,6 @@ class Replay:
                     self._catch_up(channel.topic, stamp_of(message), time)
                 runtime.deliver(channel.topic, message, raw)
                 bus.drain()
-        return time
 
     def _tell_listeners(self, channel: Channel, time: int, raw: Raw, message: Message) -> None:
         """The clients and the judge get recorded topics too."""

@@ -19,6 +19,7 @@ from mr_sim_core.errors import InputError, choices
 from mr_sim_core.frames.sources import PARENT
 from mr_sim_core.frames.track import INVALID, REWIND, checked
 from mr_sim_core.frames.tree import alike
+from mr_sim_core.geometry.packed_mesh import pack_mesh, unpack_mesh
 from mr_sim_core.geometry.pose import AT_REST, IDENTITY, Pose, Vector, Velocity
 from mr_sim_core.geometry.pose_arrays import Floats
 from mr_sim_core.geometry.solids import Mesh, Solid
@@ -97,5 +98,7 @@ __all__ = [
     "find_effector",
     "heights",
     "mount_ports",
+    "pack_mesh",
     "platforms",
+    "unpack_mesh",
 ]

@@ -1,23 +1,25 @@
 """The world as a behaviour's step part holds it."""
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from mr_sim_core import plain_data
 from mr_sim_core.geometry.pose import AT_REST, Pose, Vector, Velocity
-from mr_sim_core.geometry.solids import Gait
+from mr_sim_core.geometry.solids import Gait, Solid
 from mr_sim_core.interaction import Contact, Failed
 from mr_sim_core.messages import SECOND
 from mr_sim_core.scene.entity import Attached, Entity
+from mr_sim_core.world.surroundings import Later
 from mr_sim_core.world.world import World
 
 
 class WorldHandle:
     """Wherever ``entity`` is optional it is a path, and defaults to the behaviour's own entity."""
 
-    def __init__(self, world: World, attached: Attached) -> None:
-        self._world, self._attached = world, attached
+    def __init__(self, world: World, attached: Attached, later: Later) -> None:
+        self._world, self._attached, self._later = world, attached, later
         self._pieces: dict[int, Any] = {}
         self.scene = world.scene
         self.dt = world.dt / SECOND
@@ -32,6 +34,15 @@ class WorldHandle:
     def contacts(self) -> list[Contact]:
         """The interaction map: the deepest point of each pair that touched in the last step."""
         return self._world.interactions.contacts
+
+    @property
+    def surroundings(self) -> tuple[Solid, ...]:
+        """What real sensors have seen, in the world. It is the same tuple until that changes."""
+        return self._world.mirror.surroundings.solids
+
+    def later(self, work: Callable[[], Any]) -> "Future[Any]":
+        """Runs slow work: live on another thread, so it must touch nothing that a step does."""
+        return self._later(work)
 
     def pose(self, entity: str | None = None) -> Pose:
         """In the world. Raises ``Failed`` for a followed entity that has not been placed."""

@@ -15,6 +15,8 @@ class Input:
     A type is a class or a name, such as ``my_msgs/msg/Thing``.
     A ``stimulus`` runs the three stages. A ``side`` input, such as a calibration, goes to
     ``receive``. A ``pose`` input goes to ``locate``, in every process and ahead of the others.
+    An ``original`` input must hold nothing virtual: where its topic is the scene's augmented form
+    of another, it reads that one.
     """
 
     action: tuple[str, str] | None = None  # for a port of an action: its type, and which half
@@ -25,8 +27,9 @@ class Input:
         *types: type | str,
         role: Literal["stimulus", "side", "pose"] = "stimulus",
         required: bool = True,
+        original: bool = False,
     ) -> None:
-        self.topic, self.role, self.required = topic, role, required
+        self.topic, self.role, self.required, self.original = topic, role, required, original
         self.types = _classes(topic, types)
 
 

@@ -1,6 +1,7 @@
 """What a behaviour's view of the world, and its outputs, need from the process that runs it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
@@ -58,6 +59,10 @@ class Process(Protocol):
     def restarts(self) -> Mapping[str, int]: ...
 
     def hold_state(self, key: str) -> HoldState: ...
+
+    def later(self, work: Callable[[], Any]) -> "Future[Any]": ...
+
+    def reshape(self, key: str, pieces: Mapping[str, str]) -> None: ...
 
     def place(
         self, path: str, stamp: int, pose: Pose | None, frame: str, child: str, *, everywhere: bool

@@ -1,6 +1,7 @@
 """The world as a behaviour's message part sees it: read only, at any recent stamp."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from concurrent.futures import Future
 from typing import Any
 
 from mr_sim_core.api.process import HoldState, Process
@@ -13,6 +14,8 @@ from mr_sim_core.rays import Geometry
 from mr_sim_core.rays.sight import Sight
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.world.mirror import Mirror
+
+_NO_PIECES: Mapping[str, str] = {}
 
 
 class WorldView:
@@ -105,17 +108,26 @@ class WorldView:
         """The pose of one tf frame in another."""
         return self._mirror.frames.lookup(target, frame, stamp)
 
-    def sight(self, stamp: int, *, proxies: bool | None = None, figures: bool = False) -> Sight:
+    def sight(
+        self,
+        stamp: int,
+        *,
+        proxies: bool | None = None,
+        figures: bool = False,
+        shapes: Geometry | None = None,
+    ) -> Sight:
         """The bodies to cast rays at, without those that carry the sensor.
 
         Real proxies are among them for a virtual sensor, unless ``proxies`` says otherwise. With
         ``figures``, a person is the body that a camera sees, and not the capsules that it touches.
+        ``shapes`` take the place of the scene's own.
         """
         self._process.require_world()
         mirror = self._mirror
-        visible, followed = self._mask(not self._entity.real if proxies is None else proxies)
+        proxies = not self._entity.real if proxies is None else proxies
+        visible, followed = self._mask(proxies)
         where = mirror.arrange(self._when(stamp), followed)
-        geometry = self.geometry(figures=figures)
+        geometry = self.geometry(figures=figures, proxies=proxies, shapes=shapes)
         if geometry.walkers:
             geometry = geometry.walking(mirror.history.gaits(self._when(stamp)))
         return Sight(geometry, where.poses, visible & where.present if followed else visible)
@@ -134,7 +146,7 @@ class WorldView:
 
         ``poses`` asks "what if": it puts entities, by path, at other poses in the world.
         The ``zones`` that are named count as bodies. ``among`` leaves out, by index, the entities
-        for which it is false.
+        for which it is false. A real entity's behaviour is not told of the surroundings.
         """
         self._process.require_world()
         found, mirror = self._find(entity), self._mirror
@@ -144,6 +156,9 @@ class WorldView:
         where = mirror.arrange(self._when(stamp), mirror.sources, instead)
         if among is not None:
             where = where._replace(present=where.present & among)
+        if self._entity.real and (around := self.scene.surroundings):
+            where = where._replace(present=where.present.copy())
+            where.present[around.index] = False
         regions = [self.scene[path].index for path in zones]
         return mirror.proximity.near(self._pieces[found.index], where, within, regions)
 
@@ -192,11 +207,34 @@ class WorldView:
 
     def prepare(self, *, rays: bool = False, contacts: bool = False) -> None:
         """Builds what ``sight`` or ``closest`` needs. Call it in ``setup``, to spare the loop."""
-        _ = (rays and self._mirror.geometry, contacts and self._mirror.proximity)
+        _ = (rays and self.geometry(), contacts and self._mirror.proximity)
 
-    def geometry(self, *, figures: bool = False) -> Geometry:
+    def geometry(
+        self, *, figures: bool = False, proxies: bool | None = None, shapes: Geometry | None = None
+    ) -> Geometry:
         """The shapes that ``sight`` gives. The first call builds them, so make it in ``setup``."""
-        return self._mirror.pictured if figures else self._mirror.geometry
+        mirror, around = self._mirror, self.scene.surroundings
+        shapes = shapes or (mirror.pictured if figures else mirror.geometry)
+        proxies = not self._entity.real if proxies is None else proxies
+        if around and (proxies or not around.real):
+            return mirror.surroundings.added_to(shapes, around.index, figures)
+        return shapes
+
+    def later(self, work: Callable[[], Any]) -> "Future[Any]":
+        """Runs slow work: live on another thread, where it must not use this view."""
+        return self._process.later(work)
+
+    @property
+    def pieces(self) -> Mapping[str, str]:
+        """What ``reshape`` was last given, or what a snapshot has brought back."""
+        return self._mirror.surroundings.pieces.get(self._attached.key, _NO_PIECES)
+
+    def reshape(self, pieces: Mapping[str, str]) -> None:
+        """Replaces this behaviour's part of the surroundings, if it ``builds_surroundings``.
+
+        Each piece has a name without spaces, and is from ``pack_mesh``, in the world's coordinates.
+        """
+        self._process.reshape(self._attached.key, pieces)
 
     def follow(
         self, entity: str | None = None, *, frame: str | None = None, clock: float | None = None
@@ -245,6 +283,8 @@ class WorldView:
         if key not in self._masks:
             entities = self.scene.entities
             visible = self.scene.column(_has_solids if proxies else _has_virtual_solids).copy()
+            if around := self.scene.surroundings:
+                visible[around.index] |= proxies or not around.real
             visible[[carrier.index for carrier in self._entity.lineage]] = False
             followed = [entities[row] for row in self._mirror.sources]
             needed = [e.index for e in followed if any(visible[part.index] for part in e.subtree())]

@@ -39,6 +39,8 @@ def capture(scenario: Scenario) -> dict[str, Any]:
         "inside": sorted(scenario.crossings.inside),
         **plain(scenario.triggers.state),
     }
+    if pieces := runtime.mirror.surroundings.pieces:
+        snapshot["surroundings"] = pieces
     data, values = scenario.data, scenario.values
     with runtime.host.off_loop():
         for entity, present in moved.items():

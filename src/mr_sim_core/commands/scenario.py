@@ -124,7 +124,8 @@ class Scenario:
                 )
 
     def _new_world(self, mirror: Mirror) -> RunningWorld:
-        return RunningWorld(mirror, self._report, self.runtime.host.send_state, self._observe)
+        host = self.runtime.host
+        return RunningWorld(mirror, self._report, host.send_state, self._observe, host.later)
 
     def _begin(self, world: RunningWorld, triggers: Triggers, moved: set[str] | None) -> None:
         before, crossings = self.runtime.world, Crossings(world.scene, triggers.watched)

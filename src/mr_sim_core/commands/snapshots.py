@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from mr_sim_core.api.behaviour import Behaviour
 from mr_sim_core.frames.track import checked
+from mr_sim_core.geometry.packed_mesh import unpack_mesh
 from mr_sim_core.geometry.pose import Pose, Velocity
 from mr_sim_core.plain_data import decode, encode
 from mr_sim_core.runtime.runtime import Runtime
@@ -15,6 +16,7 @@ from mr_sim_core.scene.fields import Section
 from mr_sim_core.scene.tree import Scene
 
 _Word = Annotated[str, Field(pattern=r"^0x[0-9a-f]{1,32}$")]
+_Name = Annotated[str, Field(pattern=r"^\S+$")]
 _Time = Annotated[int, Field(ge=-1, lt=2**62)]
 
 
@@ -24,6 +26,11 @@ def _readable(data: dict[str, Any]) -> dict[str, Any]:
     except (TypeError, LookupError) as error:
         raise ValueError(f"a tagged value is damaged: {error!r}") from None
     return data
+
+
+def _a_mesh(text: str) -> str:
+    unpack_mesh(text)
+    return text
 
 
 _Encoded = Annotated[dict[str, Any], AfterValidator(_readable)]
@@ -50,6 +57,9 @@ class Snapshot(Section):
     step_parts: dict[str, Memory] = {}
     message_parts: dict[str, Memory] = {}
     shared: _Encoded = {}
+    surroundings: dict[str, dict[_Name, Annotated[str, AfterValidator(_a_mesh)]]] = Field(
+        {}, description="The pieces that each behaviour had built, packed."
+    )
     fired: list[int] = Field([], description="The triggers that have fired.")
     due: list[tuple[float, int]] = Field([], description="Those that wait out their delay.")
     inside: list[str] = Field([], description="Who is in which zone.")
@@ -95,6 +105,10 @@ def resume_world(runtime: Runtime, saved: Snapshot) -> None:
 def resume_message_parts(runtime: Runtime, scene: Scene, only: str | None = None) -> None:
     """Gives this process's behaviours, or one entity's, their memory from the scene's snapshot."""
     saved = validate(scene)
+    if saved and saved.surroundings and only is None:
+        known = runtime.wiring.by_owner
+        kept = {key: pieces for key, pieces in saved.surroundings.items() if key in known}
+        runtime.mirror.surroundings.replace(kept)
     for key, memory in saved.message_parts.items() if saved else ():
         part = runtime.message_parts.get(key)
         if saved and part and only in (None, part.attached.entity.path):

@@ -31,7 +31,7 @@ class SurfaceCheck(EntityCheck):
         left_out = {*subject.lineage, *self._mine, *(p for e in allowed for p in e.subtree())}
         self._others = np.array(
             [
-                bool(e.solids)
+                (bool(e.solids) or e is scene.surroundings)
                 and e not in left_out
                 and (label is None or any(above.spec.label == label for above in e.lineage))
                 for e in scene.entities

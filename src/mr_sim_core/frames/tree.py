@@ -99,6 +99,10 @@ class FrameTree:
             name: motion for name, motion in edges.items() if isinstance(motion, PoseHistory)
         }
 
+    def chain(self, frame: str) -> list[str]:
+        """The tree's own name for a frame, and then those of all above it."""
+        return self._chain(self._known(frame))
+
     def _link(self, child: str, edge: _Edge) -> _Edge:
         self._edges[child] = edge
         self._paths.clear()

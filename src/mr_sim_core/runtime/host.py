@@ -1,6 +1,9 @@
 """What the runtime needs from whatever drives it."""
 
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
 from typing import Any
 
 from mr_sim_core.interaction import Interaction
@@ -56,6 +59,21 @@ class Host:
     def off_loop(self) -> AbstractContextManager[None]:
         """Surrounds slow work that changes nothing in use. The control loop runs meanwhile."""
         return nullcontext()
+
+    def later(self, work: Callable[[], Any]) -> "Future[Any]":
+        """Live, runs work in turn on a thread of its own. Offline it is done on return."""
+        if self.live:
+            return self._background.submit(work)
+        done: Future[Any] = Future()
+        try:
+            done.set_result(work())
+        except Exception as error:
+            done.set_exception(error)
+        return done
+
+    @cached_property
+    def _background(self) -> ThreadPoolExecutor:
+        return ThreadPoolExecutor(1, "mr_sim_background")
 
     def remote_memories(self) -> dict[str, Any]:
         """The memory of the message parts in other processes, for a snapshot."""

@@ -48,6 +48,15 @@ class Placed:
 
 
 @dataclass(frozen=True)
+class Reshaped:
+    """Some pieces that a behaviour has given the surroundings, and the names of all that it has."""
+
+    key: str
+    pieces: dict[str, str]
+    names: str  # with spaces between them
+
+
+@dataclass(frozen=True)
 class Recall:
     """The world asks for ``Memories``, for a snapshot."""
 
@@ -139,6 +148,7 @@ Note = (
     | Activated
     | Pulse
     | Placed
+    | Reshaped
     | Recall
     | Memories
     | Running

@@ -1,19 +1,23 @@
 """What all the behaviours in one process share: the scene, the time, the world and its mirror."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from typing import Any
 
 from mr_sim_core.api.process import HoldState
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.runtime.freshness import Freshness
 from mr_sim_core.runtime.host import Host
-from mr_sim_core.runtime.notes import Activated, Note, Placed, Pulse, Tell
+from mr_sim_core.runtime.notes import Activated, Note, Placed, Pulse, Reshaped, Tell
+from mr_sim_core.runtime.reshaping import PieceSender
 from mr_sim_core.runtime.step_part import RunningWorld
 from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.mirror import Mirror
+from mr_sim_core.world.surroundings import Pieces
 
 
 class ProcessState:
@@ -29,6 +33,7 @@ class ProcessState:
         self.world: RunningWorld | None = None
         self.world_active = False
         self.holds: dict[str, HoldState] = {}  # of the guards, by key
+        self.piece_sender = PieceSender(host.send_note)
         self._arrived = (0, 0)  # the world and steady times of the pose that is being taken in
 
     def steady(self) -> int:
@@ -51,6 +56,17 @@ class ProcessState:
             self.holds[key] = HoldState(watched_until=-math.inf if self.host.live else math.inf)
         return self.holds[key]
 
+    def later(self, work: Callable[[], Any]) -> "Future[Any]":
+        return self.host.later(work)
+
+    def reshape(self, key: str, pieces: Pieces) -> None:
+        """Replaces one behaviour's pieces of the surroundings, in every process."""
+        surroundings = self.mirror.surroundings
+        if self.host.live:
+            self.piece_sender.send_changes(key, surroundings.pieces.get(key, {}), pieces)
+        if pieces is not surroundings.pieces.get(key):
+            surroundings.replace(surroundings.pieces | {key: pieces})
+
     def announce(self, note: Note) -> None:
         """Sends a note to every process, this one included."""
         self.host.send_note(note)
@@ -65,6 +81,8 @@ class ProcessState:
                 step_parts[key].active = active
             case Pulse(key) if key in self.wiring.by_owner:
                 self.freshness.heard(key, sender)
+            case Reshaped(key, pieces, names) if key in self.wiring.by_owner:
+                self.mirror.surroundings.update(key, pieces, names.split())
             case Placed(path, stamp, pose, frame, child) if path in self.scene:
                 self._arrived = self.now, self.host.steady()
                 self.place(path, stamp, pose, frame, child, everywhere=False)

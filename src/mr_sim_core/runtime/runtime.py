@@ -20,6 +20,7 @@ from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.mirror import Mirror
 from mr_sim_core.world.state import WorldState
+from mr_sim_core.world.surroundings import Surroundings
 from mr_sim_core.world.world import World
 
 _CLOCK_JITTER = SECOND // 10  # the clock may step back this far without a reset
@@ -64,6 +65,7 @@ class Runtime(ProcessState):
         self.awaited: Collection[str] = ()  # the processes that it still waits for
         self._longest_step = SECOND if host.live else 600 * SECOND  # a longer leap is skipped
         wiring, mirror = Wiring(scene, names or Names()), Mirror(scene, not host.looks_ahead)
+        mirror.surroundings = Surroundings(host.later if host.live else None)
         self._bind(wiring, mirror, make_locators(self, wiring, mirror, {}))
 
     @property
@@ -140,9 +142,13 @@ class Runtime(ProcessState):
         prepared.mirror.inherit_poses(self.mirror)
         prepared.mirror.apply_tolerances()
         self.mirror.retire()
+        old_keys = self.wiring.by_owner.keys()
         self._bind(prepared.wiring, prepared.mirror, prepared.locators)
         self.roster.parts = parts
         self.holds = {key: hold for key, hold in self.holds.items() if key in parts}
+        around = self.mirror.surroundings
+        if removed := around.pieces.keys() & (old_keys - self.wiring.by_owner.keys()):
+            around.replace({key: it for key, it in around.pieces.items() if key not in removed})
         self.freshness.keep(self.wiring.by_owner)
         self.host.scene_changed()
         begin_world()
@@ -244,6 +250,8 @@ class Runtime(ProcessState):
         """Runs the behaviours' checks that go by the steady clock."""
         for part in self.roster.watching:
             part.watch()
+        if self.piece_sender.turns:
+            self.piece_sender.repeat(self.mirror.surroundings, self.host.steady())
 
     def next_watch(self) -> float:
         """Steady nanoseconds until ``watch`` should be called again."""

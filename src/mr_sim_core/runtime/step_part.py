@@ -11,15 +11,16 @@ from mr_sim_core.runtime.wiring import instantiate
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.world.mirror import Mirror
 from mr_sim_core.world.state import WorldState
+from mr_sim_core.world.surroundings import Later
 from mr_sim_core.world.world import World
 
 
 class StepPart:
     """A failure or an error in a behaviour ends its step, and never the world's."""
 
-    def __init__(self, world: World, attached: Attached, reporter: Reporter) -> None:
+    def __init__(self, world: World, attached: Attached, reporter: Reporter, later: Later) -> None:
         self.behaviour = instantiate(attached, world.scene.world.seed, "step")
-        self._handle, self.reporter = WorldHandle(world, attached), reporter
+        self._handle, self.reporter = WorldHandle(world, attached, later), reporter
         steps = overrides(attached.kind, Stepping, "before_step", "step", "after_step")
         self.steps = attached.params.enabled and steps
         self.active = True
@@ -68,11 +69,14 @@ class RunningWorld(World):
         report: Callable[[Interaction], None],
         emit: Callable[[WorldState], None],
         observe: Callable[[World], bool],
+        later: Later,
     ) -> None:
         """This is the slow part of making one, and touches nothing that is in use."""
         super().__init__(mirror, report, emit, observe)
         self.step_parts = {
-            attached.key: StepPart(self, attached, Reporter(attached, lambda: self.time, report))
+            attached.key: StepPart(
+                self, attached, Reporter(attached, lambda: self.time, report), later
+            )
             for attached in self.scene.behaviours
             if overrides(attached.kind, Stepping)
         }

@@ -79,6 +79,7 @@ class Wiring:
         self.by_owner: dict[str, list[Wire]] = {}
         self.rates: dict[str, float | None] = {}
         self._scene = scene
+        self._originals: list[Wire] = []
         for attached in scene.behaviours:
             try:
                 behaviour = attached.declared
@@ -88,6 +89,8 @@ class Wiring:
                 raise scene.document.error(attached.place, str(error)) from None
             self.by_owner[attached.key] = self._join(attached, ports)
             self.wires += self.by_owner[attached.key]
+        for wire in self._originals:
+            self._trace_back(wire)
         self.inputs = [wire for wire in self.wires if wire.role != "output"]
         self.outputs = [wire for wire in self.wires if wire.role == "output"]
         self.read: dict[str, tuple[str, ...]] = {}  # each input topic, and the types it may have
@@ -125,7 +128,21 @@ class Wiring:
                     attached, name, topic + half, types, "output", like, port.latched, guards=guards
                 )
             wires[name] = replace(wire, action=action) if action else wire
+            if isinstance(port, Input) and port.original:
+                self._originals.append(wires[name])
         return list(wires.values())
+
+    def _trace_back(self, wire: Wire) -> None:
+        """Moves an input from the end of a chain of behaviours to its start."""
+        writers, topic = {w.topic: w for w in self.wires if w.role == "output"}, wire.topic
+        while writer := writers.pop(topic, None):
+            if writer.like is None:
+                text = f"{wire.topic} is made by '{writer.owner.entity.path}', and is not real data"
+                raise self._scene.document.error((*wire.owner.place, wire.port), text)
+            topic = writer.like.topic
+        moved = replace(wire, topic=topic)
+        for wires in (self.wires, self.by_owner[wire.owner.key]):
+            wires[wires.index(wire)] = moved
 
     def _refuse_loops(self) -> None:
         readers: dict[str, list[Attached]] = {}

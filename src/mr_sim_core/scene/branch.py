@@ -44,6 +44,8 @@ class Branch:
             entity.index = index
             if not entity.link:
                 check_entity(entity, document)
+        kinds = (attached.kind for entity in self.entities for attached in entity.behaviours)
+        self.builds_surroundings = any(kind.builds_surroundings for kind in kinds)
 
     @cached_property
     def digest(self) -> bytes:

@@ -16,6 +16,7 @@ from mr_sim_core.scene.schema import EntitySpec
 from mr_sim_core.scene.yaml_text import Place
 
 GROUND = "world"  # the path of the floor's proxy, which no entity of a scene may take
+SURROUNDINGS = "surroundings"  # the path of the entity whose shape is built from real sensors
 
 
 class Declared:
@@ -30,6 +31,8 @@ class Declared:
     """Whether it moves the joints of its entity's URDF, whose links are then child entities."""
     makes_robot: ClassVar[bool] = False
     """Whether its entity is a mobile robot: the one that expectations and reports are about."""
+    builds_surroundings: ClassVar[bool] = False
+    """Whether it gives a shape to the entity ``surroundings``, which the scene then always has."""
     transient: ClassVar[bool] = False
     """Whether its entity comes and goes, so that the scenario does not wait for it."""
 

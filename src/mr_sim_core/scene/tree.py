@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from mr_sim_core.scene import sources
 from mr_sim_core.scene.branch import Branch
 from mr_sim_core.scene.clients import ClientSpec
 from mr_sim_core.scene.document import Document
-from mr_sim_core.scene.entity import GROUND, Attached, Entity
+from mr_sim_core.scene.entity import GROUND, SURROUNDINGS, Attached, Entity
 from mr_sim_core.scene.python_files import package_files
 from mr_sim_core.scene.rules import check_references
 from mr_sim_core.scene.schema import MOST_ENTITIES, EntitySpec, SceneSpec
@@ -52,7 +53,13 @@ class Scene:
             if len(given or ()) > MOST_ENTITIES:
                 text = f"more entities than the limit of {MOST_ENTITIES:,}"
                 raise document.error(("entities",), text)
-            made = self._grow(given or {}, before._branches if before else {})
+            known = before._branches if before else {}
+            made = self._grow(given or {}, known)
+            if SURROUNDINGS not in self._branches and self._builds_surroundings():
+                added = {SURROUNDINGS: {"reality": "real"}}
+                data = data | {"entities": data["entities"] | added}
+                self.document = replace(document, data=data, expanded=True)
+                made += self._grow(added, known)
         if before:
             self.sources = before.sources.followed_by(self.sources)
         self._sections, self.world = sections, sections.world
@@ -79,6 +86,12 @@ class Scene:
     @cached_property
     def behaviours(self) -> list[Attached]:
         return [each for entity in self.select(_has_behaviours) for each in entity.behaviours]
+
+    @property
+    def surroundings(self) -> Entity | None:
+        """The entity that takes the shape of what real sensors have seen, and has no other."""
+        found = self._by_path.get(SURROUNDINGS)
+        return found if found and found.fixed and not found.spec.shape else None
 
     @property
     def zones(self) -> list[Entity]:
@@ -153,6 +166,9 @@ class Scene:
             return None
         scene = load_scene(self._sections.stand_in)
         return scene.with_seed(scene.world.seed + self.world.seed + 1)
+
+    def _builds_surroundings(self) -> bool:
+        return any(branch.builds_surroundings for branch in self._branches.values())
 
     def _grow(self, given: dict[str, Any], known: dict[str, Branch]) -> list[Entity]:
         """Takes over the known branches that still fit. Returns the entities of the others."""

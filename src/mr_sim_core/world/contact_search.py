@@ -29,6 +29,7 @@ class ContactSearch:
         self._reach = max(map(_reach, movers), default=0.0) if len(movers) <= 4 * _FEW else math.inf
         self._bounded = self._reach < math.inf and not any(entity.dynamic for entity in entities)
         self._clear: dict[int, Pose] = {}  # poses at which nothing was within the look
+        self._around: object = ()  # the surroundings, as they were then
         self._wait = 0
 
     def find(
@@ -38,6 +39,8 @@ class ContactSearch:
             return []
         proximity = self._mirror.proximity
         if self._bounded and not self._mirror.sources and len(motions) <= _FEW:
+            if (around := self._mirror.surroundings.solids) is not self._around:
+                self._around, self._clear = around, {}
             if self._clear and self._travel(motions) < _LOOK - TOUCHING:
                 return []
             self._clear, self._wait = {}, self._wait - 1

@@ -16,6 +16,7 @@ from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.kinematics import Arrangement, Kinematics
 from mr_sim_core.world.physics.proximity import Proximity
 from mr_sim_core.world.state import History
+from mr_sim_core.world.surroundings import Surroundings
 
 ALIGNED = "mr_world"
 
@@ -31,6 +32,7 @@ class Mirror:
         world, self.scene, self._extrapolate = scene.world, scene, extrapolate
         self.tolerances: Tolerances = before.tolerances if before else Tolerances()
         self.frames: FrameTree = before.frames if before else FrameTree(self.tolerances)
+        self.surroundings: Surroundings = before.surroundings if before else Surroundings()
         self.clocks, self.history = Clocks(), History()
         self.origin: Pose = world.origin.resolve() if world.origin else IDENTITY  # in its frame
         self.frame = ALIGNED if world.origin else world.frame  # the name of the world's coordinates
@@ -47,7 +49,7 @@ class Mirror:
             solids = {entity.index: entity.scanned for entity in changed}
             self.geometry = before.geometry.edited(len(scene.entities), solids)
         if "proximity" in vars(before):
-            self.proximity = Proximity(scene, before.proximity)
+            self.proximity = Proximity(scene, before.proximity, self.surroundings)
 
     @cached_property
     def geometry(self) -> Geometry:
@@ -65,7 +67,7 @@ class Mirror:
 
     @cached_property
     def proximity(self) -> Proximity:
-        return Proximity(self.scene)
+        return Proximity(self.scene, None, self.surroundings)
 
     def apply_tolerances(self) -> None:
         """The tracks that outlast an edit share them, so they change only once it is accepted."""

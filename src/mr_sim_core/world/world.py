@@ -19,6 +19,7 @@ from mr_sim_core.world.mirror import Mirror
 from mr_sim_core.world.physics.dynamics import Dynamics
 from mr_sim_core.world.state import Motion, WorldState
 
+_FIRST_SIGHT = 5 * SECOND  # that bodies with a mass wait for the surroundings, at most
 _NO_MOTIONS = np.zeros((0, 13))
 
 
@@ -150,9 +151,10 @@ class World:
     def _step(self) -> None:
         self.time += self.dt
         self.elapsed += self.dt
+        ready = not (self.dynamics and self.scene.surroundings) or self._surround()
         self._before_physics()
         points: list[Contact] = []
-        if self.dynamics:
+        if self.dynamics and ready:
             self.motions |= self.dynamics.step(self.arrange(), self.velocity)
             self._packed = None
             points = self.dynamics.contacts(TOUCHING)
@@ -161,6 +163,21 @@ class World:
             self.interactions.update(points, self.time, self._respond)
         self._after_physics()
         self.publish()
+
+    def _surround(self) -> bool:
+        """Returns False while bodies should wait for the first sight of what they stand on."""
+        assert self.dynamics
+        surroundings = self.mirror.surroundings
+        if self.dynamics.wasteful(solids := surroundings.solids):
+            self.dynamics.close()
+            self.dynamics = Dynamics(self.scene, self._kinematics.rest, self.dt / SECOND)
+            for row, motion in list(self.motions.items()):
+                self.move(self.scene.entities[row], *motion)
+        self.dynamics.surround(solids, self.motions)
+        if self.elapsed > _FIRST_SIGHT:
+            return True
+        builders = (a for a in self.scene.behaviours if a.kind.builds_surroundings)
+        return surroundings.has_shapes_of([a.key for a in builders if a.params.enabled])
 
     # What behaviours add to a step.
 

@@ -18,7 +18,7 @@ from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.kinematics import Arrangement
 
-_PROXY = (0.3, 0.55, 0.9, 0.35)
+PROXY = (0.3, 0.55, 0.9, 0.35)
 _MOST_TRIANGLES = 100_000
 _TRIANGLES_AT_ONCE = 2000
 _GROUP = 50  # entities that are repeated in one message
@@ -131,7 +131,7 @@ def markers_of(entity: Entity, frame: str) -> Iterator[tuple[Marker, Pose]]:
             parts.append((outline, IDENTITY, (1.0, 0.8, 0.1, 1.0)))
     for number, (marker, local, colour) in enumerate(parts):
         proxy = entity.real and marker.type != Marker.LINE_LIST
-        red, green, blue, alpha = map(float, _PROXY if proxy else colour)
+        red, green, blue, alpha = map(float, PROXY if proxy else colour)
         marker.header.frame_id, marker.ns, marker.id = frame, entity.path, number
         marker.color, marker.frame_locked = ColorRGBA(r=red, g=green, b=blue, a=alpha), True
         yield marker, local

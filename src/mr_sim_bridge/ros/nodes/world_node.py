@@ -16,6 +16,7 @@ from mr_sim_bridge.ros.nodes.ghosts import Ghosts
 from mr_sim_bridge.ros.nodes.graph_node import GraphNode, NodeHost
 from mr_sim_bridge.ros.nodes.journal import Journal
 from mr_sim_bridge.ros.nodes.markers import Markers
+from mr_sim_bridge.ros.nodes.surroundings import SurroundingsMarkers
 from mr_sim_bridge.ros.nodes.tree_parameters import TreeParameters
 from mr_sim_bridge.ros.private_topics import wrap
 from mr_sim_core.commands.dispatch import open_world
@@ -69,6 +70,7 @@ class WorldNode(GraphNode):
             self._journal = journal
         self._markers = Markers(self, self.runtime.wiring.names.own("markers"))
         self._ghosts = Ghosts(self.own(self._markers.publisher))
+        self._surroundings = SurroundingsMarkers(self._markers.publisher)
         topic, self._poses = self.runtime.wiring.names.own(CARRIER), Poses()
         self._pose_outlet = self.own(advertise(self, topic, CARRIER_TYPE))
         topic, self._changes = self.runtime.wiring.names.own(changes.TOPIC), changes.Changes()
@@ -110,6 +112,7 @@ class WorldNode(GraphNode):
                 where = where._replace(poses=np.array(shifted))
             self._markers.show(scene, where)
             self._ghosts.show(scene, where, state)
+            self._surroundings.show(mirror.surroundings.solids, scene.world.frame, mirror.origin)
 
     def statuses(self) -> list[status.Status]:
         found = [self.health.world()]

@@ -8,6 +8,7 @@ from mr_sim_bridge.web.console.devices import Device
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.messages import Message
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.tree import Scene
@@ -73,6 +74,7 @@ class Moment:
     log: Sequence[Entry] = ()
     health: Sequence[Vital] = ()
     silence: float = 0.0  # seconds since a silent world was last heard
+    surroundings: Sequence[Solid] = ()  # the pieces that real sensors have built
 
     def pose(self, entity: Entity | None) -> Pose:
         return Pose(*self.where.poses[entity.index].tolist()) if entity else IDENTITY

@@ -19,6 +19,7 @@ MESH_MARGIN = 0.001  # Bullet pads a mesh by this many metres
 _MOST_TRIANGLES = 4096  # in one shape: PyBullet holds the GIL while it builds one
 _MOST_PARTS = 16  # in one compound shape: PyBullet drops the rest
 _MOST_SHAPES = 500
+_MOST_WASTED = 50_000  # triangles
 _HULL_POINTS = 2_000
 _PARTS: weakref.WeakKeyDictionary[Mesh, list[Mesh]] = weakref.WeakKeyDictionary()
 
@@ -51,11 +52,16 @@ class Bullet:
         self._id = self._module.connect(self._module.DIRECT)
         self._shapes: dict[Any, list[int]] = {}
         self._looks: dict[int, int] = {}  # by shape. Without one, PyBullet reads its file again.
+        self.triangles = 0  # of all the concave shapes that it has made
         self.close = weakref.finalize(self, _disconnect, self._module, self._id)
 
     def cluttered(self, needed: int) -> bool:
         """PyBullet never frees a shape, so a client with many unused ones should be replaced."""
         return len(self._shapes) > _MOST_SHAPES + 2 * needed
+
+    def wastes(self, needed: int) -> bool:
+        """The same for pieces of the surroundings, where so many triangles may be in use."""
+        return self.triangles > _MOST_WASTED + needed
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._module, name)
@@ -128,6 +134,7 @@ class Bullet:
         return {"shapeType": kind, "radius": radius, "halfExtents": solid.half, "height": height}
 
     def _concave(self, mesh: Mesh) -> int:
+        self.triangles += len(mesh.faces)
         vertices, indices = mesh.vertices.tolist(), mesh.faces.ravel().tolist()
         return self.createCollisionShape(self.GEOM_MESH, vertices=vertices, indices=indices)
 

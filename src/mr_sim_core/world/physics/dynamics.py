@@ -1,7 +1,7 @@
 """Rigid-body dynamics for the entities that have a mass."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +15,9 @@ from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.physics.bullet import Bullet
 from mr_sim_core.world.physics.collision_meshes import collision_solids
 from mr_sim_core.world.physics.pace import Pace
+from mr_sim_core.world.physics.scenery import NearPieces
 from mr_sim_core.world.state import Motion
+from mr_sim_core.world.surroundings import Solids
 
 _SUBSTEP = 1 / 240  # seconds, at most
 # PyBullet's solver ignores the velocity of a body without mass. So whatever moves by other means
@@ -42,12 +44,29 @@ class Dynamics:
         self._dynamic: dict[int, tuple[int, Pose, Pose]] = {}  # body, centre of mass, its inverse
         self._others: dict[int, list[tuple[int, Pose]]] = {}  # bodies, and their poses in it
         self._pushers: dict[Entity, Pace] = {}
+        self._reach: dict[int, float] = {}  # of each dynamic body, from its origin
+        self._near: NearPieces | None = None
+        if around := scene.surroundings:
+            self._near = NearPieces(self._bullet, lambda body: self._register(around, body, _OTHER))
         for entity in scene.entities:
             pose = Pose(*rest.poses[entity.index].tolist())
             if entity.dynamic:
                 self._add_dynamic(entity, pose)
             elif entity.solids and not any(above.dynamic for above in entity.lineage):
                 self._add_other(entity, pose)
+        self._triangles = self._bullet.triangles
+
+    def surround(self, solids: Solids, motions: Mapping[int, Motion]) -> None:
+        """Call it before each step, with the surroundings and the dynamic bodies' motions."""
+        assert self._near
+        self._near.update(solids, motions, self._reach, self._dt)
+
+    def wasteful(self, solids: Solids) -> bool:
+        """Whether so many old pieces of the surroundings are held that it should be made anew."""
+        if not self._bullet.wastes(self._triangles):
+            return False
+        needed = sum(len(solid.mesh.faces) for solid in solids if solid.mesh)
+        return self._bullet.wastes(self._triangles + needed)
 
     def close(self) -> None:
         self._bullet.close()
@@ -57,6 +76,8 @@ class Dynamics:
         if entity.index in self._dynamic:
             body, centre, _ = self._dynamic[entity.index]
             self._put(body, pose, centre, velocity)
+            if self._near:
+                self._near.look_soon()
         for body, inner in self._others.get(entity.index, []):
             self._put(body, pose, inner, velocity)
 
@@ -109,6 +130,10 @@ class Dynamics:
 
     def _add_dynamic(self, entity: Entity, pose: Pose) -> None:
         solids = _rigid_solids(entity, IDENTITY)
+        if self._near:
+            self._reach[entity.index] = max(
+                math.hypot(*s.pose.xyz) + np.linalg.norm(s.bounds(), axis=1).sum() for s in solids
+            )
         if len(solids) == 1 and solids[0].mesh is None:
             centre, (shape,) = solids[0].pose, self._bullet.shapes(solids[0], concave=False)
         else:

@@ -16,6 +16,7 @@ from mr_sim_core.world.kinematics import Arrangement
 from mr_sim_core.world.physics.broad_phase import enclose, pair_up
 from mr_sim_core.world.physics.bullet import MESH_MARGIN, Bullet, split
 from mr_sim_core.world.physics.collision_meshes import collision_solids
+from mr_sim_core.world.surroundings import Solids, Surroundings
 
 
 class _Piece:
@@ -30,8 +31,6 @@ class _Piece:
         self.bullet, self.entity, self.solid, self.concave = bullet, entity, solid, concave
         self.body: int | None = None
         self.placed: list[float] = []
-        if solid.mesh:  # A primitive is quick to make when something first comes near.
-            self.place(list(IDENTITY))
 
     def __del__(self) -> None:
         if self.body is not None and self.bullet.close.alive:
@@ -79,7 +78,12 @@ def _assembly(entity: Entity) -> int:
 class Proximity:
     """It takes over from the one ``before`` an edit the pieces of all that is unchanged."""
 
-    def __init__(self, scene: Scene, before: "Proximity | None" = None) -> None:
+    def __init__(
+        self,
+        scene: Scene,
+        before: "Proximity | None" = None,
+        surroundings: Surroundings | None = None,
+    ) -> None:
         if before and before._bullet.cluttered(before._meshes):
             before = None
         self._scene = scene
@@ -87,6 +91,9 @@ class Proximity:
         changed = scene.changed_since(before._scene) if before else None
         entities = scene.entities if changed is None else changed
         made = [_Piece(self._bullet, e, *solid) for e in entities for solid in _solids(e)]
+        for piece in made:
+            if piece.solid.mesh:  # A primitive is quick to make when something first comes near.
+                piece.place(list(IDENTITY))
         self._pieces: NDArray[np.object_] = np.array(made, object)
         self._owners: Rows = np.array([piece.entity.index for piece in made], np.int64)
         self._local: Floats = np.reshape([_box(piece.solid) for piece in made], (-1, 10))
@@ -94,6 +101,10 @@ class Proximity:
         if before and changed is not None:
             self._keep(before, [entity.index for entity in changed])
         self._meshes: int = int(self._is_mesh.sum())
+        self._count: int = len(self._pieces)  # Those of the surroundings come after them.
+        self._surroundings = surroundings if scene.surroundings else None
+        self._solids: Solids = ()
+        self._sensed: dict[Solid, list[tuple[_Piece, tuple[float, ...]]]] = {}
         self._solid = scene.column(_is_solid)
         self._zoned = not self._solid.all()
         self._groups = scene.column(_assembly)[self._owners]
@@ -105,19 +116,45 @@ class Proximity:
         pair_up.load()
 
     def _keep(self, before: "Proximity", changed: list[int]) -> None:
-        count = len(self._scene.entities)
-        kept = np.flatnonzero(~np.isin(before._owners, changed) & (before._owners < count))
-        owners = np.append(before._owners, self._owners)
-        rows = np.append(kept, np.arange(len(before._owners), len(owners)))
+        count, old = len(self._scene.entities), before._owners[: before._count]
+        kept = np.flatnonzero(~np.isin(old, changed) & (old < count))
+        owners = np.append(old, self._owners)
+        rows = np.append(kept, np.arange(len(old), len(owners)))
         rows = rows[np.argsort(owners[rows], kind="stable")]
         self._owners = owners[rows]
-        self._pieces = np.append(before._pieces, self._pieces)[rows]
-        self._local = np.vstack([before._local, self._local]).take(rows, axis=0)
+        self._pieces = np.append(before._pieces[: len(old)], self._pieces)[rows]
+        self._local = np.vstack([before._local[: len(old)], self._local]).take(rows, axis=0)
         self._is_mesh = np.append(before._is_mesh, self._is_mesh)[rows]
+
+    def _reshape(self, solids: Solids) -> None:
+        """Takes in the surroundings. A piece gets its shape when something first comes near."""
+        entity, count, known = self._scene.surroundings, self._count, self._sensed
+        assert entity
+        own = list(self._pieces[:count])
+        used = [*(piece.solid for piece in own), *solids]
+        if self._bullet.wastes(sum(len(solid.mesh.faces) for solid in used if solid.mesh)):
+            self._bullet, known = Bullet(), {}
+            own = [_Piece(self._bullet, old.entity, old.solid, old.concave) for old in own]
+        self._solids, self._sensed = solids, {s: known.get(s) or self._parts(s) for s in solids}
+        added = [pair for pairs in self._sensed.values() for pair in pairs]
+        self._pieces = np.array([*own, *(piece for piece, _ in added)], object)
+        self._owners = np.append(self._owners[:count], np.full(len(added), entity.index))
+        self._local = np.vstack([self._local[:count], np.reshape([b for _, b in added], (-1, 10))])
+        self._groups = self._scene.column(_assembly)[self._owners]
+        self._boxes, self._mobile = np.zeros((len(self._pieces), 7)), None
+
+    def _parts(self, solid: Solid) -> list[tuple[_Piece, tuple[float, ...]]]:
+        entity = self._scene.surroundings
+        assert entity
+        assert solid.mesh
+        parts = (replace(solid, mesh=part) for part in split(solid.mesh))
+        return [(_Piece(self._bullet, entity, part, True), _box(part)) for part in parts]
 
     def pieces(self, entities: Iterable[Entity]) -> Rows:
         """The pieces of these entities, to give to ``near``."""
-        return np.flatnonzero(np.isin(self._owners, [entity.index for entity in entities]))
+        return np.flatnonzero(
+            np.isin(self._owners[: self._count], [entity.index for entity in entities])
+        )
 
     def near(
         self, mine: Rows, where: Arrangement, within: float, zones: Sequence[int] = ()
@@ -126,6 +163,8 @@ class Proximity:
 
         Of the zones, only those whose indices are given count.
         """
+        if self._surroundings and (solids := self._surroundings.solids) is not self._solids:
+            self._reshape(solids)
         moved = self._moving
         if where.mobile is not self._mobile:
             self._mobile, moved = where.mobile, np.arange(len(self._pieces))

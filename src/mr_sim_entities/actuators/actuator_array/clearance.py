@@ -173,7 +173,7 @@ class Clearance:
 def _deepest(mine: Entity, other: Entity) -> float:
     """How far one body may press into another, short of where it would be pushed out behind."""
     own = min(solid.bounds()[1].min() for solid in mine.solids)
-    theirs = min(0.0 if solid.mesh else solid.bounds()[1].min() for solid in other.solids)
+    theirs = min((0.0 if s.mesh else s.bounds()[1].min() for s in other.solids), default=0.0)
     return max(float(own + theirs) - _SHORTEST / 2 - 2 * _SLOP, 0.0)
 
 

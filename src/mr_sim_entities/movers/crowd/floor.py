@@ -1,7 +1,8 @@
 """The floor as walkers see it: how far each spot is from what is fixed, and the ways round it."""
 
+import copy
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.api import Mesh, Pose, Vector
+from mr_sim_core.api import Mesh, Pose, Solid, Vector
 
 from .steering import spread
 
@@ -50,6 +51,26 @@ class Floor:
             for points in np.ascontiguousarray(scaled.round(), np.int32):
                 cv2.fillConvexPoly(free, cv2.convexHull(points), (0,), cv2.LINE_8, _BITS)
         free[[0, -1]] = free[:, [0, -1]] = 0
+        self._measure(free)
+
+    def with_meshes(self, solids: Sequence[Solid], inward: Pose) -> "Floor":
+        """A copy with more in the way: many small or upright triangles, whose edges are drawn."""
+        import cv2
+
+        free = self.free.copy()
+        for solid in solids:
+            outlines = _outlines(Obstacle(solid.kind, solid.half, inward @ solid.pose, solid.mesh))
+            scaled = np.clip((outlines - self.low) / self.cell * 2**_BITS, -(2**24), 2**24)
+            lines = list(np.ascontiguousarray(scaled.round(), np.int32))
+            cv2.polylines(free, lines, True, (0,), 1, cv2.LINE_8, _BITS)
+        floor = copy.copy(self)
+        floor._measure(free)
+        return floor
+
+    def _measure(self, free: NDArray[np.uint8]) -> None:
+        import cv2
+
+        self.free = free
         cells = cv2.distanceTransform(free, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
         self.clearance: Grid = ((cells - 0.5) * self.cell).astype(np.float32)
         self._ways: tuple[object, Grid] = (None, self.clearance)

@@ -2,6 +2,7 @@
 
 import math
 import zlib
+from concurrent.futures import Future
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 from typing_extensions import Self
 
-from mr_sim_core.api import Entity, InputError, Parameters, Pose, Scene, WorldHandle
+from mr_sim_core.api import Entity, InputError, Parameters, Pose, Scene, Solid, WorldHandle
 from mr_sim_core.api.fields import Coordinate, Duration, Length
 from mr_sim_entities.movers.limbs import walkers
 
-from .floor import floor_of
+from .floor import Floor, Grid, floor_of
 from .steering import RADIUS, VX, VY, X, Y, steer
 from .surroundings import CrowdObstacles, Disc, girth
 
@@ -26,6 +27,7 @@ _ELBOW = 0.1  # metres kept free round a start or a goal that is drawn
 _BERTH = 0.5  # metres kept free round a robot as well
 _ARRIVED = 0.3  # metres from a goal, beyond the walker's radius
 _PATIENCE = 6.0  # seconds without getting nearer, after which a walker picks another goal
+_REPLAN = 1.0  # seconds between two plans round changing surroundings, at least
 _FAR = 1e9
 
 CrowdState = dict[str, Any]  # one walker's, as plain data
@@ -73,6 +75,26 @@ class Group:
             seeded = np.random.default_rng([scene.world.seed, zlib.crc32(crowd.path.encode())])
             self._goals = seeded.choice(self._spots, _AREA_GOALS)
         self._ways = self._floor.ways(self._goals, widest)
+        self._bare, self._widest = self._floor, widest
+        self._seen: tuple[Solid, ...] = ()  # of the surroundings
+        self._planning: Future[tuple[Floor, Grid]] | None = None
+        self._wait = 0.0
+
+    def follow_surroundings(self, world: WorldHandle, period: float) -> None:
+        """Finds the ways again, off the control loop, when real sensors have seen more."""
+        self._wait -= period
+        if not self._planning and self._wait <= 0 and world.surroundings is not self._seen:
+            self._seen, self._wait = world.surroundings, _REPLAN
+            self._planning = world.later(self._plan)
+        if self._planning and self._planning.done():
+            planned, self._planning = self._planning, None
+            self._floor, self._ways = planned.result()
+
+    def _plan(self) -> tuple[Floor, Grid]:
+        floor = self._bare.with_meshes(self._seen, self.around.inward)
+        if np.array_equal(floor.free, self._floor.free):
+            return self._floor, self._ways
+        return floor, floor.ways(self._goals, self._widest)
 
     def place(self, poses: list[Pose | None], others: list[Disc], rng: Generator) -> list[Pose]:
         """Gives each member that has no pose a free spot in the area."""
@@ -102,6 +124,7 @@ class Group:
         self, world: WorldHandle, minds: list[CrowdState], rng: Generator, period: float
     ) -> None:
         """Gives each walker its velocity for the next ``period``, in seconds."""
+        self.follow_surroundings(world, period)
         mean, spread, discs = self._params.speed, self._params.speed_spread, []
         for member, mind, radius in zip(self.members, minds, self._radii, strict=True):
             speed = 0.0 if mind["rest"] else mean * (1 + spread * mind["haste"])

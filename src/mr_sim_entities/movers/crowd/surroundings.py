@@ -21,12 +21,12 @@ class CrowdObstacles:
     """Fixed solids go into the floor. Each other body that moves is a disc."""
 
     def __init__(self, scene: Scene, crowd: Entity, members: list[Entity]) -> None:
-        self._inward = _rest(crowd).inverse()
+        self.inward = _rest(crowd).inverse()
         inside = {part for member in members for part in member.subtree()}
         others = [entity for entity in scene.entities if entity.solids and entity not in inside]
         moving = {e for e in others if any(a.mobile_itself for a in e.lineage if a is not crowd)}
         self.obstacles = tuple(
-            Obstacle(solid.kind, solid.half, self._inward @ _rest(entity) @ solid.pose, solid.mesh)
+            Obstacle(solid.kind, solid.half, self.inward @ _rest(entity) @ solid.pose, solid.mesh)
             for entity in others
             for solid in entity.solids
             if entity not in moving and solid.kind != "plane"
@@ -40,9 +40,9 @@ class CrowdObstacles:
         found: list[Disc] = []
         for path, centre, radius, depth in self._movers:
             with suppress(Failed):
-                x, y, z = (self._inward @ world.pose(path)).apply(centre)
+                x, y, z = (self.inward @ world.pose(path)).apply(centre)
                 if -depth < z < HEAD + depth:
-                    vx, vy, _ = self._inward.rotate(world.velocity(path).linear)
+                    vx, vy, _ = self.inward.rotate(world.velocity(path).linear)
                     found.append((x, y, vx, vy, radius, 0.0))
         return found
 

@@ -73,7 +73,8 @@ class Camera(Imager):
         self._textured = _dressed(scene) if any(e.spec.texture for e in scene.entities) else None
         self._real = np.array([entity.real for entity in scene.entities])
         self._occluders, self._sky = Occluders(self, self.params), None
-        surfaces_of(self._textured or self.world.geometry(figures=True))
+        self._proxies = self.params.proxies or not self.entity.real
+        surfaces_of(self.world.geometry(figures=True, proxies=self._proxies, shapes=self._textured))
 
     def receive(self, port: str, message: Message) -> None:
         super().receive(port, message)
@@ -86,11 +87,7 @@ class Camera(Imager):
         return shot._replace(occluders=self._occluders.gather(shot))
 
     def sight(self, stamp: int) -> Sight:
-        proxies = self.params.proxies or not self.entity.real
-        sight = self.world.sight(stamp, proxies=proxies, figures=True)
-        if self._textured is None:
-            return sight
-        return sight._replace(geometry=self._textured.walking(sight.geometry.gaits))
+        return self.world.sight(stamp, proxies=self._proxies, figures=True, shapes=self._textured)
 
     def look(self, renderer: "Renderer", shot: Shot) -> Outcome:
         geometry, poses, visible = shot.sight

@@ -96,7 +96,8 @@ class ContactLoads:
         if path not in self._spans:
             solids = self._world.scene[path].solids
             ball = len(solids) == 1 and solids[0].kind == "sphere"
-            self._spans[path] = 0.0 if ball else max(math.hypot(*s.bounds()[1]) for s in solids)
+            radii = (math.hypot(*solid.bounds()[1]) for solid in solids)
+            self._spans[path] = 0.0 if ball else max(radii, default=math.inf)
         return self._spans[path]
 
     def _sliding(self, stamp: int, mine: str, other: str, press: Press) -> Vector:

@@ -78,7 +78,7 @@ class RecordedSource(WorldSource):
         moment.mounts, moment.lenses, moment.health = sample.mounts, self._lenses, sample.health
         wanted = [device for device in devices if (pictures if device.camera else returns)]
         moment.readings = {d.key: r for d in wanted if (r := self._reading(d, sample, time))}
-        moment.trails = self._timeline.trails(time)
+        moment.trails, moment.surroundings = self._timeline.trails(time), sample.surroundings
         moment.standing, moment.log = self._reports()
         self._shown = asked, moment
         return moment

@@ -1,7 +1,7 @@
 """Where everything was throughout a recording, in bounded memory."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from mr_sim_bridge.web.console.moment import Vital
 from mr_sim_bridge.web.console.sources.world_mirror import TRAIL_POINTS, travellers
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.pose_arrays import Floats, Rows
+from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.messages import SECOND
 from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.scene.tree import Scene
@@ -20,6 +21,7 @@ from mr_sim_core.world.kinematics import Arrangement
 _PERIOD = SECOND // 50
 _MOST_BYTES = 256 * 2**20  # A long recording of many bodies is sampled less often.
 _SAMPLE_BYTES = 2000  # beside its poses
+_MOST_SURROUNDINGS = 60  # states of them that are kept
 _LEAP = SECOND  # Poses further apart in time are not blended.
 
 
@@ -40,6 +42,7 @@ class TimelineEntry(NamedTuple):
     mounts: Mapping[str, Pose]
     offsets: Mapping[str, int]  # of each device's clock
     health: list[Vital]
+    surroundings: Sequence[Solid] = ()
 
     def where(self) -> Arrangement:
         poses, present = self.cast.rest.poses.copy(), self.cast.rest.present.copy()
@@ -55,6 +58,7 @@ class Timeline:
         self.samples: list[TimelineEntry] = []
         self.due = 0
         self._length = length
+        self._around: tuple[int, Sequence[Solid]] = 0, ()  # the surroundings, and until when
         self._visits: dict[str, tuple[list[int], list[list[float]]]] = {}
         self._trails: dict[str, Floats] = {}
         self._travellers: list[tuple[str, int]] = []
@@ -80,8 +84,13 @@ class Timeline:
         rows, absent = where.mobile, np.flatnonzero(~where.present)
         if ghosts is None:
             ghosts = ghosts_in(runtime.mirror.history.latest, runtime.scene)
+        if not self._around[1] or time >= self._around[0]:
+            self._around = (
+                time + self._length // _MOST_SURROUNDINGS,
+                runtime.mirror.surroundings.solids,
+            )
         sample = TimelineEntry(
-            cast, rows, where.poses[rows], absent, ghosts, mounts, offsets, health
+            cast, rows, where.poses[rows], absent, ghosts, mounts, offsets, health, self._around[1]
         )
         self.times.append(time)
         self.samples.append(sample)

@@ -78,6 +78,7 @@ class WorldMirror:
         phase = state.halt or ("running" if state.elapsed >= 0 else "waiting")
         ghosts = ghosts_in(state, runtime.scene)
         moment = Moment(runtime.scene, self.devices, where, self.time, phase, ghosts)
+        moment.surroundings = mirror.surroundings.solids
         infos = ((d.key, self._heard.get(d.info.topic)) for d in self.devices if d.info)
         moment.lenses = {key: heard[-1] for key, heard in infos if heard}
         moment.readings, moment.mounts = dict(self._readings()), dict(self._mounts)

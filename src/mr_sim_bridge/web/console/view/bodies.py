@@ -45,6 +45,7 @@ class Bodies:
         self._api, self._on_made, self._numbers = api, on_made, itertools.count()
         self.drawn: dict[str, Body] = {}
         self._ghosts: dict[str, Any] = {}
+        self._pieces: dict[Solid, Any] = {}
         self._scene: Scene | None = None
         self._shown: Arrangement | None = None
 
@@ -62,6 +63,22 @@ class Bodies:
                 put(body.frame, moment.pose(scene.entities[row]))
                 body.frame.visible = bool(where.present[row])
         self._show_ghosts(moment)
+        self._show_surroundings(moment)
+
+    def _show_surroundings(self, moment: Moment) -> None:
+        for solid in (each for each in moment.surroundings if each not in self._pieces):
+            self._pieces[solid] = self._api.add_mesh_simple(
+                f"/surroundings/{next(self._numbers)}",
+                *shapes.triangles([solid]),
+                color=palette.REAL,
+                opacity=0.45,
+                flat_shading=True,
+                side="double",
+                cast_shadow=False,
+                receive_shadow=False,
+            )
+        for solid in self._pieces.keys() - set(moment.surroundings):
+            self._pieces.pop(solid).remove()
 
     def _rebuild(self, scene: Scene) -> None:
         self._scene, self._shown = scene, None

@@ -1,0 +1,1 @@
+"""A take-over: from some time of a replay on, the clients drive a twin in the recorded world."""
