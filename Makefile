@@ -16,7 +16,7 @@ PACKAGING := setup.py pins.txt $(filter-out %/__pycache__,$(wildcard src/mr_sim_
 JAZZY := 'ros-jazzy-rclpy[fastrtps]' ros-jazzy-common-interfaces 'numpy<2' 'opencv-python-headless<5'
 RESOLVE := $(BIN)/uv pip compile --quiet --no-header --no-annotate --no-emit-package mr-sim
 
-.PHONY: setup demo page test test-jazzy test-py310 lint bench reference pins clean
+.PHONY: setup demo page test test-jazzy test-py310 lint docs bench reference pins clean
 
 setup: .venv/installed
 
@@ -79,6 +79,10 @@ lint: .venv/installed-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# The manual as a site, in site/. A broken link or anchor fails it.
+docs: .venv/installed-docs
+	$(BIN)/mkdocs build
+
 bench: .venv/installed-bench
 	$(BIN)/python benchmarks/run.py $(ONLY)
 
@@ -87,9 +91,9 @@ reference: setup
 	$(BIN)/mr-sim schema --markdown > docs/reference.md
 
 pins: | $(BIN)/uv
-	printf '%s\n' uv '.[ros,test,lint,bench,cluster,colcon]' | $(RESOLVE) --python-version 3.11 -o pins.txt -
+	printf '%s\n' uv '.[ros,test,lint,bench,cluster,colcon,docs]' | $(RESOLVE) --python-version 3.11 -o pins.txt -
 	printf '%s\n' '.[test]' $(JAZZY) | $(RESOLVE) --python-version 3.11 -o pins-jazzy.txt -
 	printf '%s\n' '.[test]' 'numpy<2' 'opencv-python-headless<5' | $(RESOLVE) --python-version 3.10 -o pins-py310.txt -
 
 clean:
-	rm -rf .venv .venv-* node_modules build dist install log mr_sim_demo src/*.egg-info
+	rm -rf .venv .venv-* node_modules build dist install log site mr_sim_demo src/*.egg-info

@@ -100,6 +100,7 @@ setup(
             "scikit-image",
             "shapely",
         ],
+        "docs": ["mkdocs>=1.6,<2", "mkdocs-material>=9"],
         "cluster": ["dask[distributed]>=2024.1"],
         "lint": [
             "ruff",

@@ -1,19 +1,26 @@
-"""The peer of live behaviours: an ordinary rclpy node that republishes each message untouched.
+"""The peer of live behaviours: the fastest rclpy node that republishes each message untouched.
 
+It passes raw bytes, and waits on its one subscription without an executor, as mr_sim does.
 Usage: python bare_relay.py TYPE
 """
 
 import contextlib
-import importlib
 import sys
 
 import rclpy
-from rclpy.executors import ExternalShutdownException
 
-package, _, name = sys.argv[1].rpartition("/")
-kind = getattr(importlib.import_module(package.replace("/", ".")), name)
+from mr_sim_bridge.allocator import keep_large_blocks
+from mr_sim_bridge.ros.data_thread import UnservedGroup
+from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
+from mr_sim_bridge.ros.rclpy_compat import Waiter, take
+
+keep_large_blocks()
 rclpy.init()
-node = rclpy.create_node("bare_relay")
-node.create_subscription(kind, "bare/in", node.create_publisher(kind, "bare/out", 200).publish, 200)
-with contextlib.suppress(KeyboardInterrupt, ExternalShutdownException):
-    rclpy.spin(node)
+node, kind, group = rclpy.create_node("bare_relay"), sys.argv[1], UnservedGroup()
+out, waiter = advertise(node, "bare/out", kind), Waiter(node.context, group)
+waiter.watch([subscribe(node, "bare/in", kind, qos(kind), group)])
+with contextlib.suppress(KeyboardInterrupt, RuntimeError):
+    while rclpy.ok():
+        for subscription in waiter.wait(200_000_000):
+            while taken := take(subscription):
+                out.publish(taken[0])

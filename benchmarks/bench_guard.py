@@ -95,7 +95,7 @@ def run():
     for case in CASES:
         ours = 1e3 * statistics.median(guard.trips[case])
         detail = f"{ours:.2f} ms against {theirs:.2f} ms"
-        yield Result(f"round trip over a relay's, {case}", ours / theirs, "x", detail, at_most=2)
+        yield Result(f"round trip over a relay's, {case}", ours / theirs, "x", detail, at_most=1.5)
     lost = ROUNDS * COMMANDS * len(CASES) - sum(len(guard.trips[case]) for case in CASES)
     yield Result("commands lost or held", lost, "", at_most=0)
     yield Result("from killing the guard to the watchdog's first zero", reaction, "s")

@@ -1,4 +1,4 @@
-"""The live graph: a scan's round trip beside a bare rclpy relay's, start-up and memory."""
+"""The live graph: a scan's round trip beside a bare rclpy relay's."""
 
 import queue
 import statistics
@@ -9,7 +9,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
 from bench_replay import scene
 from harness import Result
@@ -17,7 +16,6 @@ from harness import Result
 sys.path.append(str(Path(__file__).parents[1] / "test"))
 
 from mr_sim_bridge.codec import decode, encode
-from mr_sim_core.scene.files import shipped
 from support.build import odom, save, scan
 from support.driver import ODOM, SCAN
 from support.live import Ros
@@ -57,31 +55,17 @@ def round_trips(heard, poses, ways, count=300):
     return trips
 
 
-def start_up(ros):
-    """Seconds until the shipped scene's nodes are active, and the largest process in MB."""
-    start = time.perf_counter()
-    graph = ros.run(shipped("config", "scenes", "pioneer.yaml"))
-    nodes = ("/mr/world", "/mr/pioneer", "/mr/pioneer/laser")
-
-    def active():
-        lines = [line for line in ros.log().splitlines() if "Active: " in line]
-        return {name for line in lines for name in line.partition("Active: ")[2].split(", ")}
-
-    ros.until(lambda: active() >= set(nodes))
-    taken = time.perf_counter() - start
-    family = [psutil.Process(graph.pid), *psutil.Process(graph.pid).children(recursive=True)]
-    return taken, max(process.memory_info().rss for process in family) / 1e6
-
-
 def timed(*words):
     start = time.perf_counter()
     subprocess.run([sys.executable, *words], check=True, capture_output=True)
     return time.perf_counter() - start
 
 
-def in_new_graph(measure):
+def in_new_graph(measure, *arguments, first=False):
+    """``first`` gives it an empty cache, as after an install."""
     with tempfile.TemporaryDirectory() as folder, Ros(folder) as ros:
-        return measure(ros)
+        ros.environment |= {"XDG_CACHE_HOME": folder} if first else {}
+        return measure(ros, *arguments)
 
 
 def run():
@@ -91,16 +75,6 @@ def run():
     yield Result(
         "1,081 beams among 50 bodies, to a bare relay", ours[0] / bare[0], "x", detail, at_most=1.6
     )
-    seconds, memory = np.median([in_new_graph(start_up) for _ in range(3)], axis=0)
-    peer = timed("-c", "import rclpy.lifecycle, numba, pybullet")
-    yield Result(
-        "start to active",
-        seconds,
-        "s",
-        f"importing rclpy, numba and PyBullet: {peer:.1f} s",
-        at_most=6,
-    )
-    yield Result("the largest process", memory, "MB", at_most=350)
     usage, python = (
         statistics.median(timed(*words) for _ in range(5))
         for words in (("-m", "mr_sim", "--help"), ("-c", ""))

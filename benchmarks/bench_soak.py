@@ -33,7 +33,7 @@ def equipped():
 
 def memory(graph):
     family = [psutil.Process(graph.pid), *psutil.Process(graph.pid).children(recursive=True)]
-    return sum(process.memory_info().rss for process in family) / 1e6
+    return sum(process.memory_full_info().pss for process in family) / 1e6
 
 
 def edit(world, number):

@@ -1,12 +1,14 @@
-"""Encodes the two messages that a virtual robot sends most often, several times faster."""
+"""Encodes the messages that are sent most often, and the largest, several times faster."""
 
 import struct
 from collections.abc import Callable
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
-from mr_sim_core.messages import Message, Odometry, TFMessage
+from mr_sim_core.messages import Image, Message, Odometry, PointCloud2, TFMessage, type_name
+from mr_sim_core.messages.registry import STANDARD
 
 _STAMP, _SIX, _SEVEN = struct.Struct("<iI"), struct.Struct("<6d"), struct.Struct("<7d")
 _LITTLE_ENDIAN, _ONE_ITEM = b"\0\1\0\0", b"\1\0\0\0"
@@ -55,8 +57,19 @@ def _one_transform(message: TFMessage) -> bytes | None:
     return b"".join(parts)
 
 
+def _with_data(message: Image | PointCloud2, after: bytes = b"") -> bytes:
+    """The data are copied once. Only ``after`` follows them."""
+    data = np.ascontiguousarray(message.data, np.uint8)
+    empty = STANDARD.serialize_cdr(
+        replace(message, data=data[:0]), type_name(message), little_endian=True
+    )
+    return b"".join((empty[: -4 - len(after)], struct.pack("<I", len(data)), data.data, after))
+
+
 ENCODERS: dict[type, Callable[[Message], bytes | None]] = {
     Odometry: _odometry,
     TFMessage: _one_transform,
+    Image: _with_data,
+    PointCloud2: lambda cloud: _with_data(cloud, bytes([bool(cloud.is_dense)])),
 }
 """By class. An encoder gives None for a message that it leaves to the general one."""

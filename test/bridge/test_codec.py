@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from rosbags.typesys import Stores, get_typestore
@@ -21,3 +22,11 @@ def test_the_quick_encoders_give_the_bytes_of_rosbags(parent, child, x):
 def test_a_range_from_humble_has_no_variance():
     raw = bytes(encode(build("sensor_msgs/msg/Range", {"range": 1.5})))[:-4]
     assert decode(raw, "sensor_msgs/msg/Range").range == 1.5
+
+
+@pytest.mark.parametrize("frame", ["", "a", "ab", "abc"])
+def test_images_and_clouds_too(frame):
+    values = {"header": {"frame_id": frame}, "data": list(range(7))}
+    for kind, more in (("Image", {"encoding": "mono8"}), ("PointCloud2", {"is_dense": True})):
+        message = build(f"sensor_msgs/msg/{kind}", values | more)
+        assert encode(message) == STORE.serialize_cdr(message, message.__msgtype__)

@@ -2,18 +2,21 @@
 
 import json
 import re
+import sys
 
 import jsonschema
 import pytest
+from PIL import Image
 
 import mr_sim
 from mr_sim.reference import json_schema, manual
 from mr_sim_core.scene import yaml_text
 from mr_sim_core.scene.document import Document
 from support.build import save
-from support.docs import ROOT, examples
+from support.docs import ROOT, examples, follow, missing
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
+INDEX = (ROOT / "docs" / "index.md").read_text()
 SCENES = [
     (page, text)
     for page in PAGES
@@ -65,10 +68,29 @@ def test_the_python_examples_run(data, tmp_path, monkeypatch, capsys):
     assert "contact/ball/table" in printed
 
 
-@pytest.mark.parametrize("page", PAGES)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", (ROOT / page).read_text())
-    assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []
+@pytest.mark.slow
+@pytest.mark.parametrize("page", re.findall(r"^- \[.*\]\((.*)\)", INDEX, re.M))
+def test_a_task_page_prints_what_it_shows(page, data, tmp_path):
+    if page == "clients.md":
+        pytest.importorskip("rclpy", reason="its client is a ROS node")
+    (tmp_path / "my_bag").symlink_to(data / "laser" / "pioneer_sick")
+    Image.new("RGB", (640, 480), "grey").save(tmp_path / "room.jpg")
+    steps = list(follow(f"docs/{page}", tmp_path, [sys.executable, "-m", "mr_sim"]))
+    assert steps
+    for command, shown, printed in steps:
+        assert shown, command
+        assert missing(shown, printed) == [], "\n".join([command, *printed])
+
+
+def test_the_manuals_node_is_the_demos():
+    node = (ROOT / "config" / "nodes" / "stopper.py").read_text()
+    assert examples("docs/clients.md", "python")[0] == node
+
+
+def test_the_readmes_links_lead_somewhere():
+    """`make docs` checks those of the other pages."""
+    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", (ROOT / "README.md").read_text())
+    assert [target for target in targets if not (ROOT / target).exists()] == []
 
 
 def test_the_readme_lists_every_page():

@@ -5,12 +5,11 @@ import importlib
 import logging
 import os
 import pkgutil
-import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from mr_sim import __version__
-from mr_sim_core.errors import InputError
+from mr_sim._ending import explained
 
 
 def parser() -> argparse.ArgumentParser:
@@ -36,18 +35,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Without ``arguments`` it is the program itself, and takes those of the command line."""
     # Numpy's threads would only spin on the cores that the control loop needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        if arguments is None:
-            _announce_compiling()
-        return _run(list(sys.argv[1:] if arguments is None else arguments))
-    except (Exception, KeyboardInterrupt) as error:
-        if arguments is None:  # A terminal and the launch system may each send one Ctrl-C.
-            before = signal.SIG_IGN
-            signal.signal(signal.SIGINT, signal.SIG_IGN)
-        return _explain(error)
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    if arguments is None:
+        _announce_compiling()
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    return explained(lambda: _run(words), last=arguments is None)
 
 
 def _run(words: list[str]) -> int:
@@ -65,28 +56,3 @@ def _announce_compiling() -> None:
     handler.setFormatter(logging.Formatter("mr-sim: %(message)s"))
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
-
-
-def _explain(error: BaseException) -> int:
-    """Says in a line what ended the command, and gives its exit status. A bug is raised again."""
-    from mr_sim._requirements import advice
-
-    causes = list(_causes(error))
-    if any(isinstance(cause, KeyboardInterrupt) for cause in causes):
-        print("mr-sim: interrupted.", file=sys.stderr)
-        return 130
-    if isinstance(error, BrokenPipeError):
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    lacking = next((advice(cause) for cause in causes if isinstance(cause, ImportError)), None)
-    if not (lacking or isinstance(error, InputError)):
-        raise error
-    print(f"mr-sim: {lacking or error}", file=sys.stderr)
-    return 2
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    """Ctrl-C comes wrapped from a compiled module's import, and so does a plugin's failed one."""
-    while error is not None:
-        yield error
-        error = error.__cause__

@@ -1,6 +1,7 @@
 """Runs a demo's graph as real processes, cut off from any real robot, and listens to it."""
 
 import os
+import signal
 import time
 from functools import partial
 from pathlib import Path
@@ -51,7 +52,7 @@ def run_live(demo: Demo, log_file: Path, console: str | None = None) -> None:
             if supervisor.tend():
                 raise InputError(f"A process of the demo failed. See {log_file}.")
             for name in demo.victims():
-                supervisor.children[f"client.{name}"].kill()
+                supervisor.children[f"client.{name}"].send_signal(signal.SIGKILL)
             if not running and any(topic.startswith("mr/") for topic in heard):
                 deadline, running = time.monotonic() + demo.limit, True
     if not running:

@@ -20,6 +20,7 @@ from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 
 _VIRTUAL, _REAL, _ZONE, _ROBOT, _SENSOR = "#8fb8e8", "#c9c4ba", "#e8c33c", "#d4451f", "#1a9160"
+_ROUTE = "#7b52b8"
 _AXES = {"x": "#d62728", "y": "#2ca02c", "z": "#1f4fd6"}
 _LIGHT = np.array([-0.25, -0.5, 0.83])
 _FLOOR = 0.05  # metres from z = 0 within which a surface is pale
@@ -36,6 +37,8 @@ def draw(scene: Scene, file: Path) -> None:
         axes.imshow(_shaded(standing, view), origin="lower", extent=view.extent, zorder=2)
         _outlines(axes, standing, direction)
         _sensors(axes, standing, view, sensors)
+        for route in standing.routes:
+            axes.plot(*view.project(route).T, "--", color=_ROUTE, linewidth=1.2, zorder=1.5)
         _scale(axes, standing, view)
         if axes is plan:
             _names(axes, standing, view, sensors)
@@ -46,10 +49,10 @@ def draw(scene: Scene, file: Path) -> None:
     cut = f", shown up to z = {CEILING:g} m" * standing.unroofed
     figure.suptitle(f"{Path(scene.document.name).name}: {size} m{cut}", parse_math=False)
     keys = [Patch(color=_VIRTUAL, label="virtual"), Patch(color=_REAL, label="real")]
-    lines = {"robot": _ROBOT, "sensor's view": _SENSOR, "zone": _ZONE}
+    lines = {"robot": _ROBOT, "sensor's view": _SENSOR, "zone": _ZONE, "route": _ROUTE}
     marks = [Line2D([], [], color=colour, label=label) for label, colour in lines.items()]
     figure.get_layout_engine().set(rect=(0, 0.05, 1, 0.95))  # type: ignore[union-attr,call-arg]
-    figure.legend(handles=[*keys, *marks], loc="lower center", ncols=5, frameon=False)
+    figure.legend(handles=[*keys, *marks], loc="lower center", ncols=6, frameon=False)
     with replacing(file) as stream:
         figure.savefig(stream.buffer, format=file.suffix[1:].lower())
 

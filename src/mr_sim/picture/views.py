@@ -31,15 +31,27 @@ class View(NamedTuple):
 
 
 class StandingScene:
-    """Every entity where the scene puts it. A zone counts as a body, and the ground does not."""
+    """Every entity where the scene puts it, or where its route starts.
+
+    A zone counts as a body, and the ground does not.
+    """
 
     def __init__(self, scene: Scene) -> None:
         self.entities = scene.entities[:-1]
-        self.poses = Kinematics(scene, lambda clock: 0).rest.poses[:-1]
+        kinematics, starts = Kinematics(scene, lambda clock: 0), dict[int, Pose]()
+        self.poses, self.routes = kinematics.rest.poses[:-1], list[Floats]()
+        for attached in scene.behaviours:
+            if points := attached.declared.planned_path():
+                entity = attached.entity
+                parent = self.pose(entity.parent) if entity.parent else Pose()
+                starts[entity.index] = parent @ entity.pose.moved_to(points[0])
+                self.routes.append(np.array([parent.apply(point) for point in points]))
+                self.poses = kinematics.arrange(0, (), instead=starts).poses[:-1]
         self.geometry = Geometry([entity.solids + entity.region for entity in self.entities])
         self.solid = np.array([not entity.region for entity in self.entities], bool)
         placed = [self.pose(e).xyz for e in self.entities if e.behaviours]
-        corners = np.vstack([np.reshape(placed, (-1, 3)), *map(self.corners, self.entities)])
+        extents = map(self.corners, self.entities)
+        corners = np.vstack([np.reshape(placed, (-1, 3)), *self.routes, *extents])
         corners = corners if len(corners) else np.zeros((1, 3))
         self.low, self.high = corners.min(axis=0), corners.max(axis=0)
         self.size = float((self.high - self.low).max()) or 1.0

@@ -1,11 +1,14 @@
 """Runs a live graph without the launch system."""
 
+import gc
 import os
 import signal
 import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 
+from mr_sim._ending import explained
 from mr_sim.processes.environment import dds_profile
 from mr_sim.processes.judging import monitor
 from mr_sim.processes.layout import Graph
@@ -13,8 +16,10 @@ from mr_sim.processes.supervisor import Supervisor
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.claims import claim_graph, claim_process
 from mr_sim_bridge.ros.graph import watchdog
+from mr_sim_core.kernels import load_declared
 from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.tree import STAND_IN
+from mr_sim_core.world.physics.bullet import connect_ahead
 
 
 def claim(graph: Graph, process: str | None, ros: RosArguments) -> AbstractContextManager[object]:
@@ -49,8 +54,28 @@ def run_graph(
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
-    with Supervisor({command.name: command.line(ros) for command in commands}) as supervisor:
+    lines = {command.name: command.line(ros) for command in commands}
+    forks = {
+        name: partial(explained, partial(_run_share, graph, name, ros)) for name in graph.shares
+    }
+    with Supervisor(lines, forks=forks, warm_up=partial(_warm_up, graph)) as supervisor:
         while not (stop.wait(0.1) or over()):
             if status := supervisor.tend():
                 return status
     return 0
+
+
+def _run_share(graph: Graph, process: str, ros: RosArguments) -> int:
+    with claim(graph, process, ros):
+        return run_graph(graph, process, ros)
+
+
+def _warm_up(graph: Graph) -> None:
+    """Loads what the processes of a graph have in common."""
+    load_declared()
+    connect_ahead()
+    from mr_sim_bridge.ros.host.serve import preload
+
+    for scene in {id(scene): scene for scene, _ in graph.shares.values()}.values():
+        preload(scene)
+    gc.freeze()  # A collection would write to every object, and so copy its page.

@@ -68,6 +68,7 @@ def _claim(what: str) -> socket.socket:
         _refuse_if_claimed(what)
         raise _refusal(what, "a process that has just ended") from None
     claim.listen(socket.SOMAXCONN)
+    os.register_at_fork(after_in_child=claim.close)
     return claim
 
 

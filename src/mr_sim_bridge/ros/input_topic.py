@@ -31,7 +31,7 @@ class InputTopic:
         self.node, self.topic, self.types = node, topic, types
         self._data_thread, self._rank, self._on_message = data_thread, rank, on_message
         self.msgtype: str | None = None
-        self.publishers = 0
+        self.publishers = self._found = 0  # those that fit, and all
         self.received = self.dropped = 0
         self.unnumbered = False  # whether the middleware gives no sequence numbers
         self.uncounted = False  # whether more may have been lost than ``dropped`` says
@@ -43,8 +43,15 @@ class InputTopic:
         if self._matched is None and len(types) == 1:  # Be ready for the usual publisher.
             self._subscribe((types[0], True, False))
 
+    @property
+    def settled(self) -> bool:
+        """Whether it has as many publishers as at the last ``match``, which found nothing amiss."""
+        ready = self._matched is not None or not self.publishers
+        return ready and self.node.count_publishers(self.topic) == self._found == self.publishers
+
     def match(self) -> None:
         found = self.node.get_publishers_info_by_topic(self.topic)
+        self._found = len(found)
         fitting = [info for info in found if self._fits(info.topic_type)]
         self.problem = "" if found else f"nothing publishes {self.topic}"
         if found and not fitting:

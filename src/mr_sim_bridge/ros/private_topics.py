@@ -3,7 +3,8 @@
 import struct
 
 # The underscore hides them from ROS's listings.
-NOTES, HEARTBEATS, STATE, FILES = "_v1/notes", "_v1/heartbeats", "_v1/state", "_v1/files"
+NOTES, STATE, FILES = "_v1/notes", "_v1/state", "_v1/files"
+HEARTBEATS, WATCHING = "_v1/heartbeats", "_v1/watching"  # to the watchdogs, and from them
 DIGEST = 16  # bytes of its scene's digest, with which each state begins
 BYTES = "std_msgs/msg/UInt8MultiArray"
 _HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length

@@ -6,7 +6,6 @@ from typing import Any
 from rclpy.callback_groups import CallbackGroup
 from rclpy.client import Client
 from rclpy.context import Context
-from rclpy.executors import Executor
 from rclpy.guard_condition import GuardCondition
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.lifecycle import LifecycleNode
@@ -26,11 +25,6 @@ _UNSUPPORTED = 2**63  # A middleware without sequence numbers gives the largest 
 
 Taken = tuple[Any, Mapping[str, Any]]
 """A message, or its bytes, and the middleware's information about it."""
-
-
-def end_spin(executor: Executor) -> None:
-    """Makes ``spin_once`` return, from any thread. ``Executor.wake`` only makes it wait anew."""
-    executor.create_task(lambda: None)
 
 
 def no_publisher_events() -> PublisherEventCallbacks:
@@ -88,12 +82,22 @@ class Waiter:
         self._context, self._waker = context, GuardCondition(None, group, context)
         self.watch([])
 
-    def watch(self, subscriptions: Sequence[Subscription], clients: Sequence[Client] = ()) -> None:
-        """A reply to one of the service ``clients`` ends a wait too."""
-        self._subscriptions, self._clients = subscriptions, clients
+    def watch(
+        self,
+        subscriptions: Sequence[Subscription],
+        clients: Sequence[Client] = (),
+        services: Sequence[Service] = (),
+    ) -> None:
+        """A reply to one of the ``clients``, or a request to a service, ends a wait too."""
+        self._subscriptions, self._clients, self._services = subscriptions, clients, services
         self._set = rclpy_implementation.WaitSet(
-            len(subscriptions), 1, 0, len(clients), 0, 0, self._context.handle
+            len(subscriptions), 1, 0, len(clients), len(services), 0, self._context.handle
         )
+
+    @property
+    def asked(self) -> bool:
+        """Whether a service had a request at the end of the last wait."""
+        return bool(self._set.get_ready_entities("service"))
 
     def wake(self) -> None:
         self._waker.trigger()
@@ -106,6 +110,8 @@ class Waiter:
             waiting.add_subscription(subscription.handle)
         for client in self._clients:
             waiting.add_client(client.handle)
+        for service in self._services:
+            waiting.add_service(service.handle)
         waiting.add_guard_condition(self._waker.handle)
         waiting.wait(timeout)
         ready = waiting.get_ready_entities("subscription")

@@ -6,7 +6,6 @@ robot. Usage: python -m mr_sim_bridge.ros.watchdog [--confine NAME] [--ros-args 
 
 import argparse
 import gc
-import os
 import secrets
 import signal
 import sys
@@ -17,26 +16,26 @@ from typing import Any
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.claims import WATCHDOG, claim_process
 from mr_sim_bridge.ros.data_thread import UnservedGroup, take_all
+from mr_sim_bridge.ros.dds_profiles import avoid_shared_memory
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
 from mr_sim_bridge.ros.goal_stopper import GoalStopper
-from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, unwrap, wrap
+from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, WATCHING, unwrap, wrap
+from mr_sim_bridge.ros.quiet_executor import QuietExecutor
 from mr_sim_bridge.ros.stopper import Stopper
 from mr_sim_bridge.supervision import Supervised
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.runtime import notes
 from mr_sim_core.runtime.notes import Heartbeat, Watching
-from mr_sim_core.scene.files import shipped
 
 _ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
-_PERIOD, _ANSWERS, _REPORTS = 0.02, 0.08, 1.0  # seconds
+_PERIOD, _CALM, _ANSWERS, _REPORTS = 0.02, 0.06, 0.08, 1.0  # seconds
 _BURST, _LAST_WORD = 25, 5  # stops after a guard that fell silent, and after one that ended
 _BACKUP_DELAY = 0.1  # seconds by which the backup acts later
 _OUTLAST = 3.0  # seconds that it waits at exit for the guards to end first
@@ -95,6 +94,11 @@ class _Guard:
             if stopper.left:
                 stopper.send(self.beat, max(silence, 0))
 
+    def is_calm(self, until: float) -> bool:
+        if self.condition == _WATCHING:
+            return until < self._heard + self.beat.timeout
+        return self.condition == _INACTIVE and not (self.stopper and self.stopper.left)
+
     def status(self, name: str) -> DiagnosticStatus:
         failed = self.condition == _SILENT
         values = {"outcome": "failed" if failed else "full", "entity": self.entity}
@@ -118,8 +122,8 @@ class Watchdog:
         self._node, self._backup, self._sender = node, backup, secrets.token_hex(8)
         self.guards: dict[str, _Guard] = {}
         topic = names.own(HEARTBEATS)
-        self._heartbeats = subscribe(node, topic, BYTES, qos(BYTES), UnservedGroup())
-        self._answers, self._answered = advertise(node, topic, BYTES), 0.0
+        self.heartbeats = subscribe(node, topic, BYTES, qos(BYTES), UnservedGroup())
+        self._answers, self._answered = advertise(node, names.own(WATCHING), BYTES), 0.0
 
     @property
     def needed(self) -> bool:
@@ -128,9 +132,15 @@ class Watchdog:
             for guard in self.guards.values()
         )
 
+    @property
+    def calm(self) -> bool:
+        """Whether nothing is due before the next heartbeat, or would be if that never came."""
+        soon = time.monotonic() + _CALM
+        return all(guard.is_calm(soon) for guard in self.guards.values())
+
     def tend(self) -> None:
         now = time.monotonic()
-        for raw, _ in take_all(self._heartbeats):
+        for raw, _ in take_all(self.heartbeats):
             self._read(raw)
         for guard in self.guards.values():
             guard.tend(now, _BACKUP_DELAY * self._backup)
@@ -187,19 +197,12 @@ class _Reports:
             publisher.publish(array)
 
 
-def _avoid_shared_memory() -> None:
-    """Swaps our Fast DDS profile for the one without. A user's own profile stays."""
-    for variable in ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"):
-        if os.environ.get(variable) == str(shipped("config", "fastdds.xml")):
-            os.environ[variable] = str(shipped("config", "fastdds_udp.xml"))
-
-
 def watch(names: Names) -> int:
     """Runs until a signal, and then until the guards have ended. Returns 1 if one has not."""
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
-    _avoid_shared_memory()
+    avoid_shared_memory()
     context = rclpy.Context()
     rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
     namespace, _, name = names.node("watchdog").rpartition("/")
@@ -209,7 +212,7 @@ def watch(names: Names) -> int:
         context=context,
         parameter_overrides=[Parameter("use_sim_time", value=False)],
     )
-    executor = SingleThreadedExecutor(context=context)
+    executor = QuietExecutor(context)
     executor.add_node(node)
     watchdog, reports = Watchdog(node, names, backup=False), _Reports(node, names)
     supervised, deadline = Supervised.from_environment(), None
@@ -217,11 +220,12 @@ def watch(names: Names) -> int:
     while deadline is None or (watchdog.needed and time.monotonic() < deadline):
         if stop.is_set() and deadline is None:
             deadline = time.monotonic() + _OUTLAST
-        time.sleep(_PERIOD)
+        due = time.monotonic() + _PERIOD
+        executor.spin_once(_CALM if watchdog.calm else 0, [watchdog.heartbeats])
+        time.sleep(max(due - time.monotonic(), 0))
         watchdog.tend()
         reports.update(watchdog.guards)
         supervised.beat()
-        executor.spin_once(timeout_sec=0)
     executor.shutdown()
     node.destroy_node()
     rclpy.shutdown(context=context)

@@ -1,5 +1,5 @@
 """Reads and patches the points of clouds in any layout."""
 
-from mr_sim_core.vision.clouds import cloud_of, extended, points_of, put, rays_of
+from mr_sim_core.vision.clouds import cloud_of, extended, load_clouds, points_of, put, rays_of
 
-__all__ = ["cloud_of", "extended", "points_of", "put", "rays_of"]
+__all__ = ["cloud_of", "extended", "load_clouds", "points_of", "put", "rays_of"]

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 Vector = tuple[float, float, float]
+_new: Any = tuple.__new__  # It takes half the time of calling a named tuple's class.
 
 
 class Pose(NamedTuple):
@@ -99,14 +100,15 @@ class Pose(NamedTuple):
 
     def inverse(self) -> Pose:
         px, py, pz, x, y, z, w = self
-        a, b, c = Pose(0.0, 0.0, 0.0, -x, -y, -z, w).rotate((px, py, pz))
-        return Pose(-a, -b, -c, -x, -y, -z, w)
+        i, j, k = 2 * (z * py - y * pz), 2 * (x * pz - z * px), 2 * (y * px - x * py)
+        a, b, c = px + w * i - y * k + z * j, py + w * j - z * i + x * k, pz + w * k - x * j + y * i
+        return _new(Pose, (-a, -b, -c, -x, -y, -z, w))
 
     def __matmul__(self, other: Pose) -> Pose:
         px, py, pz, x, y, z, w = self
         a, b, c, ox, oy, oz, ow = other
         i, j, k = 2 * (y * c - z * b), 2 * (z * a - x * c), 2 * (x * b - y * a)
-        return Pose(
+        composed = (
             px + a + w * i + y * k - z * j,
             py + b + w * j + z * i - x * k,
             pz + c + w * k + x * j - y * i,
@@ -115,6 +117,7 @@ class Pose(NamedTuple):
             w * oz + x * oy - y * ox + z * ow,
             w * ow - x * ox - y * oy - z * oz,
         )
+        return _new(Pose, composed)
 
     def towards(self, other: Pose, fraction: float) -> Pose:
         """Interpolates along the line and the shortest turn. A fraction above 1 extrapolates."""
@@ -162,7 +165,7 @@ class Velocity(NamedTuple):
         return Velocity((a + q * z - r * y, b + r * x - p * z, c + p * y - q * x), self.angular)
 
     def rotated(self, by: Pose) -> Velocity:
-        return Velocity(by.rotate(self.linear), by.rotate(self.angular))
+        return _new(Velocity, (by.rotate(self[0]), by.rotate(self[1])))
 
 
 AT_REST = Velocity()

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import signal
 import threading
 import types
 import zipfile
@@ -132,7 +133,9 @@ def load_declared() -> None:
         taken = processes.Value("i")
 
         def work() -> None:
-            with suppress(KeyboardInterrupt, Exception):  # ``load`` meets an error again.
+            for ending in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(ending, signal.SIG_DFL)
+            with suppress(Exception):  # The list ends, or ``load`` will meet the error again.
                 while True:
                     with taken.get_lock():
                         number, taken.value = taken.value, taken.value + 1

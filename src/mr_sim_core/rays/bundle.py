@@ -16,6 +16,8 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.rays.geometry import Geometry, Hits
 from mr_sim_core.rays.tables import SIDE, TILE
 
+Layout = tuple[NDArray[np.int32], NDArray[np.int32]]  # ``order`` and ``tiles``
+
 
 class Bundle(NamedTuple):
     rays: NDArray[np.float64]  # (3, tiles * 64) unit directions, tile by tile
@@ -30,8 +32,16 @@ class Bundle(NamedTuple):
         return cls._of(directions.reshape(3, -1), order, tiles, margin)
 
     @classmethod
-    def loose(cls, directions: NDArray[Any]) -> Bundle:
-        """From (3, R) unit directions in any order, NaN where there is no ray."""
+    def loose(cls, directions: NDArray[Any], layout: Layout | None = None) -> Bundle:
+        """From (3, R) unit directions in any order, NaN where there is no ray.
+
+        The ``layout`` of as many other rays gives the same result, and as fast if they are alike.
+        """
+        return cls._of(directions, *(layout or cls.layout(directions)), 0.0)
+
+    @staticmethod
+    def layout(directions: NDArray[Any]) -> Layout:
+        """An order that puts neighbouring rays in one tile."""
         x, y, z = np.nan_to_num(directions.astype(np.float32))
         bearings = (np.arctan2(y, x) * np.float32(127.9 / np.pi) + 128).astype(np.uint8)
         heights = (z * np.float32(81.0) + 128).astype(np.uint8)
@@ -40,7 +50,7 @@ class Bundle(NamedTuple):
         order = np.full(count * TILE, -1, np.int32)
         order[: len(places)] = places
         tiles = np.arange(1 << (count - 1).bit_length(), dtype=np.int32)
-        return cls._of(directions, order, np.where(tiles < count, tiles, np.int32(-1)), 0.0)
+        return order, np.where(tiles < count, tiles, np.int32(-1))
 
     @classmethod
     def _of(cls, directions: NDArray[Any], order: Any, tiles: Any, margin: float) -> Bundle:

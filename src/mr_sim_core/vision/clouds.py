@@ -1,5 +1,6 @@
 """The points of PointCloud2 messages, read and patched by field offset."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.kernels import kernel, writes
 from mr_sim_core.messages import PointCloud2, PointField
 
 MOST_POINTS = 10_000_000
@@ -44,13 +46,28 @@ def points_of(cloud: Any) -> NDArray[np.void]:
     return np.ndarray(shape, dtype, np.ascontiguousarray(cloud.data), strides=strides)
 
 
+@kernel(writes(float, 2), writes(float))
+def _normalise(xyz: Any, ranges: Any) -> None:
+    for i in range(np.uint64(len(ranges))):
+        length = math.sqrt(xyz[0, i] ** 2 + xyz[1, i] ** 2 + xyz[2, i] ** 2)
+        ranges[i] = length if 1e-6 <= length < math.inf else math.nan
+    for axis in range(3):
+        for i in range(np.uint64(len(ranges))):
+            xyz[axis, i] /= ranges[i]
+
+
+def load_clouds() -> None:
+    """Loads the kernel of ``rays_of``, so that no later call has to."""
+    _normalise.load()
+
+
 def rays_of(points: NDArray[np.void]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """(3, N) unit directions and (N,) ranges, both NaN where a point is no return."""
+    xyz, ranges = np.empty((3, *points.shape)), np.empty(points.size)
     with np.errstate(all="ignore"):
-        xyz = np.array([points[axis] for axis in "xyz"], np.float64).reshape(3, -1)
-        ranges = np.sqrt(np.einsum("ij,ij->j", xyz, xyz))
-        ranges[(ranges < 1e-6) | (ranges == np.inf)] = np.nan
-        xyz /= ranges
+        for row, axis in zip(xyz, "xyz", strict=True):
+            row[...] = points[axis]
+    _normalise(xyz := xyz.reshape(3, -1), ranges)
     return xyz, ranges
 
 
@@ -79,5 +96,8 @@ def put(points: NDArray[np.void], name: str, where: NDArray[np.intp], values: An
         column = points[name]
         if column.dtype.kind != "f":
             limits = np.iinfo(column.dtype)
-            values = np.clip(np.rint(np.nan_to_num(values)), limits.min, limits.max)
-        column[np.divmod(where, points.shape[1])] = values
+            values = np.rint(np.where(values == values, values, 0)).clip(limits.min, limits.max)
+        if points.flags.c_contiguous:
+            points.reshape(-1)[name][where] = values
+        else:
+            column[np.divmod(where, points.shape[1])] = values

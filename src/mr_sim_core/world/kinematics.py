@@ -98,6 +98,8 @@ class Kinematics:
         if between and rows:
             blend(*between, columns, local)
         for row in followed:
+            if instead and row in instead:
+                continue
             source = self.sources[row]
             pose = source.nearest(time - self._offset(self.entities[row].clock))
             if pose is None:

@@ -4,7 +4,6 @@ import os
 import re
 import signal
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -32,9 +31,11 @@ def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
         "do": [{"set": {"ball.pose.xyz.0": 4}}, {"add": {"mark": {}}}],
     }
     scene = laser_scene({"noise": 1e-7}, world={"process": "far"}) | {"triggers": [trigger]}
+    ros.environment["TMPDIR"] = str(tmp_path)
     graph = ros.run(save(tmp_path, scene))
     driver = Driver(ros)
     driver.until_range(4.0)
+    (journal,) = tmp_path.glob("mr_sim_journal_*")
     with mr_sim.connect(timeout=60) as world:
         world.set("wall.pose.xyz.0", 7.5)
         driver.until_range(6.0)
@@ -70,7 +71,7 @@ def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
 
         world.set("values.score", 3)
         assert ros.call("/mr/world/pause", Trigger).success
-        ros.until(lambda: any('"paused": true' in f.read_text() for f in journals(graph)))
+        ros.until(lambda: any('"paused": true' in f.read_text() for f in journal.glob("*.json")))
         os.kill(int(re.search(r"process far has pid (\d+)", ros.log())[1]), signal.SIGKILL)
         driver.until_range(np.inf)
         driver.until_range(2.5)
@@ -83,11 +84,6 @@ def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
         world.restore(tmp_path / "saved.yaml")
         driver.until_range(2.5)
     assert "Traceback" not in ros.log()
-
-
-def journals(graph):
-    child = psutil.Process(graph.pid).children()[0]
-    return Path(child.environ()["MR_SIM_JOURNAL"]).glob("*.json")
 
 
 SLOW = """

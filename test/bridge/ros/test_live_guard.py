@@ -149,6 +149,7 @@ def test_a_subclass_of_the_guard_holds_until_its_watchdog_runs_and_is_then_cover
         robot.speed, guard = -0.2, ros.run(scene, "--process", "robot")
         ros.run(scene, "--process", "main")
         robot.until_said("held: the watchdog is silent")
+        ros.until(lambda: robot.commands)
         assert {numbers(command) for command in robot.commands} == {(0, 0, 0)}
         ros.run(scene, "--process", "watchdog")
         robot.until_moving(-0.2)

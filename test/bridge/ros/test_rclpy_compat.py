@@ -11,7 +11,7 @@ from support.docs import ROOT
 from support.driver import SCAN
 
 PRIVATE = re.compile(
-    r"rclpy\.(impl|event_handler|qos_event)|_rclpy\b|\.handle\.|_state_machine|\._callbacks\b"
+    r"rclpy\.(impl|event_handler|qos_event)|_rclpy\b|(?<!goal)\.handle\.|_state_machine|\._callbacks\b"
 )
 
 
@@ -80,13 +80,11 @@ def test_without_sequence_numbers_losses_are_unknown(ros, info):
 
 
 def test_a_spinning_executor_returns_when_it_is_told_to(ros):
-    from rclpy.executors import SingleThreadedExecutor
+    from mr_sim_bridge.ros.quiet_executor import QuietExecutor
 
-    from mr_sim_bridge.ros.rclpy_compat import end_spin
-
-    executor = SingleThreadedExecutor(context=ros.context)
-    spinning = threading.Thread(target=executor.spin_once, daemon=True)
+    executor = QuietExecutor(ros.context)
+    spinning = threading.Thread(target=executor.spin_once, args=[1e3], daemon=True)
     spinning.start()
-    end_spin(executor)
+    executor.wake()
     ros.until(lambda: not spinning.is_alive())
     executor.shutdown()

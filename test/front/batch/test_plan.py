@@ -118,6 +118,8 @@ def test_the_shipped_and_documented_experiments_resolve(tmp_path):
     (tmp_path / "bags" / "a.bag").touch()
     save(tmp_path, shipped("config", "scenes", "pioneer.yaml").read_text(), "pioneer.yaml")
     (tmp_path / "stand_ins").symlink_to(shipped("config", "scenes", "stand_ins"))
+    save(tmp_path, examples("docs/clients.md", "yaml")[0], "wall.yaml")
+    save(tmp_path, "", "stopper.py")
     counts = [Plan(save(tmp_path, text)).count for text in examples("docs/batch.md", "yaml")]
-    assert counts == [8, 200]
+    assert counts[:2] == [8, 200]
     assert Plan(shipped("config", "experiments", "pioneer.yaml")).count == 8

@@ -28,6 +28,13 @@ def test_the_plan_is_to_scale_under_a_roof_and_a_view_ends_at_what_it_meets():
     assert x[(x > 1) & (y > 0.1 * x) & (y < x)] == pytest.approx(1.5)
 
 
+def test_a_walker_stands_at_the_start_of_its_route():
+    walker = {"prefab": "person", "behaviours": [{"type": "route", "points": [[3, -2], [3, 9]]}]}
+    scene = StandingScene(load_scene({"entities": {"anna": walker}}))
+    assert scene.poses[:, :2] == pytest.approx(np.tile([3, -2], (3, 1)), abs=0.2)
+    assert scene.high[1] == 9
+
+
 @pytest.mark.parametrize("entities", [ROOM, {}], ids=["room", "empty"])
 def test_check_writes_the_picture_and_replaces_none_unasked(tmp_path, capsys, entities):
     words = ["check", str(save(tmp_path, {"entities": entities})), "--picture"]

@@ -1,4 +1,4 @@
-"""The plugins and the controller of docs/behaviours.md, installed as a user would install them."""
+"""The plugins and the controller of the manual, installed as a user would install them."""
 
 import sys
 
@@ -12,7 +12,9 @@ from support.build import laser_scene, odom, save, scan
 from support.docs import examples
 from support.rig import Rig
 
-FOG, SPIN, CAUTIOUS = examples("docs/behaviours.md", "python")
+(FOG,), (SPIN, CAUTIOUS) = (
+    examples(f"docs/{page}.md", "python") for page in ("plugin", "behaviours")
+)
 NUDGE = examples("docs/world.md", "python")[-1]
 FAULTY = """
 from fog import Fog

@@ -53,7 +53,7 @@ def _end(child: "subprocess.Popen[bytes]") -> None:
             os.waitpid(orphan, 0)
 
 
-def _free_shared_memory(since: float) -> None:
+def free_shared_memory(since: float) -> None:
     """A process that is killed leaves its Fast DDS segment, of 32 MB, with a lock that is free."""
     for lock in Path("/dev/shm").glob("fast*_el"):
         with suppress(OSError), lock.open("rb") as file:
@@ -80,7 +80,7 @@ def main() -> int:
         while child.poll() is None and not (stopped or select.select([0], [], [], 0.05)[0]):
             pass
         _end(child)
-        _free_shared_memory(began)
+        free_shared_memory(began)
     except OSError as error:
         print(f"{command[0]} cannot be run: {error.strerror}.")
         return 126

@@ -5,9 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from mr_sim_bridge.codec import encode
-from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.data_thread import Taken, UnservedGroup, take_all
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
-from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, unwrap, wrap
+from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, WATCHING, unwrap, wrap
 from mr_sim_core.messages import SECOND, type_name
 from mr_sim_core.runtime import notes
 from mr_sim_core.runtime.message_part import MessagePart
@@ -27,7 +27,6 @@ class Heartbeats:
     def __init__(
         self,
         node: Any,
-        data_thread: DataThread,
         runtime: Runtime,
         sender: str,
         *,
@@ -41,9 +40,16 @@ class Heartbeats:
         self._last: dict[str, Heartbeat] = {}
         self._watchdogs: dict[str, dict[bool, str]] = {}  # by key: the main one's and backup's ids
         self.due = 0  # a steady time
-        topic = runtime.wiring.names.own(HEARTBEATS)
-        self._publisher = advertise(node, topic, BYTES)
-        data_thread.add(subscribe(node, topic, BYTES, qos(BYTES), data_thread.group), 1, self._take)
+        names, self._listened = runtime.wiring.names, 0
+        self._publisher = advertise(node, names.own(HEARTBEATS), BYTES)
+        self._answers = subscribe(node, names.own(WATCHING), BYTES, qos(BYTES), UnservedGroup())
+
+    def listen(self, steady: int) -> None:
+        """Call it before the guards look at the time. The answers wake no thread."""
+        if steady >= min(self.due, self._listened + 2 * PERIOD):
+            self._listened = steady
+            for taken in take_all(self._answers):
+                self._take(taken)
 
     def send(self) -> None:
         """One for each guard that runs, and a last one for each that no longer does."""

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import rclpy
-from rclpy.executors import SingleThreadedExecutor
 
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.ros import tf
@@ -24,7 +23,7 @@ from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.nodes.entity_node import EntityNode
 from mr_sim_bridge.ros.nodes.graph_node import GraphNode
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
-from mr_sim_bridge.ros.rclpy_compat import end_spin
+from mr_sim_bridge.ros.quiet_executor import QuietExecutor
 from mr_sim_bridge.ros.watchdog import Watchdog
 from mr_sim_bridge.supervision import Supervised
 from mr_sim_core.interaction import Interaction
@@ -58,7 +57,7 @@ class LiveHost(Host):
         self, scene: Scene, process: str, names: Names, context: Any, arguments: Sequence[str]
     ) -> None:
         self.context, self.node_arguments, self._process = context, arguments, process
-        self.executor = SingleThreadedExecutor(context=context)
+        self.executor = QuietExecutor(context)
         self.autostart = False  # whether the nodes of added entities start by themselves
         self.nodes: dict[str, GraphNode] = {}
         self.inputs: dict[str, InputTopic] = {}
@@ -91,7 +90,6 @@ class LiveHost(Host):
         self._closing = False
         self._heartbeats = Heartbeats(
             self._base,
-            self.data_thread,
             self.runtime,
             self._peers.sender,
             backup=not has_world,
@@ -160,7 +158,7 @@ class LiveHost(Host):
         self.wake()
 
     def wake(self) -> None:
-        end_spin(self.executor)
+        self.executor.wake()
 
     @contextmanager
     def off_loop(self) -> Iterator[None]:
@@ -285,10 +283,11 @@ class LiveHost(Host):
         self.data_thread.wake()
         return read
 
-    def match(self) -> None:
-        """Follows the publishers of every input."""
+    def match(self, *, counts_only: bool = False) -> None:
+        """Follows the publishers of every input, or of those whose number has changed."""
         for feed in (*self.inputs.values(), *self._overheard):
-            feed.match()
+            if not (counts_only and feed.settled):
+                feed.match()
         with self.data_thread.lock:
             for node in self.nodes.values():
                 if isinstance(node, EntityNode) and node.configured:
@@ -344,6 +343,7 @@ class LiveHost(Host):
 
     def _cycle(self) -> int:
         runtime = self.runtime
+        self._heartbeats.listen(self._steady)
         if self._now:
             runtime.advance(self._now)
         else:  # Sim time has not begun.

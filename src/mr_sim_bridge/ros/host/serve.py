@@ -7,24 +7,32 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
+from contextlib import nullcontext
 from typing import Protocol
 
 import rclpy
 from rclpy.lifecycle import TransitionCallbackReturn
 from rclpy.logging import get_logger
 from rclpy.signals import SignalHandlerOptions
+from rclpy.type_support import check_for_type_support
 
+from mr_sim_bridge.allocator import keep_large_blocks
+from mr_sim_bridge.diagnostics import ARRAY
+from mr_sim_bridge.ros.dds_profiles import small_segment
+from mr_sim_bridge.ros.endpoints import LARGE, is_installed, ros_class
 from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.live_host import LiveHost
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
+from mr_sim_bridge.ros.private_topics import BYTES
 from mr_sim_core.errors import InputError
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.entity import GROUND
 from mr_sim_core.scene.tree import Scene
 
-_SEEKING, _UPKEEP, _DIAGNOSIS = 0.03, 0.1, 1.0  # periods, in seconds
+_UPKEEP, _DIAGNOSIS = 0.1, 1.0  # periods, in seconds
 
 
 class Monitor(Protocol):
@@ -46,6 +54,14 @@ class _RosLog(logging.Handler):
             get_logger("mr_sim").warning(self.format(record))
 
 
+def preload(scene: Scene) -> None:
+    """Loads the middleware and the scene's message types, without starting anything."""
+    rclpy.get_rmw_implementation_identifier()
+    types = {kind for wire in Wiring(scene, Names()).wires for kind in wire.types}
+    for kind in filter(is_installed, types | {BYTES, ARRAY}):
+        check_for_type_support(ros_class(kind))
+
+
 def serve(
     scene: Scene,
     paths: Sequence[str],
@@ -63,17 +79,19 @@ def serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     sys.setswitchinterval(0.0005)  # The control loop waits no longer than this for upkeep.
-    context = rclpy.Context()
-    try:
-        words = ["--ros-args", *arguments]
-        rclpy.init(args=words, context=context, signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
-        raise InputError(f"The ROS arguments are not valid: {error}") from None
     log = logging.getLogger("mr_sim")
     log.handlers, log.propagate = [_RosLog()], False
     log.setLevel(logging.INFO)
     process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
-    host = LiveHost(scene, process, names, context, arguments)
+    context, words = rclpy.Context(), ["--ros-args", *arguments]
+    if pictures := _may_send_pictures(scene, paths, names):
+        keep_large_blocks()
+    with nullcontext() if pictures or GROUND in paths else small_segment():
+        try:
+            rclpy.init(args=words, context=context, signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise InputError(f"The ROS arguments are not valid: {error}") from None
+        host = LiveHost(scene, process, names, context, arguments)
     tend = tend if tend and GROUND in paths else lambda scene: None
     if monitor and monitor.judge:
         monitor.judge.watch(host.runtime)
@@ -91,6 +109,12 @@ def serve(
         rclpy.shutdown(context=context)
 
 
+def _may_send_pictures(scene: Scene, paths: Sequence[str], names: Names) -> bool:
+    """Whether any output may be an image or a cloud."""
+    outputs = (wire for wire in Wiring(scene, names).outputs if wire.owner.entity.path in paths)
+    return any(not w.types or set(w.types) & set(LARGE) for w in outputs)
+
+
 def _start(host: LiveHost, stop: threading.Event) -> None:
     """Configures every node, then activates the world's and, once that runs, the entities'."""
     for path in list(host.nodes):
@@ -102,7 +126,7 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
     if GROUND not in host.nodes:
         get_logger("mr_sim").info(f"Waiting for {host.runtime.wiring.names.node(GROUND)}.")
         while host.runtime.mirror.history.latest is None and not stop.is_set():
-            host.executor.spin_once(timeout_sec=_SEEKING)
+            host.executor.spin_once(_UPKEEP / 10)
             if host.data_thread.error:
                 raise host.data_thread.error
             host.keep_up()
@@ -128,24 +152,20 @@ def _consult(monitor: Monitor, host: LiveHost, stop: threading.Event, last: bool
 def _spin(
     host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None], monitor: Monitor | None
 ) -> None:
-    matched = shown = diagnosed = 0.0
+    shown = diagnosed = 0.0
     while not stop.is_set():
-        period = _UPKEEP if all(feed.publishers for feed in host.inputs.values()) else _SEEKING
-        until_shown = shown + _UPKEEP - time.monotonic()
-        host.executor.spin_once(timeout_sec=min(until_shown, period) if until_shown > 0 else period)
+        host.executor.spin_once(shown + _UPKEEP - time.monotonic())
         if host.data_thread.error:
             raise host.data_thread.error
         host.keep_up()
         now = time.monotonic()
-        if now - matched >= period:
-            matched = now
-            host.match()
-            host.follow_sim_time()
         world = host.nodes.get(GROUND)
         if isinstance(world, WorldNode):
             world.save()  # Here, a command's reply does not wait for it.
         if now - shown >= _UPKEEP:
             shown = now
+            host.match(counts_only=now - diagnosed < _DIAGNOSIS)
+            host.follow_sim_time()
             if isinstance(world, WorldNode):
                 world.show()
             tend(host.runtime.scene)

@@ -37,6 +37,7 @@ class WorldServer:
         self._states = advertise(node, runtime.wiring.names.own(STATE), BYTES)
         self._files = FileServer(node, runtime.wiring.names)
         self._sent, self._wanted = 0, False
+        self._still: tuple[Any, ...] | None = None  # the gist of the last state, if it was still
         self._number, self._asked = 0, set[str]()  # the last proposal's, and who must answer it
         self._answers: dict[str, ScenePrepared] = {}
         self._memories: dict[str, Any] = {}
@@ -49,7 +50,12 @@ class WorldServer:
         }
 
     def send_state(self, state: WorldState) -> None:
-        self._sent = time.monotonic_ns()
+        """A state in which only time has moved on is left out, unless one is due again."""
+        now, still = time.monotonic_ns(), not (state.rows or state.shared or state.gaits)
+        gist = state.epoch, state.revision, state.halt, state.elapsed < 0, dict(state.offsets)
+        if still and gist == self._still and now - self._sent < _REPEAT:
+            return
+        self._sent, self._still = now, gist if still else None
         if self._runtime.world_active and self._states.get_subscription_count():
             self._states.publish(wrap(self._runtime.scene.digest.encode() + state.pack()))
 

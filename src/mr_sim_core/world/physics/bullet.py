@@ -22,6 +22,7 @@ _MOST_SHAPES = 500
 _MOST_WASTED = 50_000  # triangles
 _HULL_POINTS = 2_000
 _PARTS: weakref.WeakKeyDictionary[Mesh, list[Mesh]] = weakref.WeakKeyDictionary()
+_SPARE: list[int] = []
 
 
 @cache
@@ -39,6 +40,11 @@ def _module() -> Any:
     return pybullet
 
 
+def connect_ahead() -> None:
+    """Makes the next client now. Processes that are forked later share most of its 29 MB."""
+    _SPARE.append(_module().connect(_module().DIRECT))
+
+
 def _disconnect(module: Any, client: int) -> None:
     with contextlib.suppress(module.error):
         module.disconnect(client)
@@ -49,7 +55,7 @@ class Bullet:
 
     def __init__(self) -> None:
         self._module = _module()
-        self._id = self._module.connect(self._module.DIRECT)
+        self._id = _SPARE.pop() if _SPARE else self._module.connect(self._module.DIRECT)
         self._shapes: dict[Any, list[int]] = {}
         self._looks: dict[int, int] = {}  # by shape. Without one, PyBullet reads its file again.
         self.triangles = 0  # of all the concave shapes that it has made

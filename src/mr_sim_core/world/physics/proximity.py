@@ -111,7 +111,7 @@ class Proximity:
         self._boxes = np.zeros((len(self._pieces), 7))
         self._pairs = np.zeros((256, 2), np.int64)
         self._mobile: Rows | None = None
-        self._moving = self._owners[:0]
+        self._moving = np.arange(len(self._pieces))
         enclose.load()
         pair_up.load()
 
@@ -142,6 +142,7 @@ class Proximity:
         self._local = np.vstack([self._local[:count], np.reshape([b for _, b in added], (-1, 10))])
         self._groups = self._scene.column(_assembly)[self._owners]
         self._boxes, self._mobile = np.zeros((len(self._pieces), 7)), None
+        self._moving = np.arange(len(self._pieces))
 
     def _parts(self, solid: Solid) -> list[tuple[_Piece, tuple[float, ...]]]:
         entity = self._scene.surroundings
@@ -152,9 +153,13 @@ class Proximity:
 
     def pieces(self, entities: Iterable[Entity]) -> Rows:
         """The pieces of these entities, to give to ``near``."""
-        return np.flatnonzero(
-            np.isin(self._owners[: self._count], [entity.index for entity in entities])
-        )
+        found = self._pieces_at([entity.index for entity in entities])
+        return found[found < self._count]
+
+    def _pieces_at(self, rows: Rows | list[int]) -> Rows:
+        chosen = np.zeros(len(self._scene.entities), bool)
+        chosen[rows] = True
+        return chosen.take(self._owners).nonzero()[0]
 
     def near(
         self, mine: Rows, where: Arrangement, within: float, zones: Sequence[int] = ()
@@ -165,11 +170,11 @@ class Proximity:
         """
         if self._surroundings and (solids := self._surroundings.solids) is not self._solids:
             self._reshape(solids)
-        moved = self._moving
         if where.mobile is not self._mobile:
-            self._mobile, moved = where.mobile, np.arange(len(self._pieces))
-            self._moving = np.flatnonzero(np.isin(self._owners, where.mobile))
-        enclose(moved, self._owners, self._local, where.poses, self._boxes)
+            # What moved in the last query may be back at rest.
+            enclose(self._moving, self._owners, self._local, where.poses, self._boxes)
+            self._mobile, self._moving = where.mobile, self._pieces_at(where.mobile)
+        enclose(self._moving, self._owners, self._local, where.poses, self._boxes)
         present = where.present
         if self._zoned:
             present = present & self._solid

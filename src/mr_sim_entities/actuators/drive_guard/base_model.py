@@ -103,8 +103,8 @@ class SentCommands:
         for number in range(1, _SLICES + 1):
             start, total = now - number * width, STILL
             while end > start:
-                part = scaled(motion, (end - max(stamp, start)) / width)
-                total = tuple(a + b for a, b in zip(total, part, strict=True))  # type: ignore[assignment]
+                x, y, z, turn = scaled(motion, (end - max(stamp, start)) / width)
+                total = total[0] + x, total[1] + y, total[2] + z, total[3] + turn
                 end = int(max(stamp, start))
                 if stamp >= start:
                     stamp, motion = next(older, (-math.inf, before))

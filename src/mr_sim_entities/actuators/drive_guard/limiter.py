@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from mr_sim_core.api import FULL, IDENTITY, Entity, Outcome, Pose, Velocity, WorldView
 from mr_sim_core.api.messages import SECOND, nanoseconds
-from mr_sim_entities.shared.motion import Motion
+from mr_sim_entities.shared.motion import Motion, arc
 
 from .base_model import REACTION, Brakes, Leg, SentCommands, follow
 from .dense_meshes import DenseMeshes
@@ -133,6 +133,7 @@ class Limiter:
         if not contacts and obstacles.sight > reach:
             return Decision()
         obstacles.weigh(contacts, here, motion, reach + 0.02, params.push_force)
+        obstacles.trust(contacts, here, reach + 0.02, self.radius)
         pending = sent.pending(fix.now, delay, fix.motion)
         scale, other = self._approach(obstacles, fix, motion, pending)
         scale, other = self._skid(obstacles, fix, motion, pending, scale, other)
@@ -203,7 +204,7 @@ def _depths(
     legs += brakes.stopping(moving)
     depths: dict[str, float] = {}
     for number, leg in enumerate(legs, 1):
-        pose = pose @ travel([leg])
+        pose = pose @ arc(*leg)
         for contact in obstacles.look(pose, 0.0) if number > 1 or len(legs) == 1 else ():
             if -contact.distance > depths.get(contact.other, _SKID):
                 depths[contact.other] = -contact.distance

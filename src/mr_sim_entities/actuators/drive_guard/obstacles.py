@@ -11,6 +11,7 @@ from .sweep import closing, sweep
 
 ZONE_MARGIN = 0.02  # metres that the base stays out of a keep-out zone
 _PUSHING = 0.02  # metres of gap within which a body's weight is felt
+_ROUNDING = 0.005  # metres by which a gap may be misjudged
 _ROLLING = 0.1  # of a ball's friction
 _MOST_PUSHED, _LONGEST_ROW = 6, 3
 
@@ -52,6 +53,7 @@ class Obstacles:
         self._dense, self.sight = dense, SIGHT if dense else math.inf
         self._beyond = ZONE_MARGIN if zones else 0.0
         self._stuck: dict[str, Pose] = {}  # dynamic bodies, where they can be pushed no further
+        self._clear: tuple[Pose, float, float] | None = None
         self.load = 0.0  # the share of the base's force that pushing takes
         self.pushed: tuple[str, ...] = ()
 
@@ -59,6 +61,12 @@ class Obstacles:
         """All that matters within a distance of the base at ``pose``, dynamic bodies included."""
         fine = self._near(pose, min(SIGHT, within), {}) if self._dense else []
         return self._near(pose, within, self._dense) + [c for c in fine if c.other in self._dense]
+
+    def trust(self, contacts: list[Contact], pose: Pose, within: float, radius: float) -> None:
+        """Spares ``look`` its queries in the room that a survey found. Call it after ``weigh``."""
+        if not (self._dense or self._stuck) and self._tilt is IDENTITY:
+            gap = min((contact.distance for contact in contacts), default=within)
+            self._clear = pose, gap - _ROUNDING, radius
 
     def _near(self, pose: Pose, within: float, away: Mapping[str, Pose]) -> list[Contact]:
         scene, found = self._world.scene, []
@@ -77,6 +85,11 @@ class Obstacles:
 
     def look(self, pose: Pose, within: float) -> list[Contact]:
         """What does not give way, no farther than ``sight`` from the base at ``pose``."""
+        if self._clear:
+            surveyed, gap, radius = self._clear
+            turn = 2.01 * math.dist(pose[3:], surveyed[3:])  # at least its chord on a unit circle
+            if math.dist(pose[:3], surveyed[:3]) + turn * radius + within < gap:
+                return []
         return [c for c in self._near(pose, within, {}) if not self._gives_way(c.other)]
 
     def weigh(

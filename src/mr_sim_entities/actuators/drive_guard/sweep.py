@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from mr_sim_core.api import GROUND, IDENTITY, Contact, Pose
+from mr_sim_core.api import GROUND, Contact, Pose
 from mr_sim_entities.shared.motion import Motion, arc
 
 Look = Callable[[Pose, float], list[Contact]]
@@ -42,10 +42,14 @@ def scaled(motion: Motion, factor: float) -> Motion:
 
 def travel(legs: Iterable[tuple[Motion, float]]) -> Pose:
     """Where motions, each kept for some seconds, take a base."""
-    pose = IDENTITY
-    for motion, seconds in legs:
-        pose = pose @ arc(motion, seconds)
-    return pose
+    ahead = aside = up = heading = 0.0
+    for (x, y, z, turn), seconds in legs:
+        half = turn * seconds / 2
+        chord = seconds * math.sin(half) / half if half else seconds
+        cosine, sine = math.cos(heading + half) * chord, math.sin(heading + half) * chord
+        ahead, aside = ahead + x * cosine - y * sine, aside + x * sine + y * cosine
+        up, heading = up + z * seconds, heading + 2 * half
+    return Pose(ahead, aside, up, 0.0, 0.0, math.sin(heading / 2), math.cos(heading / 2))
 
 
 def closing(contact: Contact, pose: Pose, motion: Motion) -> float:

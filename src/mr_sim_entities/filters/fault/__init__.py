@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from typing_extensions import Self
 
 from mr_sim_core.api import UNCHANGED, InputError, Outcome, Scene, Stimulus, choices
+from mr_sim_core.api.clouds import load_clouds
 from mr_sim_core.api.fields import Duration, Fraction, Section, at_key
 from mr_sim_core.api.messages import Message
 from mr_sim_entities.filters.relay import LONGEST_DELAY, Relay, RelayParameters
@@ -64,6 +65,11 @@ class Fault(Relay):
         )
 
     params: Params
+
+    def setup(self) -> None:
+        super().setup()
+        if any(episode.noise for episode in self.params.schedule):
+            load_clouds()
 
     def delays(self) -> bool:
         return any(episode.delay for episode in self.params.schedule)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.api import IDENTITY, Failed, Pose
-from mr_sim_core.api.clouds import points_of, rays_of
+from mr_sim_core.api.clouds import load_clouds, points_of, rays_of
 from mr_sim_core.api.fields import PoseSpec
 from mr_sim_core.api.images import metres_of, unpack
 from mr_sim_core.api.messages import Message, nanoseconds, stamp_of
@@ -40,6 +40,7 @@ class Occluders:
         if self.recent:
             from mr_sim_core.api.rendering import fill_holes, splat
 
+            load_clouds()
             splat.load()
             fill_holes.load()
 

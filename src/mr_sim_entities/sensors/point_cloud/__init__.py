@@ -27,7 +27,7 @@ from mr_sim_core.api import (
 )
 from mr_sim_core.api import StreamParameters as StreamParameters
 from mr_sim_core.api import Topic as Topic
-from mr_sim_core.api.clouds import cloud_of, points_of, put
+from mr_sim_core.api.clouds import cloud_of, points_of, put, rays_of
 from mr_sim_core.api.fields import Frame as Frame
 from mr_sim_core.api.fields import Length as Length
 from mr_sim_core.api.fields import Rate as Rate
@@ -44,9 +44,9 @@ from .gaps import MOST_RINGS as MOST_RINGS
 from .gaps import Pattern
 from .parameters import CloudParameters
 from .patch import Returns, patched
-from .rays import Rays, rays_in, rays_of_model, sector
+from .rays import Rays, Read, rays_in, rays_of_model, sector
 from .rings import Rings
-from .sweep import Sweep, sweep_of
+from .sweep import Sweep, load_sweeps, sweep_of
 
 _XYZ = [("x", "<f4"), ("y", "<f4"), ("z", "<f4")]
 _POINT = np.dtype([*_XYZ, ("intensity", "<f4"), ("ring", "<u2")], align=True)
@@ -58,6 +58,7 @@ class _Placed(NamedTuple):
     pose: Pose
     sight: Sight
     sweep: Sweep | Outcome | None
+    read: Read | None
 
 
 class PointCloud(Behaviour):
@@ -116,6 +117,7 @@ class PointCloud(Behaviour):
         self._colours = (np.rint(rgba * 255) @ (1 << 16, 1 << 8, 1, 1 << 24)).astype(np.uint32)
         self.world.geometry(figures=True)
         warm_up()
+        load_sweeps()
         self._pattern, self._own = self._beams = self._beams or self._make_beams()
         self._match = (self._match or BeamMatch()) if self.params.match else None
 
@@ -144,11 +146,14 @@ class PointCloud(Behaviour):
             return None
         head = header(stamp, self._mount.frame) if cloud is None else cloud.header
         pose_at = partial(self.world.sensor_pose, frame=head.frame_id)
-        sight_at, sweep = partial(self.world.sight, figures=True), None
-        if cloud is not None and self.params.rolling:
+        sight_at, sweep, read = partial(self.world.sight, figures=True), None, None
+        pose = pose_at(stamp)
+        if cloud is not None:
             with reading("cloud"):
-                sweep = sweep_of(cloud, points_of(cloud), stamp, pose_at, sight_at)
-        return _Placed(cloud, head, pose_at(stamp), sight_at(stamp), sweep)
+                read = rays_of(points := points_of(cloud))
+                if self.params.rolling:
+                    sweep = sweep_of(cloud, points, read[1], stamp, pose_at, sight_at)
+        return _Placed(cloud, head, pose, sight_at(stamp), sweep, read)
 
     def model(self, placed: _Placed | None) -> tuple[dict[str, Message], Outcome]:
         if placed is None:
@@ -156,7 +161,7 @@ class PointCloud(Behaviour):
         params, device = self.params, self._device
         with reading("cloud"):
             pattern = self._pattern if params.open_sky else None
-            rays = self._own or rays_in(placed.cloud, pattern, params.azimuths)
+            rays = self._own or rays_in(placed.cloud, pattern, params.azimuths, placed.read)
         ranges, bodies = self._cast(placed, rays)
         lit, outcome = None, rays.outcome
         if isinstance(placed.sweep, Outcome) and outcome is FULL:
@@ -170,9 +175,11 @@ class PointCloud(Behaviour):
                 outcome = UNLEARNT
         elif params.noise:
             ranges[bodies >= 0] += self.rng.normal(0, params.noise, np.count_nonzero(bodies >= 0))
-        blocked = ~(ranges > device.range_min)
-        where = np.flatnonzero((bodies >= 0) & ~(blocked & np.isnan(rays.real)))
-        ranges[blocked], bodies[blocked] = np.nan, -1
+        where = np.flatnonzero(bodies >= 0)
+        blocked = ~(ranges[where] > device.range_min)
+        if blocked.any():
+            ranges[where[blocked]], bodies[where[blocked]] = np.nan, -1
+            where = where[~(blocked & np.isnan(rays.real[where]))]
         if placed.cloud is None:
             cloud, bodies = self._made(placed.header, rays, ranges, bodies, lit)
         else:
@@ -241,7 +248,11 @@ class PointCloud(Behaviour):
             looks = self._materials.reflectivity[hit] * (hit >= 0), self._colours[hit]
             slots = np.r_[where[where < count], count + np.arange(len(added))]
             returns = Returns(
-                slots, rays.directions[:, where], ranges[where], *looks, rays.rings[added - count]
+                slots,
+                rays.directions.take(where, 1),
+                ranges[where],
+                *looks,
+                rays.rings[added - count],
             )
             cloud = patched(cloud, ~np.isnan(rays.real[:count]), returns, self.params.intensity)
             if lit is not None:

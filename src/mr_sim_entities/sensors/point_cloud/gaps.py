@@ -4,16 +4,20 @@ The pattern is learnt from the points that did return. It is remembered from clo
 beam model fills in for rings that have never seen anything.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from mr_sim_core.api.kernels import FLOAT, kernel, reads, writes
 
 from .beams import BeamModel, directions, wrap
 
 MOST_RINGS, MOST_COLUMNS = 512, 16_384
 _FITS = np.radians(0.5)  # A pattern is believed if the typical point is within this of it.
 _FEW = 8
+_SAME, _FEW_ASTRAY = math.radians(0.02), 0.001
 
 Floats = NDArray[np.float64]
 
@@ -38,10 +42,20 @@ class Pattern:
         self._rings = len(model.elevations) if model else 0
         self._columns = columns or (model.columns if model else 0)
         self._last: Floats | None = None  # The rays of the last cloud that showed its pattern.
+        # They serve while no more than this share of returns is beyond this cosine from them.
+        self._held: tuple[float, float] | None = None
+        self.layout: Any = None  # of a bundle of those rays
+        _astray.load()
+        _complete.load()
 
     def fill(self, points: NDArray[np.void], rays: Floats) -> bool:
         """Gives a direction to each NaN column of ``rays``. Returns whether it could."""
-        missing = np.isnan(rays[0])
+        if self._held and self._last is not None and self._last.shape == rays.shape:
+            cosine, share = self._held
+            if _astray(rays, self._last, cosine) <= share:
+                _complete(rays, self._last)
+                return True
+        missing, self._held, self.layout = np.isnan(rays[0]), None, None
         returns, full = _returns(rays, ~missing), None
         if len(returns.where) >= _FEW:
             spun = (self._spinning(rings, returns) for rings in _ring_guesses(points, self._rings))
@@ -53,8 +67,12 @@ class Pattern:
             turn = -2 * np.pi * np.arange(points.shape[1]) / points.shape[1]
             full = directions(np.array(self._model.elevations)[:, None], turn).reshape(3, -1)
         if full is not None:
-            np.copyto(rays, full, where=missing)
-            self._last = full
+            self._last = full = np.ascontiguousarray(full, np.float64)
+            if len(some := returns.where[:: len(returns.where) // 2000 + 1]) >= _FEW:
+                usual = np.median(np.linalg.norm(rays[:, some] - full[:, some], axis=0))
+                cosine = math.cos(_SAME + 3 * usual)
+                self._held = cosine, _astray(rays, full, cosine) + _FEW_ASTRAY
+            _complete(rays, full)
         return full is not None
 
     def omitted(self, points: NDArray[np.void], rays: Floats) -> Omitted | None:
@@ -149,6 +167,24 @@ class Pattern:
         else:
             return learnt
         return guess + _held(learnt - guess)
+
+
+@kernel(reads(float, 2), reads(float, 2), FLOAT)
+def _astray(rays: Floats, known: Floats, cosine: float) -> float:
+    """The share of the returns that do not lie along the known rays."""
+    astray = returned = 0
+    for i in range(np.uint64(rays.shape[1])):
+        along = rays[0, i] * known[0, i] + rays[1, i] * known[1, i] + rays[2, i] * known[2, i]
+        returned += rays[0, i] == rays[0, i]
+        astray += (rays[0, i] == rays[0, i]) & (not along >= cosine)
+    return astray / max(returned, 1)
+
+
+@kernel(writes(float, 2), reads(float, 2))
+def _complete(rays: Floats, known: Floats) -> None:
+    for axis in range(3):
+        for i in range(np.uint64(rays.shape[1])):
+            rays[axis, i] = rays[axis, i] if rays[axis, i] == rays[axis, i] else known[axis, i]
 
 
 def _returns(rays: Floats, valid: NDArray[np.bool_]) -> _Returns:

@@ -30,7 +30,9 @@ def patched(
     cloud = extended(cloud, len(new_rings))
     points, names = points_of(cloud), before.dtype.names or ()
     for axis, values in zip("xyz", rays * ranges, strict=True):
-        put(points, axis, where, np.nan_to_num(values) if cloud.is_dense else values)
+        put(
+            points, axis, where, np.where(values == values, values, 0) if cloud.is_dense else values
+        )
     for name in {"range", "distance"}.intersection(names):
         put(points, name, where, ranges * (1 if points.dtype[name].kind == "f" else 1000))
     returned = np.flatnonzero(real)

@@ -1,7 +1,9 @@
 """The rays of a cloud: a real one's, with those that it lacks, or a virtual lidar's."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,16 +22,22 @@ _BLIND = Outcome.partial(
 )
 
 Sector = tuple[float, float] | None
+Read = tuple[NDArray[np.float64], NDArray[np.float64]]
 
 
-class Rays(NamedTuple):
+@dataclass
+class Rays:
     """One ray for each point of the cloud, and then one for each beam that the cloud leaves out."""
 
     directions: NDArray[np.float64]  # (3, R)
     real: NDArray[np.float64]  # (R,) ranges, NaN for no return
     rings: NDArray[np.intp]  # of the beams that are left out
-    bundle: Bundle
+    make_bundle: Callable[[], Bundle]
     outcome: Outcome = FULL
+
+    @cached_property
+    def bundle(self) -> Bundle:
+        return self.make_bundle()
 
 
 def sector(azimuths: Sector) -> tuple[float, float]:
@@ -44,14 +52,19 @@ def rays_of_model(model: BeamModel, azimuths: Sector) -> Rays:
     turn = first + math.tau / model.columns * np.arange(count)
     grid = directions(np.array(model.elevations)[:, None], turn)
     rings = np.repeat(np.arange(len(model.elevations)), count)
-    return Rays(grid.reshape(3, -1), np.full(len(rings), np.nan), rings, Bundle.grid(grid))
+    bundle = Bundle.grid(grid)
+    return Rays(grid.reshape(3, -1), np.full(len(rings), np.nan), rings, lambda: bundle)
 
 
-def rays_in(cloud: Message, pattern: Pattern | None, azimuths: Sector) -> Rays:
-    points = points_of(cloud)
-    (rays, real), rings, known = rays_of(points), np.empty(0, np.intp), True
+def rays_in(
+    cloud: Message, pattern: Pattern | None, azimuths: Sector, read: Read | None = None
+) -> Rays:
+    """``read`` is what ``rays_of`` gave for it, if that is at hand."""
+    points, rings, known, keeper = points_of(cloud), np.empty(0, np.intp), True, None
+    rays, real = read or rays_of(points)
     if pattern and np.isnan(real).any():
-        known = pattern.fill(points, rays)
+        if known := pattern.fill(points, rays):
+            keeper = pattern
     elif pattern and cloud.height <= 1:
         omitted = pattern.omitted(points, rays)
         if known := omitted is not None:
@@ -62,4 +75,10 @@ def rays_in(cloud: Message, pattern: Pattern | None, azimuths: Sector) -> Rays:
         rays[:, np.isnan(real) & ((np.arctan2(rays[1], rays[0]) - first) % math.tau > span)] = (
             np.nan
         )
-    return Rays(rays, real, rings, Bundle.loose(rays), FULL if known else _BLIND)
+
+    def bundle() -> Bundle:
+        if keeper and not keeper.layout:
+            keeper.layout = Bundle.layout(rays)
+        return Bundle.loose(rays, keeper.layout if keeper else None)
+
+    return Rays(rays, real, rings, bundle, FULL if known else _BLIND)

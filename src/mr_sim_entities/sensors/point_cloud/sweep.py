@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.api import Floats, Hits, Outcome, Pose, Sight
+from mr_sim_core.api.clouds import load_clouds
+from mr_sim_core.api.kernels import FLOAT, Array, kernel, reads, writes
 from mr_sim_core.api.messages import Message, nanoseconds, stamp_of
 
 from .rays import Rays
@@ -37,41 +39,105 @@ class Sweep(NamedTuple):
         )
 
     def cast(self, rays: Rays, limits: Floats, thin: Thin) -> Hits:
-        ranges, bodies = np.full(len(limits), np.inf), np.full(len(limits), -1, np.int32)
-        along = (self._times_of(rays) - self.knots[0]) / (self.knots[1] - self.knots[0])
-        legs = np.minimum(along.astype(np.uint8), len(self.sights) - 1)
-        aimed = np.flatnonzero(~np.isnan(rays.directions[0]))
-        aimed = aimed[np.argsort(legs[aimed], kind="stable")]
-        ends = np.cumsum(np.bincount(legs[aimed], minlength=len(self.sights)))
-        for leg, mine in enumerate(np.split(aimed, ends[:-1])):
-            start, end = self.poses[leg].matrix[:3], self.poses[leg + 1].matrix[:3]
-            share, local = (along[mine] - leg)[:, None], rays.directions[:, mine].T
-            origins = start[:, 3] + share * (end - start)[:, 3]
-            ways = local @ start[:, :3].T + share * (local @ (end - start)[:, :3].T)
-            ways /= np.sqrt(np.einsum("ij,ij->i", ways, ways))[:, None]
-            hits = self.sights[leg].cast(origins, ways, limits[mine])
-            thin(self.sights[leg], hits, lambda k, o=origins, w=ways: (o[k], w[k]), limits[mine])
-            ranges[mine], bodies[mine] = hits
+        count, times = len(limits), self._times_of(rays)
+        order, ends = np.empty(count, np.int64), np.zeros(len(self.poses), np.int64)
+        origins, ways, reach = np.empty((count, 3)), np.empty((count, 3)), np.empty(count)
+        frames, start = np.array([pose.matrix for pose in self.poses]), self.knots[0]
+        given = rays.directions, times, limits, start, 1 / (self.knots[1] - start), frames
+        _aim(*given, ends, order, origins, ways, reach)
+        ranges, bodies = np.full(count, np.inf), np.full(count, -1, np.int32)
+        for sight, mine in zip(self.sights, map(slice, [0, *ends], ends), strict=False):
+            hits = sight.cast(origins[mine], ways[mine], reach[mine])
+            thin(sight, hits, lambda k, o=origins[mine], w=ways[mine]: (o[k], w[k]), reach[mine])
+            ranges[order[mine]], bodies[order[mine]] = hits
         return ranges, bodies
 
     def _times_of(self, rays: Rays) -> Floats:
         """A beam that the cloud leaves out, or gives no time, has that of a point beside it."""
         times = np.r_[self.times, np.full(len(rays.real) - len(self.times), np.nan)]
-        if (unknown := np.isnan(times)).any():
-            cells = np.nan_to_num(np.arctan2(*rays.directions[1::-1]) * (512 / np.pi) + 512).astype(
-                int
-            )
-            table, timed = np.full(1025, np.nan), ~unknown & ~np.isnan(rays.real)
-            table[cells[timed]] = times[timed]
+        if len(unknown := np.flatnonzero(np.isnan(times))):
+            timed = np.flatnonzero(~np.isnan(times + rays.real))
+            timed, table = timed[:: len(timed) // 4096 | 1], np.full(1025, np.nan)
+            table[_cells(rays.directions, timed)] = times[timed]
             known = np.flatnonzero(~np.isnan(table))
-            nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, cells[unknown])]
-            times[unknown] = table[nearest]
+            between, cells = (known[1:] + known[:-1]) / 2, _cells(rays.directions, unknown)
+            times[unknown] = table[known[np.searchsorted(between, np.arange(1025))]][cells]
         return times
+
+
+def _cells(directions: Floats, which: NDArray[np.intp]) -> NDArray[np.intp]:
+    x, y = directions[:2].take(which, 1).astype(np.float32)
+    return np.nan_to_num(np.arctan2(y, x) * (512 / np.pi) + 512).astype(np.intp)
+
+
+@kernel(
+    *(reads(float, 2), reads(float), reads(float), FLOAT, FLOAT, reads(float, 3)),
+    *(writes("i8"), writes("i8"), writes(float, 2), writes(float, 2), writes(float)),
+)
+def _aim(
+    directions: Array,
+    times: Array,
+    limits: Array,
+    start: float,
+    rate: float,
+    frames: Array,
+    ends: Array,
+    order: Array,
+    origins: Array,
+    ways: Array,
+    reach: Array,
+) -> None:
+    """Puts the rays in the world, leg by leg. ``frames`` are the knots' poses, as matrices."""
+    last = len(frames) - 2
+    for i in range(np.uint64(len(times))):
+        leg = max(min(int((times[i] - start) * rate), last), 0)
+        ends[np.uint64(leg + 1)] += directions[0, i] == directions[0, i]
+    for leg in range(last):
+        ends[leg + 1] += ends[leg]
+    for i in range(np.uint64(len(times))):
+        x, y, z = directions[0, i], directions[1, i], directions[2, i]
+        if x == x:
+            along = (times[i] - start) * rate
+            leg = np.uint64(max(min(int(along), last), 0))
+            k, share = np.uint64(ends[leg]), along - leg
+            ends[leg] += 1
+            order[k], reach[k], size = i, limits[i], 0.0
+            for axis in (0, 1, 2):
+                a, b = frames[leg, axis], frames[leg + np.uint64(1), axis]
+                before, after = a[0] * x + a[1] * y + a[2] * z, b[0] * x + b[1] * y + b[2] * z
+                origins[k, axis] = a[3] + share * (b[3] - a[3])
+                ways[k, axis] = way = before + share * (after - before)
+                size += way * way
+            scale = 1 / math.sqrt(size)
+            for axis in (0, 1, 2):
+                ways[k, axis] *= scale
+
+
+@kernel(writes(float), reads(float), writes(float))
+def _span(times: Array, real: Array, span: Array) -> bool:
+    """Finds the first and last time. A point without a return has none if it says 0."""
+    low, high, returned = math.inf, -math.inf, False
+    for i in range(np.uint64(len(times))):
+        time, back = times[i], real[i] == real[i]
+        timed = (abs(time) < math.inf) & (back | (time != 0))
+        times[i] = time = time if timed else math.nan
+        low, high = time if time < low else low, time if time > high else high
+        returned |= timed & back
+    span[0], span[1] = low, high
+    return returned
+
+
+def load_sweeps() -> None:
+    """Loads the kernels that read a cloud and aim its rays."""
+    load_clouds()
+    _aim.load()
+    _span.load()
 
 
 def sweep_of(
     cloud: Message,
     points: NDArray[np.void],
+    real: Floats,
     stamp: int,
     pose_at: Callable[[int], Pose],
     sight_at: Callable[[int], Sight],
@@ -80,18 +146,17 @@ def sweep_of(
     name = next((name for name in _FIELDS if name in (points.dtype.names or ())), None)
     if name is None:
         return None
-    given = points[name].ravel()
-    returned = np.isfinite(points["x"]).ravel() & ((points["x"] != 0) | (points["y"] != 0)).ravel()
-    timed = np.isfinite(given) & (returned | (given != 0))
-    if not (timed & returned).any():
+    times, span = points[name].astype(float).ravel(), np.empty(2)
+    if not _span(times, real, span):
         return None
-    if (seconds := _seconds(given, given[timed], stamp_of(cloud))) is None:
+    if (scale := _scale(points.dtype[name].kind == "f", span, stamp_of(cloud))) is None:
         return Outcome.partial(
             f"the points' '{name}' is not within a second of the cloud's stamp, so all are cast "
             "from one pose; 'rolling: false' accepts that"
         )
-    times = np.where(timed, seconds, np.nan)
-    first, last = float(np.nanmin(times)), float(np.nanmax(times))
+    times *= scale[0]
+    times -= scale[1]
+    first, last = (span * scale[0] - scale[1]).tolist()
     if last - first < 1e-6:
         return None
     knots = np.linspace(first, last, math.ceil((last - first) / _LEG) + 1)
@@ -100,15 +165,9 @@ def sweep_of(
     return Sweep(times, knots, poses, [sight_at(stamp + nanoseconds(time)) for time in middles])
 
 
-def _seconds(given: NDArray[np.number], timed: NDArray[np.number], stamp: int) -> Floats | None:
-    """Whole numbers are nanoseconds, and floats seconds or, since 1970, either."""
-    low, high = float(timed.min()), float(timed.max())
-    readings = (
-        [(1e-9, 0.0), (1e-9, stamp / 1e9)]
-        if given.dtype.kind != "f"
-        else [(1, 0.0), (1, stamp / 1e9), (1e-9, stamp / 1e9)]
-    )
-    for unit, zero in readings:
-        if max(abs(low * unit - zero), abs(high * unit - zero)) <= _LONGEST:
-            return given.astype(float) * unit - zero
-    return None
+def _scale(floats: bool, span: Floats, stamp: int) -> tuple[float, float] | None:
+    """The times' unit and zero. Whole numbers are nanoseconds, and floats may be, since 1970."""
+    absolute = 1e-9, stamp / 1e9
+    readings = [(1.0, 0.0), (1.0, stamp / 1e9), absolute] if floats else [(1e-9, 0.0), absolute]
+    fitting = (each for each in readings if np.abs(span * each[0] - each[1]).max() <= _LONGEST)
+    return next(fitting, None)

@@ -26,6 +26,7 @@ async def test_a_head_and_hands_reach_the_world_and_the_others(serve):
         Pose.from_rpy((1, -1, 1.4), (0, 0.5, 2)),
         Pose.from_rpy((0.7, -0.5, 1.2), (1, 0, 0)),
     )
+    await until(lambda: "person_1" in hall.world.call("get", "room_visitors.children"))
     await person.send(type="move", head=head, left=hand)
     await until(lambda: near(hall.world.call("poses").get(f"{ME}.left_hand"), hand))
     assert near(hall.world.call("poses")[f"{ME}.head"], head)
