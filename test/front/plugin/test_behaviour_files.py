@@ -158,7 +158,8 @@ def test_a_mistake_is_named(folder, kind, message):
         load_scene(save(folder, {"entities": {"box": {"behaviours": [{"type": kind}]}}}))
 
 
-def test_a_packages_kernels_are_cached_and_survive_a_move(tmp_path):
+def test_a_packages_kernels_are_cached_and_survive_a_move(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     (package := tmp_path / "first" / "fast").mkdir(parents=True)
     (package / "maths.py").write_text(
         "from mr_sim.plugin.kernels import FLOAT, kernel\n"
@@ -166,18 +167,18 @@ def test_a_packages_kernels_are_cached_and_survive_a_move(tmp_path):
     )
     (package / "__init__.py").write_text(
         "from mr_sim.plugin import Behaviour\nfrom .maths import twice\n"
-        "print(twice(2.0), len(twice.load().stats.cache_hits))\nclass Fast(Behaviour): ...\n"
+        "import sys\nprint(twice(2.0), 'numba' in sys.modules)\nclass Fast(Behaviour): ...\n"
     )
     save(package.parent, {"entities": {"a": {"behaviours": [{"type": "fast/__init__.py:Fast"}]}}})
 
-    def answer_and_cache_hits(name):
+    def answer_and_compiling(name):
         code = "from mr_sim_core.scene.tree import load_scene; load_scene('scene.yaml')"
         command = [sys.executable, "-c", code]
         return subprocess.check_output(command, cwd=tmp_path / name, text=True).strip()
 
-    assert [answer_and_cache_hits("first") for _ in range(2)] == ["4.0 0", "4.0 1"]
+    assert answer_and_compiling("first") == "4.0 True"
     shutil.move(package.parent, tmp_path / "moved")
-    assert answer_and_cache_hits("moved") == "4.0 0"
+    assert answer_and_compiling("moved") == "4.0 False"
 
 
 def test_it_runs_live_in_a_process_that_an_edit_starts(ros):
