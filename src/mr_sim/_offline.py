@@ -1,6 +1,5 @@
 """Replay and simulation, from Python. Only a client with a command needs ROS."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
@@ -26,11 +25,10 @@ from mr_sim_core.errors import InputError, choices
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.messages import SECOND
 from mr_sim_core.names import Names
-from mr_sim_core.outputs import check_outputs
+from mr_sim_core.outputs import PathLike, check_outputs
 from mr_sim_core.scene import yaml_text
 from mr_sim_core.scene.tree import Scene, load_scene
 
-PathLike = str | os.PathLike[str]
 SceneLike = PathLike | Mapping[str, Any] | Scene
 
 
@@ -79,7 +77,9 @@ def replay(
             recorder = Recorder(writer, wiring, copied, replace=replace, superseded=superseded)
             run.on_output = recorder.output
             run_through(run.run(copied, recorder.original), run.first, run.last, progress)
-            return _keeping_output(run.summary(), writer)
+            summary = run.summary()
+            _attach_results(summary, writer)
+            return summary
 
 
 def augment(
@@ -158,10 +158,8 @@ def simulate(
         summary = run.finish()
         if world_recorder:
             world_recorder.write(run.now)
-        for name, text in verdict_files(summary.expectations).items():
-            if writer:
-                writer.attach(name, text)
-        _keeping_output(summary, writer)
+        if writer:
+            _attach_results(summary, writer)
     if snapshot is not None and saved:
         yaml_text.save(Path(snapshot), saved, force=force)
     return summary
@@ -243,7 +241,7 @@ def _replay(
     duration: float | None,
     judge: Judge | None,
     started: Client | None,
-    take_over: float | None = None,
+    take_over: float | None,
 ) -> Replay:
     made = controllers(scene)
     if take_over is not None:
@@ -254,10 +252,11 @@ def _replay(
     return Replay(scene, reader, names, start, duration, judge, controllers=made, programs=started)
 
 
-def _keeping_output(summary: Summary, writer: BagWriter | None) -> Summary:
-    if writer and summary.clients:
+def _attach_results(summary: Summary, writer: BagWriter) -> None:
+    for name, text in verdict_files(summary.expectations).items():
+        writer.attach(name, text)
+    if summary.clients:
         writer.attach(CLIENT_LOG, summary.clients.output)
-    return summary
 
 
 def _names(namespace: str, remap: Mapping[str, str] | None) -> Names:

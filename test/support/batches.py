@@ -1,8 +1,12 @@
 """A small experiment whose controller can misbehave, or wait to be let through."""
 
 import json
+import re
+import shlex
 import time
+from html.parser import HTMLParser
 
+from mr_sim.cli import main
 from support.build import save
 
 CONTROLLER = """
@@ -59,6 +63,38 @@ def starts(folder):
     file = folder / "starts"
     rows = map(str.split, file.read_text().splitlines() if file.exists() else [])
     return [(int(process), int(parent), does) for process, parent, does in rows]
+
+
+class Page(HTMLParser):
+    def __init__(self, file):
+        super().__init__()
+        self.tags, self.texts = [], []
+        self.feed(file.read_text())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+
+    def handle_data(self, text):
+        self.texts.append((self.tags[-1] if self.tags else "", text.strip()))
+
+    def commands(self, name):
+        """By run, the arguments of the report's `mr-sim NAME`."""
+        lines = [t for tag, t in self.texts if tag == "code" and t.startswith(f"mr-sim {name} ")]
+        return {re.search(r"runs/(\d+)/", line)[1]: shlex.split(line)[1:] for line in lines}
+
+
+def marks_shown(arguments, monkeypatch):
+    """Runs `mr-sim console` up to where it would serve, and gives its timeline's marks."""
+    marks = []
+
+    def serve(source, access):
+        assert source.subjects()
+        marks.extend(source.marks)
+        source.close()
+
+    monkeypatch.setattr("mr_sim.console.opening._serve", serve)
+    assert main([arguments[0], "--address", "127.0.0.1:0", *arguments[1:]]) == 0
+    return marks
 
 
 def until(condition, patience=120):

@@ -80,10 +80,18 @@ class Plan:
         times = {"--start": spec.start, "--duration": spec.duration, "--take-over": spec.take_over}
         for flag, seconds in times.items():
             words += [flag, f"{seconds:.15g}"] if seconds else []
-        rules = [word for rule in spec.remap.items() for word in ("-r", ":=".join(rule))]
-        return shlex.join(
-            [*words, "-o", str(place / "again"), *["--ros-args"] * bool(rules), *rules]
-        )
+        return shlex.join([*words, "-o", str(place / "again"), *self._ros_arguments()])
+
+    def console_command(self, result: Result) -> str:
+        """The command that shows what ``command`` wrote. A replay's bag holds no scene."""
+        place = Path("runs", result.run)
+        scene = ["--scene", str(place / "scene.yaml")] if result.bag else []
+        words = ["mr-sim", "console", str(place / "again"), *scene]
+        return shlex.join([*words, *self._ros_arguments()])
+
+    def _ros_arguments(self) -> list[str]:
+        rules = [word for rule in self.spec.remap.items() for word in ("-r", ":=".join(rule))]
+        return ["--ros-args", *rules] if rules else []
 
     def _variants(self, scene: Document) -> Iterator[tuple[Any, ...]]:
         spec, seeds = self.spec, self.spec.seeds or [_own_seed(scene)]

@@ -112,7 +112,7 @@ def _why_not_a_bag(path: Path) -> str | None:
     entries = sorted(path.iterdir())
     # A scene in any other folder is the user's own work. A run that crashed has no metadata.
     recorded = (path / RUN).is_file() and f'"{RUN_FORMAT}"'.encode() in (path / RUN).read_bytes()
-    known = (metadata.NAME, CLIENT_LOG, *((RUN, SCENE, VERDICTS) if recorded else ()))
+    known = (metadata.NAME, CLIENT_LOG, VERDICTS, *((RUN, SCENE) if recorded else ()))
     for entry in entries:
         if entry.is_dir() or not (entry.name in known or entry.name.endswith(_BAG_FILES)):
             return f"holds {entry.name}, which is no part of a bag"

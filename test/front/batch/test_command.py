@@ -11,7 +11,7 @@ import mr_sim
 from mr_sim.batch import table
 from mr_sim.batch.job import Result
 from mr_sim.cli import main
-from support.batches import DOES, SPEED, experiment, runs_in, starts, until
+from support.batches import DOES, SPEED, Page, experiment, marks_shown, runs_in, starts, until
 from support.build import T0, laser_scene, odom, read_bag, save, scan, write_bag
 
 
@@ -44,6 +44,23 @@ def test_a_replay_sees_what_stands_on_its_path_and_a_bad_bag_costs_only_its_run(
     assert main(["batch", str(save(tmp_path, spec, "trial.yaml")), "-o", str(out), "-j", "1"]) == 1
     assert [run["status"] for run in runs_in(out)] == ["passed", "error"]
     assert read_bag(out / "runs/0001/bag")["/mr/scan"][0].ranges[0] == pytest.approx(1.75)
+
+
+def test_the_reports_commands_repeat_a_replay_and_show_its_failure(tmp_path, monkeypatch):
+    poses = [("/wheels", T0 + t / 10, odom(T0 + t / 10, t / 10)) for t in range(31)]
+    write_bag(tmp_path / "in", [poses[0], ("/scan", T0, scan(T0)), *poses[1:]])
+    anna = {"class": "person", "pose": {"xyz": [2, 0.5, 0]}}
+    save(tmp_path, laser_scene(anna=anna) | {"expect": [{"keep_distance": 1, "entity": "robot"}]})
+    spec = {"scenes": "scene.yaml", "bags": "in", "remap": {"odom": "wheels"}}
+    out = tmp_path / "out"
+    assert main(["batch", str(save(tmp_path, spec, "trial.yaml")), "-o", str(out), "-j", "1"]) == 1
+    monkeypatch.chdir(out)
+    page = Page(out / "report.html")
+    command, *arguments = page.commands("replay")["0001"]
+    assert main([command, *arguments]) == 1
+    assert main([command, "--force", *arguments]) == 1  # Its verdicts are a part of the bag.
+    (mark,) = marks_shown(page.commands("console")["0001"], monkeypatch)
+    assert (mark.kind, mark.time) == ("Failure", pytest.approx(2.0, abs=0.05))
 
 
 @pytest.mark.slow

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
@@ -11,7 +10,7 @@ from mr_sim.batch.plan import Plan
 from mr_sim.batch.proposals import Probe, boundary, propose
 from mr_sim.cli import main
 from mr_sim_core.errors import InputError
-from support.batches import DOES, SPEED, experiment, runs_in, starts
+from support.batches import DOES, SPEED, Page, experiment, marks_shown, runs_in, starts
 
 
 def searched(margin, size, budget, seed=0, guided=True):
@@ -46,19 +45,6 @@ def test_margins_lead_to_a_hundredth_of_a_cube_in_half_the_runs_of_chance():
         assert not all(probe.passed for probe in probes)  # By chance, half would take over 69.
 
 
-class Page(HTMLParser):
-    def __init__(self, file):
-        super().__init__()
-        self.tags, self.texts = [], []
-        self.feed(file.read_text())
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-
-    def handle_data(self, text):
-        self.texts.append((self.tags[-1] if self.tags else "", text.strip()))
-
-
 def test_a_search_reports_the_boundary_resumes_and_is_repeated_by_sim(
     tmp_path, capsys, monkeypatch
 ):
@@ -80,10 +66,10 @@ def test_a_search_reports_the_boundary_resumes_and_is_repeated_by_sim(
     assert "script" not in page.tags
     assert ("h3", f"<script>slow</script>, against {SPEED}") in page.texts
     assert page.tags.count("svg") == 1 + 3
-    commands = {text for tag, text in page.texts if tag == "code" and text}
-    assert len(commands) == len(runs) <= 16
+    assert len(page.commands("sim")) == len(page.commands("console")) == len(runs) <= 16
     monkeypatch.chdir(output)
-    assert main(shlex.split(next(c for c in commands if f"/{gap['passed']}/" in c))[1:]) == 0
+    assert main(page.commands("sim")[gap["passed"]]) == 0
+    assert marks_shown(page.commands("console")[gap["passed"]], monkeypatch) == []
 
     before, begun = (output / "results.json").read_text(), len(starts(tmp_path))
     (output / "runs" / "0005" / "result.json").unlink()
