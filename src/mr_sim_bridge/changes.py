@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from mr_sim_core.commands.events import EDITS
 from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.messages import Message, ros
 from mr_sim_core.plain_data import plain
@@ -12,7 +13,7 @@ from mr_sim_core.scene.difference import Difference, difference
 from mr_sim_core.scene.tree import Scene
 
 TOPIC, TYPE = "changes", "std_msgs/msg/String"
-_LABELS = ("triggered/", "changed/", "added/", "removed/", "restored", "reset", "undone", "redone")
+_LABELS = ("triggered/", *EDITS)
 _VALUES = ("changed/values", "removed/values")
 
 

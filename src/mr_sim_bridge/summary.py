@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from mr_sim_core.errors import some_of
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.expect.verdict import Verdict
 from mr_sim_core.interaction import Interaction
@@ -82,8 +83,7 @@ class Summary:
             if item.behaviour == "contact" and item.outcome.reason != ENDED
         }
         if touched:
-            more = f" and {len(touched) - 10} more" if len(touched) > 10 else ""
-            lines.append(f"contacts: {', '.join(list(touched)[:10])}{more}")
+            lines.append(f"contacts: {some_of(touched, 10)}")
         if self.clients and not self.clients.failure:
             doubt = self.clients.doubt
             lines.append(
@@ -121,8 +121,8 @@ class Tally:
 def tallies(runtime: Runtime, commanded: Collection[str]) -> list[Tally]:
     """``commanded`` holds every topic that anything could have published in the run."""
     found = []
-    for stages in runtime.message_parts.values():
-        attached, counts = stages.attached, stages.reporter.counts
+    for part in runtime.message_parts.values():
+        attached, counts = part.attached, part.reporter.counts
         wires = runtime.wiring.by_owner[attached.key]
         guarded = [wire.guards.topic for wire in wires if wire.guards]
         if guarded and not any(topic in commanded for topic in guarded):

@@ -6,8 +6,10 @@ successor learns from it that it is one, and which edits were never saved.
 
 import mmap
 import os
+import signal
 import struct
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +17,14 @@ from functools import cache
 VARIABLE = "MR_SIM_SUPERVISED"  # the page's file descriptor
 _COUNT = struct.Struct("<Q")
 _BEATS, _BUSY, _RESTARTS, _TEXT = 0, 8, 16, 24  # offsets
+
+
+def stop_on_signals() -> threading.Event:
+    """An event that SIGINT, SIGTERM and SIGHUP set from now on."""
+    stop = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stop.set())
+    return stop
 
 
 class Supervised:

@@ -17,5 +17,11 @@ def choices(wrong: str, valid: Iterable[str]) -> str:
         return f"Did you mean '{near[0]}'?"
     if not names:
         return "There are none to choose from."
-    more = f" and {len(names) - _MOST_CHOICES} more" if len(names) > _MOST_CHOICES else ""
-    return f"Choose from: {', '.join(names[:_MOST_CHOICES])}{more}."
+    return f"Choose from: {some_of(names, _MOST_CHOICES)}."
+
+
+def some_of(names: Iterable[str], most: int) -> str:
+    """The first few names, and how many more there are."""
+    every = list(names)
+    more = f" and {len(every) - most} more" if len(every) > most else ""
+    return ", ".join(every[:most]) + more

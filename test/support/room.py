@@ -73,7 +73,9 @@ class World(LocalWorld):
     def __init__(self, scene, topics=()):
         self.heard, self.sent = {topic: [] for topic in topics}, []
         self._errands = queue.SimpleQueue()
-        super().__init__(scene, dict.fromkeys(topics, self._hear))
+        super().__init__(scene)
+        for topic in topics:
+            self.run.bus.listeners.setdefault(topic, []).append(self._hear)
 
     def call(self, command, argument=None):
         """Runs one of the world's commands on its own thread."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mr_sim.analysis.runs import Run, RunSet
+from mr_sim_core.errors import some_of
 from mr_sim_core.scene import yaml_text
 
 _MOST, _LONGEST = 40, 80  # differences, and characters of a value
@@ -18,10 +19,7 @@ def differences(sets: Sequence[RunSet]) -> list[str]:
             if not (path == "seed" and len(runs) > len(sets)):
                 line = f"{path} is {_brief(ours)} in {runs[0][1].name}, and {_brief(theirs)} in"
                 found.setdefault(line, []).append(run.name)
-    lines = [
-        f"{line} {', '.join(names[:5])}{' and more' * (len(names) > 5)}."
-        for line, names in found.items()
-    ]
+    lines = [f"{line} {some_of(names, 5)}." for line, names in found.items()]
     return lines[:_MOST] + [f"There are {len(lines) - _MOST:,} more."] * (len(lines) > _MOST)
 
 

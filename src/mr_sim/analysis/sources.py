@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from mr_sim.analysis.readers import read_run
 from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
+from mr_sim_core.outputs import PathLike
 from mr_sim_core.tables.trajectory import label
 
 if TYPE_CHECKING:
     from mr_sim_core.scene.tree import Scene
 
-PathLike = str | os.PathLike[str]
 Runs = PathLike | Mapping[str, PathLike | Sequence[PathLike]]
 
 MOST_RUNS = 1000

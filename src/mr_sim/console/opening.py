@@ -1,9 +1,7 @@
 """Serves the console until it is interrupted."""
 
 import os
-import signal
 import sys
-import threading
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
@@ -12,7 +10,9 @@ from typing import Any
 from mr_sim import _descriptions
 from mr_sim.processes.environment import dds_profile, require_ros
 from mr_sim.processes.layout import stand_in_namespace
+from mr_sim_bridge.bags.staging import SCENE
 from mr_sim_bridge.ros.arguments import RosArguments
+from mr_sim_bridge.supervision import stop_on_signals
 from mr_sim_bridge.web.access import TOKEN_VARIABLE, Access
 from mr_sim_bridge.web.console.moment import WorldSource
 from mr_sim_core.errors import InputError
@@ -20,7 +20,6 @@ from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import Scene, load_scene
 
 PORT = 8080
-_SCENE = "scene.yaml"
 
 
 def preflight(address: str | None) -> Access:
@@ -61,9 +60,9 @@ def show_live(names: Names, address: str | None, save_in: Path | None) -> None:
 def show_recorded(bag: Path, scene: Path | None, names: Names, address: str | None) -> None:
     if not bag.exists():
         raise InputError(f"{bag} does not exist.")
-    own = (bag if bag.is_dir() else bag.parent) / _SCENE
+    own = (bag if bag.is_dir() else bag.parent) / SCENE
     if scene is None and not own.is_file():
-        raise InputError(f"{bag} has no {_SCENE}. Give its scene with --scene FILE.")
+        raise InputError(f"{bag} has no {SCENE}. Give its scene with --scene FILE.")
     access = preflight(address)
     from mr_sim._offline import run_through
     from mr_sim_bridge.web.console.sources.recorded import RecordedSource
@@ -83,9 +82,7 @@ def announce(link: str) -> None:
 def _serve(source: WorldSource, access: Access, save_in: Path | None = None) -> None:
     from mr_sim_bridge.web.console.app import Console
 
-    stop = threading.Event()
     with closing(source), Console(source, access, save_in) as console:
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            signal.signal(number, lambda *_: stop.set())
+        stop = stop_on_signals()
         announce(console.server.link)
         console.serve(stop)

@@ -74,8 +74,8 @@ def _trial(scene: Scene, wiring: Wiring, sample: BagSample) -> Iterator[Finding]
     run = Replay(scene, sample.reader, wiring.names, duration=sample.seconds, strict=False)
     for _ in run.run([], lambda *original: None):
         pass
-    for stages in run.host.runtime.message_parts.values():
-        reporter, wires = stages.reporter, wiring.by_owner[stages.attached.key]
+    for part in run.host.runtime.message_parts.values():
+        reporter, wires = part.reporter, wiring.by_owner[part.attached.key]
         counts, total = reporter.counts, reporter.counts.placed + reporter.counts.failures.total()
         if not total or any(wire.guards for wire in wires):
             continue

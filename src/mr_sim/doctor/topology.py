@@ -24,7 +24,7 @@ def check_graph(wiring: Wiring, graph: dict[str, TopicStatistics]) -> Iterator[F
         return [endpoint for endpoint in found if not endpoint.node.startswith(ours)]
 
     for wire in wiring.external:
-        if wire.required and wire.topic in graph and graph[wire.topic].feed:
+        if wire.required and wire.topic in graph and graph[wire.topic].input:
             yield from _delivery(wire.topic, graph[wire.topic])
     for wire in (
         wire for wire in wiring.outputs if wire.topic not in (wiring.tf, wiring.tf_static)
@@ -70,9 +70,9 @@ def _delivery(topic: str, traffic: TopicStatistics) -> Iterator[Finding]:
     elif traffic.lost > 0.05 * traffic.received + 1:
         sent = traffic.lost + traffic.received
         yield problem(f"{traffic.lost} of {sent} messages on {topic} were lost.", mend)
-    elif traffic.feed and traffic.feed.uncounted:
+    elif traffic.input and traffic.input.uncounted:
         cause = "its messages are not numbered, as on Humble and with Cyclone DDS"
-        cause = cause if traffic.feed.unnumbered else "it has had several publishers"
+        cause = cause if traffic.input.unnumbered else "it has had several publishers"
         yield note(f"Losses on {topic} are unknown: {cause}.")
     if len(traffic.publishers) > 1:
         nodes = " and ".join(sorted(each.node for each in traffic.publishers))

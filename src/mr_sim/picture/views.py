@@ -1,12 +1,12 @@
 """Looks at a scene along parallel rays, so that a metre is as long everywhere in the picture."""
 
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.solids import CORNERS
 from mr_sim_core.rays import Geometry
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
@@ -15,7 +15,6 @@ from mr_sim_core.world.kinematics import Kinematics
 CEILING = 2.0  # metres above which a roof is taken off
 _PIXELS = 640
 _TALLEST_BUILDING = 20.0
-_CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 
 class View(NamedTuple):
@@ -67,9 +66,8 @@ class StandingScene:
         """Points in the world that enclose its own solids."""
         found = [np.zeros((0, 3))]
         for solid in entity.solids + entity.region:
-            (centre, half), matrix = solid.bounds(), (self.pose(entity) @ solid.pose).matrix
-            points = solid.mesh.vertices if solid.mesh else centre + half * _CORNERS
-            points = points @ matrix[:3, :3].T + matrix[:3, 3]
+            points = solid.mesh.vertices if solid.mesh else solid.corners()
+            points = (self.pose(entity) @ solid.pose).apply_rows(points)
             found += [points.min(axis=0, keepdims=True), points.max(axis=0, keepdims=True)]
         return np.vstack(found)
 
@@ -79,7 +77,7 @@ class StandingScene:
         eye = np.array([np.cos(a) * np.cos(e), np.sin(a) * np.cos(e), np.sin(e)])
         right = np.array([-np.sin(a), np.cos(a), 0])
         axes = np.array([right, np.cross(eye, right), eye])
-        box = np.where(_CORNERS > 0, (*self.high[:2], self.top), self.low) @ axes[:2].T
+        box = np.where(CORNERS > 0, (*self.high[:2], self.top), self.low) @ axes[:2].T
         middle, half = (box.min(0) + box.max(0)) / 2, 0.56 * (np.ptp(box, axis=0).max() or 1.0)
         steps = (np.arange(_PIXELS) + 0.5) / _PIXELS * 2 * half - half
         starts = (np.dstack(np.meshgrid(steps, steps)) + middle).reshape(-1, 2) @ axes[:2]

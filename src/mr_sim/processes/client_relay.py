@@ -7,7 +7,6 @@ Usage: python -m mr_sim.processes.client_relay CLIENTS_JSON [--ros-args ...]
 
 import json
 import os
-import signal
 import sys
 import threading
 import time
@@ -23,6 +22,7 @@ from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.clients.group import ProgramGroup, labelled
 from mr_sim_bridge.ros.clients.topics_node import TopicsNode
 from mr_sim_bridge.ros.endpoints import is_installed
+from mr_sim_bridge.supervision import stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.outputs import write_atomically
@@ -93,9 +93,7 @@ def _say(text: str) -> None:
 
 def main() -> int:
     specs = {name: ClientSpec(**given) for name, given in json.loads(sys.argv[1]).items()}
-    ros, stop = RosArguments.parse(sys.argv[2:]), threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+    ros, stop = RosArguments.parse(sys.argv[2:]), stop_on_signals()
     sim_time = "use_sim_time:=true" in map(str.lower, ros.rest)
     try:
         with closing(start_programs(specs, Names(), sim_time=sim_time)) as group:

@@ -9,13 +9,13 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
+from mr_sim_bridge.ros.dds_profiles import PROFILE_VARIABLES
 from mr_sim_core.errors import InputError
 from mr_sim_core.scene.files import shipped
 
-_PROFILES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
 _RCLPY = ((8, "kilted"), (5, "jazzy"), (4, "iron"))  # by the major version of their rclpy
 _WAYS_OUT = (
-    *_PROFILES,
+    *PROFILE_VARIABLES,
     "CYCLONEDDS_URI",
     "FASTDDS_BUILTIN_TRANSPORTS",
     "FASTDDS_ENVIRONMENT_FILE",
@@ -43,11 +43,11 @@ def require_ros() -> None:
 
 def dds_profile(environment: Mapping[str, str]) -> dict[str, str]:
     """The variables that select our Fast DDS profile, unless the user has configured their own."""
-    own = any(environment.get(name) for name in (*_PROFILES, "FASTDDS_BUILTIN_TRANSPORTS"))
+    own = any(environment.get(name) for name in (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"))
     if own or any(Path().glob("DEFAULT_FAST*_PROFILES.xml")):
         return {}
     distribution = _distribution(environment)
-    variable = _PROFILES[0] if distribution >= "k" else _PROFILES[1]  # Fast DDS 3 renamed it.
+    variable = PROFILE_VARIABLES[0 if distribution >= "k" else 1]  # Fast DDS 3 renamed it.
     local = distribution < "i" and environment.get("ROS_LOCALHOST_ONLY") == "1"
     return {variable: str(shipped("config", "fastdds_localhost.xml" if local else "fastdds.xml"))}
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Any
 
@@ -42,14 +42,9 @@ def edited(scene: Scene, snapshot: dict[str, Any]) -> Scene:
 
 
 class LocalWorld:
-    """A scene with its stand-in and clients, in lockstep at the pace of the clock.
+    """A scene with its stand-in and clients, in lockstep at the pace of the clock."""
 
-    ``listeners`` are called, on the room's thread, with each message on their absolute topics.
-    """
-
-    def __init__(
-        self, scene: Scene, listeners: Mapping[str, Callable[[Sent], None]] | None = None
-    ) -> None:
+    def __init__(self, scene: Scene) -> None:
         clients = controllers(scene)
         self._scene, self._commanded = scene, commanded_by(scene, clients)
         with ExitStack() as stack:
@@ -58,8 +53,6 @@ class LocalWorld:
                 scene, clients, lambda sent: None, lambda topic: False, None, started
             )
             self.client = WorldClient(self._execute, stack.pop_all().close)
-        for topic, listener in (listeners or {}).items():
-            self.run.bus.listeners.setdefault(topic, []).append(listener)
         self.lock = threading.Lock()  # for a console that watches the run
         self._commands: dict[str, Message] = {}
         self._time = time.monotonic()

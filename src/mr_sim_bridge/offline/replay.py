@@ -258,8 +258,8 @@ class Replay:
     def _catch_up(self, topic: str, stamp: int, time: int) -> None:
         """A message may be stamped a little after its arrival. The world need not be guessed."""
         runtime = self._runtime
-        for stages, _ in runtime.roster.readers.get(topic, ())[:1]:
-            when = stamp + runtime.mirror.offset(stages.attached.entity.clock)
+        for part, _ in runtime.roster.readers.get(topic, ())[:1]:
+            when = stamp + runtime.mirror.offset(part.attached.entity.clock)
             if when <= time + SAME_CLOCK:
                 runtime.run_world_to(when)
 

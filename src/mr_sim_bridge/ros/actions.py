@@ -10,13 +10,13 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-import rclpy
 from action_msgs.msg import GoalStatus
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.task import Future
 
+from mr_sim_bridge.ros.contexts import hidden_node
 from mr_sim_bridge.ros.endpoints import is_installed, ros_class
 from mr_sim_core.api.actions import ENDINGS, REPLIES, REQUESTS, ActionEvent
 from mr_sim_core.messages import Message
@@ -35,14 +35,7 @@ class Actions:
 
     def __init__(self, name: str, namespace: str, context: Any, deliver: Deliver) -> None:
         self._deliver, self._executor = deliver, SingleThreadedExecutor(context=context)
-        self._node = rclpy.create_node(
-            name,
-            namespace=namespace,
-            context=context,
-            use_global_arguments=False,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        self._node = hidden_node(name, context, namespace)
         self._executor.add_node(self._node)
         self._ends: dict[tuple[str, str], _Server | _Client] = {}  # by output topic and type
         self._until = np.inf
@@ -189,7 +182,10 @@ class _Client:
         name = event.goal
         if event.kind == "goal":
             self._handles[name] = None
-            goal, feedback = _filled(self._kind.Goal(), event.data), partial(self._feed, name)
+            goal, feedback = (
+                _filled(self._kind.Goal(), event.data),
+                partial(self._pass_feedback, name),
+            )
             sent = self._client.send_goal_async(goal, feedback)
             sent.add_done_callback(partial(self._answered, name))
         elif handle := self._handles.get(name):
@@ -200,7 +196,7 @@ class _Client:
     def close(self) -> None:
         self._client.destroy()
 
-    def _feed(self, name: str, message: Any) -> None:
+    def _pass_feedback(self, name: str, message: Any) -> None:
         self._deliver(name, "feedback", _plain(message.feedback))
 
     def _answered(self, name: str, future: Any) -> None:

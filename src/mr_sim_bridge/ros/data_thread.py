@@ -14,8 +14,7 @@ from typing import Any
 from rclpy.callback_groups import CallbackGroup
 from rclpy.context import Context
 
-from mr_sim_bridge.ros.rclpy_compat import Taken as Taken
-from mr_sim_bridge.ros.rclpy_compat import Waiter, take
+from mr_sim_bridge.ros.rclpy_compat import Taken, Waiter, take
 
 _MOST_PER_WAKE = 200
 

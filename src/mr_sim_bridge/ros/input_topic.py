@@ -6,9 +6,9 @@ from typing import Any
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
 from mr_sim_bridge.codec import decode
-from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.data_thread import DataThread
 from mr_sim_bridge.ros.endpoints import is_installed, qos, subscribe
-from mr_sim_bridge.ros.rclpy_compat import sequence_number
+from mr_sim_bridge.ros.rclpy_compat import Taken, sequence_number
 from mr_sim_core.messages import Message
 from mr_sim_core.runtime.wiring import describe_types
 

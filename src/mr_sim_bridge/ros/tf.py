@@ -7,7 +7,8 @@ from typing import Any
 from geometry_msgs.msg import TransformStamped
 from rclpy.serialization import deserialize_message
 
-from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.data_thread import DataThread
+from mr_sim_bridge.ros.rclpy_compat import Taken
 from mr_sim_core.api.ports import TF, TF_STATIC
 from mr_sim_core.messages import TFMessage
 from mr_sim_core.runtime.wiring import Wiring

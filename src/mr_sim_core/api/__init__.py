@@ -12,7 +12,7 @@ from mr_sim_core.api.handle import WorldHandle
 from mr_sim_core.api.hold import Hold, StopCommand
 from mr_sim_core.api.materials import Materials, Rays
 from mr_sim_core.api.mount import Mount, default_frame, mount_ports
-from mr_sim_core.api.ports import TF, TF_STATIC, UNCHANGED, Input, Output, Stimulus
+from mr_sim_core.api.ports import TF, UNCHANGED, Input, Output, Stimulus
 from mr_sim_core.api.view import WorldView
 from mr_sim_core.client import WorldClient
 from mr_sim_core.errors import InputError, choices
@@ -43,7 +43,6 @@ __all__ = [
     "PARENT",
     "REWIND",
     "TF",
-    "TF_STATIC",
     "UNCHANGED",
     "ActionEvent",
     "Attached",

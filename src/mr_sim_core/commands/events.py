@@ -12,6 +12,8 @@ from mr_sim_core.errors import InputError
 
 KEPT = 20_000
 LONGEST_LABEL = 500
+# How the labels of edits begin.
+EDITS = ("changed/", "added/", "removed/", "restored", "reset", "undone", "redone")
 _PATIENCE = 0.02  # seconds for one match
 
 

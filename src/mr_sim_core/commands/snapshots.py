@@ -67,7 +67,7 @@ class Snapshot(Section):
 
 
 def bare(data: dict[str, Any]) -> dict[str, Any]:
-    """A scene's data without what the director keeps apart."""
+    """A scene's data without ``snapshot`` and ``values``, which the scenario keeps apart."""
     return {key: value for key, value in data.items() if key not in ("snapshot", "values")}
 
 

@@ -98,6 +98,10 @@ class Pose(NamedTuple):
         a, b, c = self.rotate(point)
         return self[0] + a, self[1] + b, self[2] + c
 
+    def apply_rows(self, points: NDArray[Any]) -> NDArray[np.float64]:
+        """The same for an array of points, with x, y and z along its last axis."""
+        return points @ self.matrix[:3, :3].T + self.xyz
+
     def inverse(self) -> Pose:
         px, py, pz, x, y, z, w = self
         i, j, k = 2 * (z * py - y * pz), 2 * (x * pz - z * px), 2 * (y * px - x * py)

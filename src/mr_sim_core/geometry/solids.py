@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from mr_sim_core.geometry.pose import IDENTITY, Pose, Vector
 
 Kind = Literal["box", "sphere", "cylinder", "capsule", "plane", "mesh"]
 Colour = tuple[float, float, float, float]
+CORNERS = np.array(list(product((-1.0, 1.0), repeat=3)))  # of a box with half extents of 1
 
 
 class Gait(NamedTuple):
@@ -80,3 +82,8 @@ class Solid:
         if self.kind == "capsule":
             half[2] += half[0]
         return np.zeros(3), half
+
+    def corners(self) -> NDArray[np.float64]:
+        """The eight of that box."""
+        centre, half = self.bounds()
+        return centre + half * CORNERS

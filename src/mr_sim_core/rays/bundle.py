@@ -81,7 +81,7 @@ class Bundle(NamedTuple):
 
 
 @cache
-def warm_up() -> None:
+def load_bundle() -> None:
     """Loads or compiles the kernels of bundles."""
     bundle = Bundle.loose(np.eye(3))
     bundle.cast(Geometry([]), np.empty((0, 7)), np.empty(0, np.bool_), Pose(), np.ones(3))

@@ -133,7 +133,7 @@ class Document:
                 added = _get(request, "add")
                 for entity in added.values() if isinstance(added, dict) else ():
                     with suppress(InputError):  # The trigger reports it when it fires.
-                        parts.append(self.expand_entity(entity))
+                        parts.append(self._expand_entity(entity))
         return set(python_files.named_in(parts, self.folder))
 
     @cached_property
@@ -149,9 +149,9 @@ class Document:
                 return Document.read(self._stand_in)._own_imports()
         return set()
 
-    def expand_entity(self, data: Any, folder: Path | None = None) -> Any:
-        """One entity's data without prefabs or includes. Its paths start from ``folder``."""
-        origin = Origin(Source("the entity", folder or self.folder), None)
+    def _expand_entity(self, data: Any) -> Any:
+        """One entity's data without prefabs or includes."""
+        origin = Origin(Source("the entity", self.folder), None)
         if isinstance(data, dict) and "repeat" in data:
             raise origin.error("'repeat' makes several entities. Put it on a child")
         scene = Expansion(self.folder).scene(lift({"entities": {"it": data}}, origin, {}, {}))

@@ -98,3 +98,8 @@ class PoseSpec(Section):
 
     def resolve(self) -> Pose:
         return Pose.from_rpy(self.xyz, self.rpy)
+
+
+def file_alone(given: Any) -> Any:
+    """Lets a path stand for a mapping that has only ``file``."""
+    return {"file": given} if isinstance(given, str | Path) else given

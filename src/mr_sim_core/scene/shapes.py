@@ -1,14 +1,13 @@
 """The shapes that a scene can give an entity, and the solids that they resolve to."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 from typing_extensions import Self
 
 from mr_sim_core.geometry.solids import Solid
-from mr_sim_core.scene.fields import Colour, File, Fraction, Length, PoseSpec, Section
+from mr_sim_core.scene.fields import Colour, File, Fraction, Length, PoseSpec, Section, file_alone
 from mr_sim_core.scene.figures.spec import Figure
 from mr_sim_core.scene.formats import rounded
 from mr_sim_core.scene.formats.imported import Imported, Notes, check_size
@@ -30,10 +29,6 @@ class Round(Section):
 
 def _thrice(scale: Any) -> Any:
     return scale if isinstance(scale, list | tuple) else (scale, scale, scale)
-
-
-def _file_alone(given: Any) -> Any:
-    return {"file": given} if isinstance(given, str | Path) else given
 
 
 class MeshFile(Section):
@@ -96,12 +91,12 @@ class Shape(Section):
     cylinder: Round | None = None
     capsule: Round | None = None
     cone: Round | None = None
-    mesh: Annotated[MeshFile, BeforeValidator(_file_alone)] | None = None
+    mesh: Annotated[MeshFile, BeforeValidator(file_alone)] | None = None
     urdf: UrdfShape | None = None
-    map: Annotated[MapFile, BeforeValidator(_file_alone)] | None = None
-    sdf: Annotated[SdfFile, BeforeValidator(_file_alone)] | None = None
-    heightmap: Annotated[HeightmapFile, BeforeValidator(_file_alone)] | None = None
-    actor: Annotated[ActorFile, BeforeValidator(_file_alone)] | None = None
+    map: Annotated[MapFile, BeforeValidator(file_alone)] | None = None
+    sdf: Annotated[SdfFile, BeforeValidator(file_alone)] | None = None
+    heightmap: Annotated[HeightmapFile, BeforeValidator(file_alone)] | None = None
+    actor: Annotated[ActorFile, BeforeValidator(file_alone)] | None = None
     cutout: CutoutFile | None = None
     figure: Figure | None = None
     pose: PoseSpec | None = Field(None, description="Its centre in the entity's frame.")

@@ -173,7 +173,7 @@ class Renderer:
 
 
 @cache
-def warm_up(colour: bool = True, shadows: bool = False) -> None:
+def load_renderer(colour: bool = True, shadows: bool = False) -> None:
     """Loads or compiles the kernels of ``look`` and ``seen``, and those that are asked for."""
     renderer = Renderer(Lens(8, 8, 8.0, 8.0, 3.5, 3.5))
     renderer.seen()

@@ -43,10 +43,9 @@ class Depth(Imager):
         return ports | {"output": Output(self.params.output, *made, like="input", depths=True)}
 
     def setup(self) -> None:
-        from mr_sim_core.api.rendering import load_renderer as warm_up
-        from mr_sim_core.api.rendering import surfaces_of
+        from mr_sim_core.api.rendering import load_renderer, surfaces_of
 
-        warm_up(colour=False)
+        load_renderer(colour=False)
         super().setup()
         surfaces_of(self.world.geometry(figures=True))
         self._match = (self._match or DepthMatch()) if self.params.match else None

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable
-from itertools import product
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from mr_sim_core.api import Entity, Pose, Scene
 from mr_sim_core.api.messages import Message, String
 
 VERSION = 1
-_CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 
 class Truth:
@@ -66,7 +64,7 @@ class Truth:
         for part in np.flatnonzero(self._owners == body).tolist():
             if part not in self._corners:
                 self._corners[part] = _corners(self._entities[part])
-            points.append(_moved(self._corners[part], back @ Pose(*poses[part])))
+            points.append((back @ Pose(*poses[part])).apply_rows(self._corners[part]))
         low, high = np.vstack(points).min(axis=0), np.vstack(points).max(axis=0)
         return (low + high) / 2, (high - low).round(6).tolist()
 
@@ -78,10 +76,5 @@ def _owner(entity: Entity) -> Entity:
 
 
 def _corners(entity: Entity) -> NDArray[np.float64]:
-    boxes = [(*solid.bounds(), solid.pose) for solid in entity.solids]
-    corners = [_moved(centre + half * _CORNERS, pose) for centre, half, pose in boxes]
+    corners = [solid.pose.apply_rows(solid.corners()) for solid in entity.solids]
     return np.vstack([np.empty((0, 3)), *corners])
-
-
-def _moved(points: NDArray[np.float64], pose: Pose) -> NDArray[np.float64]:
-    return points @ pose.matrix[:3, :3].T + pose.xyz

@@ -73,9 +73,9 @@ def test_without_sequence_numbers_losses_are_unknown(ros, info):
     from mr_sim_bridge.ros.tools.survey import TopicStatistics
 
     data_thread = DataThread(ros.context, lambda: None, lambda: 0)
-    feed = InputTopic(ros.node, data_thread, "/scan", (SCAN,), 0, lambda *_: None)
-    feed._take((bytes(encode(scan(0))), info))
-    (finding,) = _delivery("/scan", TopicStatistics([], [], feed))
+    reader = InputTopic(ros.node, data_thread, "/scan", (SCAN,), 0, lambda *_: None)
+    reader._take((bytes(encode(scan(0))), info))
+    (finding,) = _delivery("/scan", TopicStatistics([], [], reader))
     assert finding.text.startswith("Losses on /scan are unknown: its messages are not numbered")
 
 

@@ -149,13 +149,11 @@ def test_overrides_reach_into_prefabs_and_their_parameters(read):
     assert "b_1" in scene
 
 
-def test_a_prefab_added_to_a_running_scenes_data_is_expanded(read, tmp_path):
+def test_a_prefab_added_to_a_running_scenes_data_is_expanded(read):
     document = read("entities: {a: {prefab: parts/post.yaml}}").document
     entities = document.data["entities"] | {"b": {"prefab": "person"}}
     scene = Scene(replace(document, data={"entities": entities}))
     assert ("b.left_leg" in scene, scene["a"].spec.label) == (True, "post_$1")
-    alone = document.expand_entity({"prefab": "post.yaml"}, tmp_path / "parts")
-    assert alone == document.data["entities"]["a"]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mr_sim_core.errors import InputError, choices
+from mr_sim_core.errors import InputError, choices, some_of
 from mr_sim_core.tables.trajectory import label
 
 _MOST_LISTED = 20
@@ -23,9 +23,8 @@ def choose(
     if len(likely) == 1:
         return likely[0]
     ordered = list(dict.fromkeys([*likely, *names]))
-    shown = [name if name.isprintable() else repr(name) for name in ordered[:_MOST_LISTED]]
-    more = f" and {len(ordered) - _MOST_LISTED} more" if len(ordered) > _MOST_LISTED else ""
+    shown = [name if name.isprintable() else repr(name) for name in ordered]
     raise InputError(
-        f"{file} holds several paths: {', '.join(shown)}{more}. "
+        f"{file} holds several paths: {some_of(shown, _MOST_LISTED)}. "
         f"Name one, as in {label(file, shown[0])}, or with --track."
     )

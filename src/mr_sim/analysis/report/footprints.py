@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 _MOST_TRIANGLES = 40_000  # in one page; further meshes are drawn as their hulls
 _ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 
 
 class Body(NamedTuple):
@@ -67,7 +65,7 @@ def outlines(solid: Solid, pose: Floats, budget: int = 0) -> list[Floats]:
         triangles = _triangles(points[solid.mesh.faces])
         return list(triangles) if 0 < len(triangles) <= budget else [_hull(points)]
     if solid.kind == "box":
-        return [_hull(project(_CORNERS * solid.half))]
+        return [_hull(project(solid.corners()))]
     if solid.kind == "cylinder":
         ends = [np.column_stack([_CIRCLE * radius, np.full(32, z)]) for z in (-half, half)]
         return [_hull(project(np.vstack(ends)))]

@@ -2,20 +2,14 @@
 
 import os
 import socket
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from pathlib import Path
 
 from mr_sim_core.errors import InputError
 
 # Those whose ports Linux gives to no other program, the least used first.
 _DOMAINS = (*range(215, 232), *range(101, 19, -1))
 _LOCK, _DISCOVERY = 5, (0, 10, 12, 14)  # offsets among a domain's ports; DDS never uses the first
-_PROFILES = {"FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"}
-_ANNOUNCEMENTS = """<builtin><discovery_config><initialAnnouncements>
-<count>60</count><period><sec>0</sec><nanosec>100000000</nanosec></period>
-</initialAnnouncements></discovery_config></builtin>"""
 
 
 def reserve(taken: str | None) -> tuple[int, socket.socket]:
@@ -33,22 +27,13 @@ def reserve(taken: str | None) -> tuple[int, socket.socket]:
 
 @contextmanager
 def environment_of(wanted: Mapping[str, str]) -> Iterator[None]:
-    """The middleware reads its settings from this process's environment, as a node is made.
-
-    A program that starts later would find the node only at its next announcement, up to three
-    seconds on. So our Fast DDS profile gains more of those, if this is the process's first node.
-    """
-    before, settings = dict(os.environ), dict(wanted)
-    with tempfile.NamedTemporaryFile("w", suffix=".xml") as profile:
-        for variable in settings.keys() & _PROFILES:
-            text = Path(settings[variable]).read_text()
-            print(text.replace("</rtps>", f"{_ANNOUNCEMENTS}</rtps>"), file=profile, flush=True)
-            settings[variable] = profile.name
-        try:
-            _become(settings)
-            yield
-        finally:
-            _become(before)
+    """The middleware reads its settings from this process's environment, as a node is made."""
+    before = dict(os.environ)
+    try:
+        _become(wanted)
+        yield
+    finally:
+        _become(before)
 
 
 def _become(wanted: Mapping[str, str]) -> None:

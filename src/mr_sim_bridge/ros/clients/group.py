@@ -5,6 +5,7 @@ from contextlib import ExitStack
 
 from mr_sim_bridge.ros.clients.domain import environment_of, reserve
 from mr_sim_bridge.ros.clients.program import Program
+from mr_sim_bridge.ros.dds_profiles import frequent_announcements
 from mr_sim_core.names import Names
 from mr_sim_core.scene.clients import ClientSpec
 
@@ -34,7 +35,7 @@ class ProgramGroup:
             # rclpy takes as long to import as the programs take to start.
             from mr_sim_bridge.ros.clients.topics_node import TopicsNode
 
-            with environment_of(private):
+            with environment_of(private), frequent_announcements():
                 self.node = stack.enter_context(TopicsNode())
             self._stack = stack.pop_all()
 

@@ -8,7 +8,7 @@ from mr_sim_bridge.ros.clients.answers import Answer
 from mr_sim_bridge.ros.clients.link import CLOCK, Link
 from mr_sim_bridge.ros.clients.pings import Pings
 from mr_sim_bridge.ros.clients.program import Program
-from mr_sim_core.errors import choices
+from mr_sim_core.errors import choices, some_of
 
 _SETTLED, _SETTLED_LAUNCH = 0.3, 1.5  # seconds in which the graph has not changed
 _PING_EVERY = 0.25  # seconds; a request is lost if the node has yet to discover us
@@ -116,5 +116,4 @@ def _refusal(program: Program, lack: str, instead: str) -> ClientError:
 
 
 def _some(names: Iterable[str]) -> str:
-    listed = sorted(names)
-    return ", ".join(listed[:12]) + " and more" * (len(listed) > 12) or "nothing"
+    return some_of(sorted(names), 12) or "nothing"

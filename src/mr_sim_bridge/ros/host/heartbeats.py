@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import Any
 
 from mr_sim_bridge.codec import encode
-from mr_sim_bridge.ros.data_thread import Taken, UnservedGroup, take_all
+from mr_sim_bridge.ros.data_thread import UnservedGroup, take_all
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
 from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, WATCHING, unwrap, wrap
+from mr_sim_bridge.ros.rclpy_compat import Taken
 from mr_sim_core.messages import SECOND, type_name
 from mr_sim_core.runtime import notes
 from mr_sim_core.runtime.message_part import MessagePart
@@ -71,19 +72,19 @@ class Heartbeats:
     def _publish(self, beat: Heartbeat) -> None:
         self._publisher.publish(wrap(notes.pack(self._sender, beat)))
 
-    def _of(self, stages: MessagePart) -> Heartbeat:
-        key = stages.attached.key
+    def _of(self, part: MessagePart) -> Heartbeat:
+        key = part.attached.key
         hold = self._runtime.hold_state(key)
         beat = Heartbeat(key, hold.timeout, driving=hold.engaged or bool(hold.latch))
         wires = {wire.port: wire for wire in self._runtime.wiring.by_owner[key]}
-        guarded = [wires[port] for port in stages.guarded]
+        guarded = [wires[port] for port in part.guarded]
         for wire in (wire for wire in guarded if wire.action):
             served = wire.guards.action_name if wire.guards else ""
             actions = wire.action, served, wire.action_name
             beat = replace(beat, actions=actions, goals=self._open_goals(served))
         if (output := next((wire for wire in guarded if not wire.action), None)) is None:
             return beat
-        if (stop := stages.stop_command()) is None:  # The watchdog connects to it meanwhile.
+        if (stop := part.stop_command()) is None:  # The watchdog connects to it meanwhile.
             msgtype = self._runtime.host.output_type(output) or ""
             return replace(beat, topic=output.topic, msgtype=msgtype)
         return replace(

@@ -7,11 +7,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-import rclpy
-
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.ros import tf
-from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.contexts import hidden_node
+from mr_sim_bridge.ros.data_thread import DataThread
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.heartbeats import Heartbeats
@@ -24,6 +23,7 @@ from mr_sim_bridge.ros.nodes.entity_node import EntityNode
 from mr_sim_bridge.ros.nodes.graph_node import GraphNode
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
 from mr_sim_bridge.ros.quiet_executor import QuietExecutor
+from mr_sim_bridge.ros.rclpy_compat import Taken
 from mr_sim_bridge.ros.watchdog import Watchdog
 from mr_sim_bridge.supervision import Supervised
 from mr_sim_core.interaction import Interaction
@@ -66,15 +66,8 @@ class LiveHost(Host):
         self.runtime = Runtime(scene, self, names)
         self.data_thread = DataThread(context, self._read_clock, self._cycle)
         # Entities' nodes come and go, so what the whole process needs is on a hidden one.
-        self._base = rclpy.create_node(
-            f"_{process}",
-            namespace=names.node(GROUND).rpartition("/")[0],
-            context=context,
-            cli_args=tf.remaps(self.runtime.wiring),
-            use_global_arguments=False,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        namespace = names.node(GROUND).rpartition("/")[0]
+        self._base = hidden_node(f"_{process}", context, namespace, tf.remaps(self.runtime.wiring))
         has_world = GROUND in processes(scene)[process]
         self._notes = NoteChannel(self._base, self.data_thread, self.runtime, self._peers.sender)
         self._notes.handlers[Running] = self._peers.hear
@@ -234,7 +227,7 @@ class LiveHost(Host):
     def _remove(self, node: GraphNode) -> None:
         if node.configured:
             node.trigger_shutdown()
-        for topic in [topic for topic, feed in self.inputs.items() if feed.node is node]:
+        for topic in [topic for topic, reader in self.inputs.items() if reader.node is node]:
             self.inputs.pop(topic).close()
         del self.nodes[node.path]
         self.executor.remove_node(node)
@@ -249,8 +242,8 @@ class LiveHost(Host):
             if not wire.action and (wire.role == "pose" or wire.owner.key in runtime.message_parts):
                 wanted.setdefault(wire.topic, wire)
         self._follow_actions()
-        for topic, feed in list(self.inputs.items()):
-            if topic not in wanted or feed.types != runtime.wiring.read[topic]:
+        for topic, reader in list(self.inputs.items()):
+            if topic not in wanted or reader.types != runtime.wiring.read[topic]:
                 self.inputs.pop(topic).close()
         for topic in wanted.keys() - self.inputs.keys():
             node = self.nodes.get(wanted[topic].owner.entity.path, self._base)
@@ -285,9 +278,9 @@ class LiveHost(Host):
 
     def match(self, *, counts_only: bool = False) -> None:
         """Follows the publishers of every input, or of those whose number has changed."""
-        for feed in (*self.inputs.values(), *self._overheard):
-            if not (counts_only and feed.settled):
-                feed.match()
+        for reader in (*self.inputs.values(), *self._overheard):
+            if not (counts_only and reader.settled):
+                reader.match()
         with self.data_thread.lock:
             for node in self.nodes.values():
                 if isinstance(node, EntityNode) and node.configured:

@@ -4,9 +4,10 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
-from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.data_thread import DataThread
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
 from mr_sim_bridge.ros.private_topics import BYTES, NOTES, unwrap, wrap
+from mr_sim_bridge.ros.rclpy_compat import Taken
 from mr_sim_core.runtime import notes
 from mr_sim_core.runtime.notes import Note
 from mr_sim_core.runtime.runtime import Runtime

@@ -2,7 +2,6 @@
 
 import gc
 import logging
-import signal
 import sys
 import threading
 import time
@@ -13,17 +12,18 @@ from typing import Protocol
 import rclpy
 from rclpy.lifecycle import TransitionCallbackReturn
 from rclpy.logging import get_logger
-from rclpy.signals import SignalHandlerOptions
 from rclpy.type_support import check_for_type_support
 
 from mr_sim_bridge.allocator import keep_large_blocks
 from mr_sim_bridge.diagnostics import ARRAY
+from mr_sim_bridge.ros.contexts import start_context
 from mr_sim_bridge.ros.dds_profiles import small_segment
 from mr_sim_bridge.ros.endpoints import LARGE, is_installed, ros_class
 from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.live_host import LiveHost
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
 from mr_sim_bridge.ros.private_topics import BYTES
+from mr_sim_bridge.supervision import stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.names import Names
@@ -75,20 +75,17 @@ def serve(
 
     In the world's process, ``tend`` is called often with the running scene, and last with None.
     """
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signals()
     sys.setswitchinterval(0.0005)  # The control loop waits no longer than this for upkeep.
     log = logging.getLogger("mr_sim")
     log.handlers, log.propagate = [_RosLog()], False
     log.setLevel(logging.INFO)
     process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
-    context, words = rclpy.Context(), ["--ros-args", *arguments]
     if pictures := _may_send_pictures(scene, paths, names):
         keep_large_blocks()
     with nullcontext() if pictures or GROUND in paths else small_segment():
         try:
-            rclpy.init(args=words, context=context, signal_handler_options=SignalHandlerOptions.NO)
+            context = start_context(["--ros-args", *arguments])
         except RuntimeError as error:
             raise InputError(f"The ROS arguments are not valid: {error}") from None
         host = LiveHost(scene, process, names, context, arguments)
@@ -144,7 +141,7 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
 
 def _consult(monitor: Monitor, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
     with host.data_thread.lock:
-        if monitor.look(host.runtime, [t for t, feed in host.inputs.items() if feed.received]):
+        if monitor.look(host.runtime, [t for t, reader in host.inputs.items() if reader.received]):
             stop.set()
     monitor.save(last)
 

@@ -6,10 +6,11 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.data_thread import DataThread
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.host.note_channel import NoteChannel
 from mr_sim_bridge.ros.private_topics import BYTES, DIGEST, STATE, unwrap
+from mr_sim_bridge.ros.rclpy_compat import Taken
 from mr_sim_bridge.ros.tools.world_files import fetch_world_files
 from mr_sim_core.commands import snapshots
 from mr_sim_core.errors import InputError

@@ -87,7 +87,7 @@ class EntityNode(GraphNode):
         if len(wire.types) == 1:
             return wire.types[0]
         if wire.like:
-            return feed.msgtype if (feed := self.host.inputs.get(wire.like.topic)) else None
+            return reader.msgtype if (reader := self.host.inputs.get(wire.like.topic)) else None
         taken = {info.topic_type for info in self.get_subscriptions_info_by_topic(wire.topic)}
         if self.types.get(wire.topic) in taken:
             return self.types[wire.topic]

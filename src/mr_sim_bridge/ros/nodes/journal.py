@@ -10,6 +10,7 @@ from typing import Any
 
 from mr_sim_bridge.supervision import Supervised
 from mr_sim_core.commands import saving
+from mr_sim_core.commands.events import EDITS
 from mr_sim_core.commands.history import History
 from mr_sim_core.commands.scenario import Scenario
 from mr_sim_core.errors import InputError
@@ -21,19 +22,7 @@ log = logging.getLogger("mr_sim")
 VARIABLE = "MR_SIM_JOURNAL"
 _MOTION = 2.0  # seconds between saves while only motion changes, and after one that failed
 _SHARE = 0.05  # of the time that may go to saving
-_EDITS = (
-    "changed/",
-    "added/",
-    "removed/",
-    "restored",
-    "reset",
-    "undone",
-    "redone",
-    "paused",
-    "resumed",
-    "held",
-    "unheld",
-)
+_EDITS = (*EDITS, "paused", "resumed", "held", "unheld")
 
 
 class Journal:

@@ -61,7 +61,7 @@ class Health:
         reason = ""
         if last and last.outcome.level == "failed":
             reason = f"{last.outcome.reason}: {last.detail}".removesuffix(": ")
-        problem = next((feed.problem for feed in inputs if feed.problem), "")
+        problem = next((reader.problem for reader in inputs if reader.problem), "")
         if stale := self._runtime.staleness(part.attached):
             return (ERROR, reason) if failing and reason else (STALE, problem or stale)
         return (
@@ -76,7 +76,7 @@ class Health:
 
 
 def _dropped(skipped: int, inputs: Sequence[InputTopic]) -> str:
-    known = skipped + sum(feed.dropped for feed in inputs)
-    if any(feed.uncounted for feed in inputs):
+    known = skipped + sum(reader.dropped for reader in inputs)
+    if any(reader.uncounted for reader in inputs):
         return f"at least {known}" if known else "unknown"
     return str(known)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import signal
 import sys
 import threading
 import time
@@ -11,13 +10,14 @@ from pathlib import Path
 
 import rclpy
 from rclpy.qos import DurabilityPolicy
-from rclpy.signals import SignalHandlerOptions
 
 from mr_sim_bridge.bags import BagWriter, Channel
+from mr_sim_bridge.ros.contexts import hidden_node, start_context
 from mr_sim_bridge.ros.data_thread import DataThread
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.private_topics import unwrap
+from mr_sim_bridge.supervision import stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import SECOND, Message, TFMessage, type_name
 
@@ -31,11 +31,8 @@ def record(
 
     ``topics`` gives the types that each may have. ``poses`` names their carrier, and their topic.
     """
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node(
-        "_mr_sim_recorder", context=context, enable_rosout=False, start_parameter_services=False
-    )
+    context = start_context()
+    node = hidden_node("_mr_sim_recorder", context)
     data_thread = DataThread(context, lambda: None, lambda: SECOND)
     handles: dict[tuple[str, str], int] = {}
 
@@ -51,7 +48,7 @@ def record(
 
     try:
         usable = {name: tuple(filter(is_installed, types)) for name, types in topics.items()}
-        feeds = [
+        inputs = [
             InputTopic(node, data_thread, name, types, 0, keep)
             for name, types in usable.items()
             if types
@@ -60,8 +57,8 @@ def record(
             data_thread.start()
             try:
                 while not (stop.wait(_UPKEEP) or data_thread.error):
-                    for feed in feeds:
-                        feed.match()
+                    for reader in inputs:
+                        reader.match()
                     with data_thread.lock:
                         writer.flush()
             finally:
@@ -71,19 +68,19 @@ def record(
     finally:
         node.destroy_node()
         rclpy.shutdown(context=context)
-    for feed in feeds:
-        if feed.dropped:
-            print(f"mr-sim: {feed.dropped} messages on {feed.topic} were lost.", file=sys.stderr)
-    if any(feed.unnumbered for feed in feeds):
+    for reader in inputs:
+        if reader.dropped:
+            print(
+                f"mr-sim: {reader.dropped} messages on {reader.topic} were lost.", file=sys.stderr
+            )
+    if any(reader.unnumbered for reader in inputs):
         print(
             "mr-sim: losses are unknown, since the middleware numbers no messages.", file=sys.stderr
         )
 
 
 def main() -> int:
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signals()
     os.nice(5)  # The control loop comes first.
     try:
         record(sys.argv[1], **json.loads(Path(sys.argv[2]).read_text()), stop=stop)

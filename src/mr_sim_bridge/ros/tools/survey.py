@@ -44,18 +44,18 @@ class TopicStatistics:
 
     publishers: list[Endpoint]
     subscribers: list[Endpoint]
-    feed: InputTopic | None = None  # if it was listened to
+    input: InputTopic | None = None  # if it was listened to
     settings: dict[str, Any] = field(default_factory=dict)  # of the controller that it commands
     size: int = 0  # of all that was received, in bytes
     kept: list[tuple[int, str, bytes]] = field(default_factory=list)
 
     @property
     def received(self) -> int:
-        return self.feed.received if self.feed else 0
+        return self.input.received if self.input else 0
 
     @property
     def lost(self) -> int:
-        return self.feed.dropped if self.feed else 0
+        return self.input.dropped if self.input else 0
 
     def controller(self, topic: str) -> str | None:
         """The node of the ros2_control controller that takes commands or gives feedback here."""
@@ -67,7 +67,7 @@ class TopicStatistics:
     def scarce(self) -> bool:
         """Whether too few messages came to judge it by. A latched topic needs only one."""
         needed = 1 if all(each.latched for each in self.publishers) else 3
-        return bool(self.feed and self.publishers) and self.received < needed
+        return bool(self.input and self.publishers) and self.received < needed
 
 
 def survey(
@@ -94,10 +94,10 @@ def survey(
                 traffic.publishers = _endpoints(node.get_publishers_info_by_topic(topic), node)
                 traffic.subscribers = _endpoints(node.get_subscriptions_info_by_topic(topic), node)
                 usable = tuple(kind for kind in types if wanted(topic, kind) and is_installed(kind))
-                if traffic.feed:
-                    traffic.feed.match()
+                if traffic.input:
+                    traffic.input.match()
                 elif usable and traffic.publishers:
-                    traffic.feed = InputTopic(node, data_thread, topic, usable, 0, keep)
+                    traffic.input = InputTopic(node, data_thread, topic, usable, 0, keep)
         for topic, traffic in topics.items():
             if controller := traffic.controller(topic):
                 traffic.settings = _settings(tool, controller)

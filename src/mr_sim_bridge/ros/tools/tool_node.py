@@ -4,8 +4,9 @@ import secrets
 
 import rclpy
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.signals import SignalHandlerOptions
 from typing_extensions import Self
+
+from mr_sim_bridge.ros.contexts import hidden_node, start_context
 
 
 class ToolNode:
@@ -13,16 +14,8 @@ class ToolNode:
 
     def __init__(self, role: str, namespace: str = "", arguments: list[str] | None = None) -> None:
         self.name = f"_mr_sim_{role}_{secrets.token_hex(6)}"
-        self.context = rclpy.Context()
-        rclpy.init(args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node(
-            self.name,
-            namespace=namespace,
-            context=self.context,
-            cli_args=arguments,
-            enable_rosout=False,
-            start_parameter_services=False,
-        )
+        self.context = start_context()
+        self.node = hidden_node(self.name, self.context, namespace, arguments)
         self.executor = SingleThreadedExecutor(context=self.context)
         self.executor.add_node(self.node)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from mr_sim_bridge.web.console.moment import Entry, Moment, Vital
+from mr_sim_core.errors import some_of
 from mr_sim_core.scene.entity import Attached
 from mr_sim_core.scene.tree import Scene
 
@@ -41,7 +42,7 @@ def faults(moment: Moment) -> list[str]:
             cause = _NO_INPUT if cause.endswith("is stale") else cause
             by_cause.setdefault(cause, []).append(vital)
     return [
-        f"{_listed([vital.name for vital in hit])}: {cause}. "
+        f"{some_of([vital.name for vital in hit], 3)}: {cause}. "
         f"It has lasted {duration(max(vital.lasted or 0 for vital in hit))}."
         for cause, hit in by_cause.items()
     ]
@@ -82,7 +83,3 @@ def _hold(entry: Entry) -> str:
         return f"{begins}, because someone has asked for a hold. Press Let go to end it."
     then = "Press Resume" if "paused" in cause else "It goes on when that is over"
     return f"{begins}, because {cause}. {then}. After a long hold, press Let go too."
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -1,18 +1,16 @@
 """What a walking person would bump into, seen from above."""
 
-import itertools
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.solids import Mesh, Solid
+from mr_sim_core.geometry.solids import CORNERS, Mesh, Solid
 
 ANKLE, CROWN = 0.12, 1.7  # metres; one steps over what is lower, and under what is higher
 _SLICES = (0.15, 0.45, 0.73, 1.0, 1.3, 1.65)  # the heights at which a mesh is cut
 _GRAIN = 0.02  # metres, to which a mesh's cuts are rounded
-_CORNERS = np.array(list(itertools.product((-1.0, 1.0), repeat=3)))
 _ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 _RING = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES])
 _BALL = np.vstack([_RING, np.roll(_RING, 1, axis=1), np.roll(_RING, 2, axis=1)])
@@ -48,7 +46,7 @@ def reach(solid: Solid, pose: Pose) -> float:
 
 def _points(solid: Solid) -> NDArray[np.float64]:
     if solid.kind in ("box", "plane"):
-        return _CORNERS * solid.half
+        return CORNERS * solid.half
     end = _UP * (0.0 if solid.kind == "sphere" else solid.half[2])
     around = (_RING if solid.kind == "cylinder" else _BALL) * solid.half[0]
     return np.vstack([around + end, around - end])

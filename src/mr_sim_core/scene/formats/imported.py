@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from mr_sim_core.errors import some_of
 from mr_sim_core.geometry.solids import Solid
 
 _MOST_NAMED = 6
@@ -33,7 +34,9 @@ class Notes:
                 self(kind, f"{name} in {where}" if where else name)
 
     def lines(self) -> tuple[str, ...]:
-        return tuple(f"{kind}: {_some(list(names))}" for kind, names in self._names.items())
+        return tuple(
+            f"{kind}: {some_of(names, _MOST_NAMED)}" for kind, names in self._names.items()
+        )
 
 
 def check_size(solids: Sequence[Solid], name: str, largest: float, warn: Notes) -> None:
@@ -44,8 +47,3 @@ def check_size(solids: Sequence[Solid], name: str, largest: float, warn: Notes) 
         warn(kind, f"{name} ({size:,.0f} m)")
     elif size < _SMALLEST:
         warn("so small that a scale may have been applied twice", f"{name} ({size * 1000:.2g} mm)")
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more

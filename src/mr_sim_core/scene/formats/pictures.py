@@ -13,7 +13,7 @@ from mr_sim_core.scene import sources
 MOST_PIXELS = 100_000_000
 
 
-def read_grey(file: Path, most: int = MOST_PIXELS) -> tuple[np.ndarray, np.ndarray | None]:
+def read_grey(file: Path) -> tuple[np.ndarray, np.ndarray | None]:
     """Each pixel's level from 0 to 1, bottom row first, and which are opaque, if any are not.
 
     A colour's level is the mean of its channels. Pictures of floats keep their values.
@@ -23,9 +23,9 @@ def read_grey(file: Path, most: int = MOST_PIXELS) -> tuple[np.ndarray, np.ndarr
     sources.current().files.add(file)
     try:
         with _quietly(), Image.open(file) as image:
-            if image.width * image.height > most:
+            if image.width * image.height > MOST_PIXELS:
                 size = f"{image.width} x {image.height}"
-                raise InputError(f"{file}: {size} pixels pass the limit of {most:,}.")
+                raise InputError(f"{file}: {size} pixels pass the limit of {MOST_PIXELS:,}.")
             if image.mode == "F" or image.mode.startswith("I"):
                 return np.asarray(image, np.float32)[::-1] / (
                     1 if image.mode == "F" else 65535

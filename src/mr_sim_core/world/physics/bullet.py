@@ -7,7 +7,6 @@ import tempfile
 import weakref
 from collections.abc import Sequence
 from functools import cache, partial
-from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -172,12 +171,11 @@ def _points(solid: Solid) -> np.ndarray:
     if solid.mesh is not None:
         points = solid.mesh.vertices
     elif solid.kind == "box":
-        points = np.array(list(product((-1, 1), repeat=3))) * solid.half
+        points = solid.corners()
     else:
         rises = [0.0] if solid.kind == "cylinder" else np.linspace(0, np.pi / 2, 5)
         turn, rise = (a.ravel() for a in np.meshgrid(np.arange(24) * np.pi / 12, rises))
         top = np.c_[np.cos(turn) * np.cos(rise), np.sin(turn) * np.cos(rise), np.sin(rise)]
         top = top * solid.half[0] + (0, 0, 0 if solid.kind == "sphere" else solid.half[2])
         points = np.vstack([top, -top])
-    matrix = solid.pose.matrix
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    return solid.pose.apply_rows(points)

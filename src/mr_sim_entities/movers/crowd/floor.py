@@ -4,7 +4,6 @@ import copy
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ _MOST_CELLS = 1_000_000
 _BITS = 4  # OpenCV draws in sixteenths of a cell
 _TURN = np.linspace(0, math.tau, 24, endpoint=False)
 _RING = np.column_stack([np.cos(_TURN), np.sin(_TURN), 0 * _TURN]) / math.cos(math.pi / 24)
-_CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 Grid = NDArray[np.float32]
 
@@ -121,7 +119,7 @@ def _outlines(obstacle: Obstacle) -> np.ndarray:
         return _clipped(corners, np.roll(corners, 1, axis=1))
     ends = np.array([(0, 0, -c), (0, 0, c)])[:, None] * (kind != "sphere")
     if kind == "box":
-        points = _CORNERS * (a, b, c) @ axes.T
+        points = Solid("box", (a, b, c)).corners() @ axes.T
     elif kind == "cylinder":
         points = (ends + _RING * a).reshape(-1, 3) @ axes.T
     else:

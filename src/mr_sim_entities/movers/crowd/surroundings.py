@@ -3,7 +3,6 @@
 import math
 from contextlib import suppress
 from functools import reduce
-from itertools import product
 
 import numpy as np
 
@@ -11,8 +10,6 @@ from mr_sim_core.api import IDENTITY, Entity, Failed, Pose, Scene, Solid, WorldH
 from mr_sim_entities.movers.limbs import standing
 
 from .floor import HEAD, Obstacle
-
-_CORNERS = np.array(list(product((-1, 1), repeat=3)))
 
 Disc = tuple[float, ...]  # the columns that steering takes
 
@@ -61,8 +58,7 @@ def _rest(entity: Entity) -> Pose:
 
 
 def _corners(solid: Solid, pose: Pose) -> np.ndarray:
-    (centre, half), matrix = solid.bounds(), (pose @ solid.pose).matrix
-    return (centre + _CORNERS * half) @ matrix[:3, :3].T + matrix[:3, 3]
+    return (pose @ solid.pose).apply_rows(solid.corners())
 
 
 def _reach(solid: Solid, pose: Pose, middle: tuple[float, float]) -> float:

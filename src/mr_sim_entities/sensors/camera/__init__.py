@@ -56,11 +56,10 @@ class Camera(Imager):
     def setup(self) -> None:
         import cv2
 
-        from mr_sim_core.api.rendering import Light
-        from mr_sim_core.api.rendering import load_renderer as warm_up
+        from mr_sim_core.api.rendering import Light, load_renderer
 
         cv2.setNumThreads(1)  # Its pool would take the cores that the control loop needs.
-        warm_up(shadows=self.params.shadows)
+        load_renderer(shadows=self.params.shadows)
         if self.params.match:
             PictureMatch.load()
         super().setup()

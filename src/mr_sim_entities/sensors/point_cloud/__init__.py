@@ -25,22 +25,14 @@ from mr_sim_core.api import (
     default_frame,
     mount_ports,
 )
-from mr_sim_core.api import StreamParameters as StreamParameters
-from mr_sim_core.api import Topic as Topic
 from mr_sim_core.api.clouds import cloud_of, points_of, put, rays_of
-from mr_sim_core.api.fields import Frame as Frame
-from mr_sim_core.api.fields import Length as Length
-from mr_sim_core.api.fields import Rate as Rate
-from mr_sim_core.api.matching import MATCH as MATCH
 from mr_sim_core.api.matching import UNLEARNT, BeamMatch, check_match
 from mr_sim_core.api.messages import Message, PointCloud2, String, header
-from mr_sim_core.api.rendering import load_bundle as warm_up
+from mr_sim_core.api.rendering import load_bundle
 from mr_sim_entities.sensors.ground_truth import Truth
 from mr_sim_entities.shared.image_topics import reading
 
 from . import beams
-from .gaps import MOST_COLUMNS as MOST_COLUMNS
-from .gaps import MOST_RINGS as MOST_RINGS
 from .gaps import Pattern
 from .parameters import CloudParameters
 from .patch import Returns, patched
@@ -116,7 +108,7 @@ class PointCloud(Behaviour):
         rgba = np.array([e.solids[0].colour if e.solids else (0, 0, 0, 0) for e in scene.entities])
         self._colours = (np.rint(rgba * 255) @ (1 << 16, 1 << 8, 1, 1 << 24)).astype(np.uint32)
         self.world.geometry(figures=True)
-        warm_up()
+        load_bundle()
         load_sweeps()
         self._pattern, self._own = self._beams = self._beams or self._make_beams()
         self._match = (self._match or BeamMatch()) if self.params.match else None

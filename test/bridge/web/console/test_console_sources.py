@@ -14,7 +14,6 @@ from mr_sim_bridge.web.console.sources.recorded import RecordedSource
 from mr_sim_bridge.web.console.sources.stepped import SteppedSource
 from mr_sim_bridge.web.console.view.overlays import LAYERS, Overlays
 from mr_sim_bridge.web.console.view.returns import split
-from mr_sim_bridge.web.console.view.shapes import moved
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import load_scene
 from support.build import T0, head, laser_scene, odom, scan, tf, write_bag
@@ -28,7 +27,7 @@ def look(source):
 def returns_of(moment, key="robot.laser:laser"):
     """The real and the virtual returns, in the world."""
     reading = moment.readings[key]
-    return [moved(reading.pose, points) for points in split(reading.message, reading.original)]
+    return [reading.pose.apply_rows(points) for points in split(reading.message, reading.original)]
 
 
 def watched(file, seconds, speed=0.0):

@@ -9,16 +9,18 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
+from mr_sim_bridge.diagnostics import ARRAY
 from mr_sim_bridge.ros import tf
-from mr_sim_bridge.ros.data_thread import DataThread, Taken
+from mr_sim_bridge.ros.data_thread import DataThread
 from mr_sim_bridge.ros.endpoints import qos, subscribe
 from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.private_topics import BYTES, DIGEST, NOTES, STATE, unwrap
+from mr_sim_bridge.ros.rclpy_compat import Taken
 from mr_sim_bridge.ros.tools.command_client import CommandClient
 from mr_sim_bridge.ros.tools.tool_node import ToolNode
 from mr_sim_bridge.web.console.moment import Moment, Vital, WorldSource
 from mr_sim_bridge.web.console.sources.health import Health
-from mr_sim_bridge.web.console.sources.reports import ARRAY, entries_in, vitals_in
+from mr_sim_bridge.web.console.sources.reports import entries_in, vitals_in
 from mr_sim_bridge.web.console.sources.world_mirror import WorldMirror
 from mr_sim_core.commands import snapshots
 from mr_sim_core.errors import InputError
@@ -56,7 +58,7 @@ class LiveSource(WorldSource):
         self._heard = self._skew = 0  # the steady time of the last state, and world time less that
         self._problem = ""  # why the world's scene cannot be shown
         self._health = Health()
-        self._wanted, self._feeds = (False, False), dict[str, InputTopic]()
+        self._wanted, self._inputs = (False, False), dict[str, InputTopic]()
         self._commands = CommandClient(names, _PATIENCE)
         self._tool = ToolNode("console", arguments=tf.remaps(self._runtime.wiring))
         self._node, self._caller = self._tool.node, ToolNode("console_calls")
@@ -147,14 +149,14 @@ class LiveSource(WorldSource):
             wanted |= {topic: self._runtime.wiring.read[topic] for topic in self._runtime.locators}
         own = self._names.own("interactions"), self._names.topic("/diagnostics")
         wanted |= dict.fromkeys(own, (ARRAY,))
-        for topic, feed in list(self._feeds.items()):
-            if wanted.get(topic) != feed.types:
-                self._feeds.pop(topic).close()
+        for topic, reader in list(self._inputs.items()):
+            if wanted.get(topic) != reader.types:
+                self._inputs.pop(topic).close()
         for topic, types in wanted.items():
-            if topic in self._feeds:
-                self._feeds[topic].match()
+            if topic in self._inputs:
+                self._inputs[topic].match()
             else:
-                self._feeds[topic] = InputTopic(
+                self._inputs[topic] = InputTopic(
                     self._node, self._data_thread, topic, types, 1, self._receive
                 )
 

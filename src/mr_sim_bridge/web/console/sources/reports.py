@@ -11,7 +11,6 @@ from mr_sim_core.names import Names
 from mr_sim_core.runtime.runtime import Runtime
 from mr_sim_core.world.interaction_map import ENDED
 
-ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
 SHOWN = 100  # entries of the log
 _LEVELS = ("ok", "warn", "error", "stale")
 
@@ -74,8 +73,8 @@ class Checkup:
             return self._vitals
         span = None if self._time is None else (runtime.now - self._time) / SECOND
         self._time, self._vitals = runtime.now, []
-        for key, stages in runtime.message_parts.items():
-            counts, last = stages.reporter.counts, stages.reporter.last
+        for key, part in runtime.message_parts.items():
+            counts, last = part.reporter.counts, part.reporter.last
             failed = counts.failures.total()
             handled, failed_before = self._counts.get(key, (0, 0))
             self._counts[key] = counts.placed + failed, failed
@@ -83,11 +82,11 @@ class Checkup:
             if span and counts.placed + failed:
                 values["rate_hz"] = f"{max(counts.placed + failed - handled, 0) / span:.1f}"
             level, text = "ok", "ok"
-            if stale := runtime.staleness(stages.attached):
+            if stale := runtime.staleness(part.attached):
                 level, text = ("stale", stale) if span else ("warn", "no report yet")
             elif failed > failed_before and last and last.outcome.level == "failed":
                 level, text = "warn", last.outcome.reason
-            self._vitals.append(Vital(stages.reporter.who, level, text, values))
+            self._vitals.append(Vital(part.reporter.who, level, text, values))
         self._vitals = self._faults.timed(self._vitals, runtime.now / SECOND)
         return self._vitals
 

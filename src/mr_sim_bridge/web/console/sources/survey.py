@@ -8,6 +8,7 @@ from itertools import islice
 from mr_sim_bridge import changes
 from mr_sim_bridge.bags import BagReader, BagWriter, Channel
 from mr_sim_bridge.codec import Raw, decode
+from mr_sim_bridge.diagnostics import ARRAY
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.recorder import Recorder
 from mr_sim_bridge.offline.replay import Replay
@@ -146,7 +147,7 @@ class RecordingScan:
         return next((decoded(channel, raw) for channel, _, raw in records), None)
 
     def _note(self, channel: Channel, time: int, raw: Raw) -> None:
-        topic, array = channel.topic, channel.msgtype == reports.ARRAY
+        topic, array = channel.topic, channel.msgtype == ARRAY
         twin = topic in self._twins and channel.msgtype == "geometry_msgs/msg/PoseStamped"
         if not (array or twin) or (message := decoded(channel, raw)) is None:
             return

@@ -74,7 +74,7 @@ class Overlays:
         for part in entity.subtree():
             if part not in self._corners:
                 self._corners[part] = shapes.bounds(part)
-            points.append(shapes.moved(back @ moment.pose(part), self._corners[part]))
+            points.append((back @ moment.pose(part)).apply_rows(self._corners[part]))
         found = np.vstack(points)
         return found if len(found) else np.array([(back @ moment.pose(entity)).xyz])
 

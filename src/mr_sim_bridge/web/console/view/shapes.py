@@ -10,7 +10,7 @@ import trimesh
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose import Pose, Vector
+from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.vision.wrapping import wrapped
@@ -19,11 +19,6 @@ Points = NDArray[np.floating]
 
 _CREASE = np.radians(35)  # A sharper fold is an edge.
 _MOST_FACES = 100_000  # Of a larger mesh, no edges are drawn.
-
-
-def moved(pose: Pose, points: Points) -> Points:
-    """(..., 3) points of a frame, in the frame that it has this pose in."""
-    return points @ pose.matrix[:3, :3].T + pose.xyz
 
 
 def solids_of(entity: Entity) -> list[Solid]:
@@ -44,14 +39,14 @@ def triangles(solids: Sequence[Solid]) -> tuple[Points, NDArray[np.int32]]:
     """The vertices and faces of several solids as one mesh, in their entity's frame."""
     meshes = [solid.mesh or _primitive(solid.kind, solid.half) for solid in solids]
     firsts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
-    vertices = [moved(s.pose, mesh.vertices) for s, mesh in zip(solids, meshes, strict=True)]
+    vertices = [s.pose.apply_rows(mesh.vertices) for s, mesh in zip(solids, meshes, strict=True)]
     faces = [mesh.faces + first for mesh, first in zip(meshes, firsts, strict=False)]
     return np.vstack(vertices), np.vstack(faces).astype(np.int32)
 
 
 def edges(solids: Sequence[Solid]) -> Points:
     """(N, 2, 3) lines along the solids' folds, and round the middle of those that have none."""
-    lines = [moved(s.pose, _edges(s.mesh or _primitive(s.kind, s.half))) for s in solids]
+    lines = [s.pose.apply_rows(_edges(s.mesh or _primitive(s.kind, s.half))) for s in solids]
     return np.vstack([np.empty((0, 2, 3)), *lines])
 
 
@@ -61,7 +56,7 @@ def painted(solid: Solid) -> trimesh.Trimesh:
 
     mesh = solid.mesh
     assert mesh
-    made = trimesh.Trimesh(moved(solid.pose, mesh.vertices), mesh.faces, process=False)
+    made = trimesh.Trimesh(solid.pose.apply_rows(mesh.vertices), mesh.faces, process=False)
     if mesh.texture is not None and mesh.uv is not None:
         picture = Image.fromarray(np.ascontiguousarray(mesh.texture))
         picture.thumbnail((1024, 1024))
@@ -85,9 +80,8 @@ def signature(entity: Entity) -> object:
 
 def bounds(entity: Entity) -> Points:
     """The (8 N, 3) corners of boxes round an entity's own solids, in its frame."""
-    signs = np.array(np.meshgrid(*[(-1, 1)] * 3)).reshape(3, -1).T
-    boxes = [(s.pose, *s.bounds()) for s in entity.scanned + entity.region if s.kind != "plane"]
-    corners = [moved(pose, centre + signs * half) for pose, centre, half in boxes]
+    solids = (solid for solid in entity.scanned + entity.region if solid.kind != "plane")
+    corners = [solid.pose.apply_rows(solid.corners()) for solid in solids]
     return np.vstack([np.empty((0, 3)), *corners])
 
 

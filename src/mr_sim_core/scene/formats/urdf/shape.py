@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PrivateAttr, ValidationInfo, model_validator
 from typing_extensions import Self
 
 from mr_sim_core.errors import InputError, choices
 from mr_sim_core.scene import sources
-from mr_sim_core.scene.fields import Coordinate, File, Section, Topic
+from mr_sim_core.scene.fields import Coordinate, File, Section, Topic, file_alone
 from mr_sim_core.scene.formats.imported import Imported
 from mr_sim_core.scene.formats.urdf.model import Robot
 from mr_sim_core.scene.formats.urdf.parse import parse
@@ -79,8 +79,4 @@ def _from_file(file: Path, args: Args, geometry: str) -> Robot:
     return _from_text(expanded_text(file, args), str(file), file.parent, geometry)
 
 
-def _file_alone(given: Any) -> Any:
-    return {"file": given} if isinstance(given, str | Path) else given
-
-
-UrdfShape = Annotated[Urdf, BeforeValidator(_file_alone)]
+UrdfShape = Annotated[Urdf, BeforeValidator(file_alone)]
