@@ -15,6 +15,7 @@ from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND
 from mr_sim_core.names import Names
+from mr_sim_core.scene import paths
 from mr_sim_core.scene.entity import Attached, Entity
 from mr_sim_core.scene.fields import Duration, Fraction, PoseSpec
 from mr_sim_core.scene.tree import Scene, load_scene
@@ -94,8 +95,8 @@ def _alone(scene: Scene, robot: Entity) -> dict[str, Any]:
     entities: dict[str, Any] = {}
     entity: Entity | None = robot
     while entity:
-        pairs = zip(entity.spec.behaviours, entity.behaviours, strict=False)
-        follows = [given for given, attached in pairs if _places_robot(attached)]
+        places = [attached.place for attached in entity.behaviours if _places_robot(attached)]
+        follows = [paths.at(scene.document.data, place) for place in places]
         entities = {
             entity.path.rpartition(".")[2]: {
                 "reality": "real",

@@ -51,7 +51,7 @@ class Edit:
         else:
             if words[-1].isdigit():  # One number of a vector, which may so far be the default.
                 whole = path.rpartition(".")[0]
-                if _at(self.data, paths.locate(self.data, whole)) is None:
+                if paths.at(self.data, paths.locate(self.data, whole)) is None:
                     self.data = paths.write(self.data, whole, reading.read(self._scenario, whole))
             self.data, self._rebuild = paths.write(self.data, path, value), True
 
@@ -60,13 +60,13 @@ class Edit:
         above, _, name = path.rpartition(".")
         if name in ("behaviours", "behaviors", "filters", "triggers", "expect"):
             place = paths.locate(self.data, path)
-            value = [*(_at(self.data, place) or []), value]
+            value = [*(paths.at(self.data, place) or []), value]
         else:
             holder = (*paths.locate(self.data, above), "children") if above else ("entities",)
             if holder[0] != "entities" or set(holder[2::2]) - {"children"} or len(holder) % 2 == 0:
                 raise InputError(f"'{above}' is not an entity, so nothing can be added to it.")
             place = (*holder, name)
-            if name in (_at(self.data, holder) or {}):
+            if name in (paths.at(self.data, holder) or {}):
                 raise InputError(f"'{path}' exists. Remove it first, or choose another name.")
         self.data, self._rebuild = paths.replaced(self.data, place, value), True
         self._events.append((f"added/{path}", None))
@@ -79,7 +79,7 @@ class Edit:
             self._values = _without(self._values, tuple(path.split(".")[1:]))
             return
         place = paths.locate(self.data, path)
-        holder = _at(self.data, place[:-1])
+        holder = paths.at(self.data, place[:-1])
         if not isinstance(holder, list) and place[-1] not in (holder or {}):
             raise reading.missing(path, str(place[-1]), holder or {})
         self.data, self._rebuild = _without(self.data, place), True
@@ -87,7 +87,7 @@ class Edit:
     def copy(self, path: str, name: str) -> None:
         """Adds an entity's twin beside it."""
         entity, twin = self._sibling(path, name)
-        self.add(twin, _at(self.data, entity.place))
+        self.add(twin, paths.at(self.data, entity.place))
 
     def rename(self, path: str, name: str) -> None:
         """The entity keeps its place in the order."""
@@ -96,7 +96,7 @@ class Edit:
         for section in ("triggers", "expect", "room", "clients"):
             if any(map(named.search, _texts(self.data.get(section)))):
                 raise InputError(f"'{path}' cannot be renamed, since '{section}' names it.")
-        members = _at(self.data, entity.place[:-1])
+        members = paths.at(self.data, entity.place[:-1])
         renamed = {name if key == entity.name else key: data for key, data in members.items()}
         self.data, self._rebuild = paths.replaced(self.data, entity.place[:-1], renamed), True
         self._events += [(f"removed/{path}", None), (f"added/{new}", None)]
@@ -217,20 +217,8 @@ def _is_number(value: Any) -> bool:
     return isinstance(value, int | float) and not isinstance(value, bool)
 
 
-def _at(node: Any, place: tuple[Any, ...]) -> Any:
-    for key in place:
-        node = (
-            node[key]
-            if isinstance(node, list)
-            else node.get(key)
-            if isinstance(node, dict)
-            else None
-        )
-    return node
-
-
 def _without(node: Any, place: tuple[Any, ...]) -> Any:
-    holder, key = _at(node, place[:-1]), place[-1]
+    holder, key = paths.at(node, place[:-1]), place[-1]
     if isinstance(holder, list):
         return paths.replaced(node, place[:-1], [item for n, item in enumerate(holder) if n != key])
     return paths.replaced(node, place[:-1], {k: v for k, v in holder.items() if k != key})

@@ -41,6 +41,14 @@ def locate(data: Any, path: str) -> Place:
     return tuple(place)
 
 
+def at(node: Any, place: Place) -> Any:
+    """The value at a place, however its keys are spelt, or None."""
+    for key in place:
+        exact = isinstance(node, list) or (isinstance(node, dict) and key in node)
+        node = _get(node, key if exact else _key(node, str(key)))
+    return node
+
+
 def write(data: Any, path: str, value: Any) -> Any:
     """A copy of the data with a new value at a path. What is untouched is shared."""
     return replaced(data, locate(data, path), value)

@@ -57,6 +57,14 @@ def test_the_path_is_where_the_scene_anchors_it(tmp_path, circle):
     assert scene["box"].pose.xyz == pytest.approx([10 - x, -y, 0], abs=1e-3)
 
 
+def test_a_behaviour_that_is_only_for_a_virtual_robot_is_passed_over(tmp_path, circle):
+    drive = {"type": "drive", "input": "cmd_vel", "when": "virtual"}
+    both = [drive, {"type": "position", "input": "odom"}]
+    values = {"robot.behaviours": both, "box.pose": {"on_path": {"time": 4}}}
+    (scene,) = resolved(tmp_path, circle, values)
+    assert scene["box"].pose.xyz[:2] == pytest.approx(beside(1, 0), abs=1e-3)
+
+
 def test_a_child_and_a_route_land_on_the_path(tmp_path, circle):
     points = [{"on_path": {"time": 4, "xyz": [0, left, 0]}} for left in (-1, 1)]
     values = {

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.scene import yaml_text
+from mr_sim_core.scene import paths, yaml_text
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.fields import PoseSpec
 from mr_sim_core.scene.tree import Scene
@@ -91,10 +91,7 @@ def pose_fields(entity: Entity, pose: dict[str, list[float]]) -> list[Field]:
 
 def data_of(scene: Scene, entity: Entity) -> dict[str, Any]:
     """As the scene writes it. A link of a URDF has none."""
-    data = scene.document.data
-    for key in () if entity.link else entity.place:
-        data = data[key] or {}
-    return {} if entity.link else data
+    return {} if entity.link else paths.at(scene.document.data, entity.place) or {}
 
 
 def groups(scene: Scene, entity: Entity) -> Iterator[tuple[str, list[Field]]]:

@@ -74,9 +74,9 @@ def route_command(moment: Moment, entity: Entity, points: list[Vector]) -> dict[
     frame = moment.pose(entity.parent).inverse()
     local = [frame.apply(point) for point in (moment.pose(entity).xyz, *points)]
     route = {"type": "route", "points": [[round(x, 3), round(y, 3)] for x, y, _ in local]}
-    kept = []
-    for attached, given in zip(entity.behaviours, entity.spec.behaviours, strict=False):
-        if attached.kind.writes_pose != "moves":
+    kept, movers = [], {a.place[-1] for a in entity.behaviours if a.kind.writes_pose == "moves"}
+    for number, given in enumerate(entity.spec.behaviours):
+        if number not in movers:
             kept.append(given)
         elif given["type"] == "route":
             route = {key: value for key, value in given.items() if key != "times"} | route

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mr_sim
-from mr_sim_bridge.web.console import alerts, forms
+from mr_sim_bridge.web.console import alerts, forms, tools
 from mr_sim_bridge.web.console.moment import Vital
 from mr_sim_bridge.web.console.panels.saving import allowed_file
 from mr_sim_bridge.web.console.panels.yaml_editor import changes_in
@@ -81,6 +81,17 @@ def test_a_page_saves_only_in_the_allowed_folder(tmp_path, name):
     assert allowed_file(tmp_path, "my course") == tmp_path / "my course.yaml"
     with pytest.raises(mr_sim.InputError):
         allowed_file(tmp_path, name)
+
+
+def test_a_drawn_route_replaces_only_the_motion(tmp_path):
+    follows = {"type": "position", "input": "odom", "when": "real"}
+    route = {"type": "route", "points": [[0, 0], [9, 0]], "speed": 0.3}
+    scene = load_scene({"entities": {"cart": {"behaviours": [follows, route]}}})
+    mr_sim.simulate(scene, 0.1, tmp_path / "run")
+    with closing(RecordedSource(tmp_path / "run", scene, Names())) as source:
+        moment = source.moment(returns=False, pictures=False)
+    drawn, *kept = tools.route_command(moment, scene["cart"], [(0, 2, 0)])["set"]["cart.behaviours"]
+    assert (drawn["points"][-1], drawn["speed"], kept) == ([0, 2], 0.3, [follows])
 
 
 def test_a_recording_has_what_came_later_its_marks_and_its_closest_moment(tmp_path):
