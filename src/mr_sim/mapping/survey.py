@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
+from mr_sim._descriptions import from_bag
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_bridge.offline.replay import Original, Replay
@@ -46,7 +47,7 @@ def real_sensors(scene: Scene, names: Names, reader: BagReader) -> list[Sensor]:
     wiring, found = Wiring(scene, names), dict[str, Sensor]()
     recorded = {channel.topic: channel.msgtype for channel in reader.channels}
     for wire in sorted(wiring.inputs, key=lambda w: not w.owner.kind.builds_surroundings):
-        owner, first = wire.owner, _first_of_chain(wire, wiring)
+        owner, first = wire.owner, first_of_chain(wire, wiring)
         senses = {*wire.types} <= {*_KINDS, *PICTURES} and wire.role == "stimulus"
         if not (senses and owner.entity.real and recorded.get(first.topic) in wire.types):
             continue
@@ -69,7 +70,7 @@ def real_sensors(scene: Scene, names: Names, reader: BagReader) -> list[Sensor]:
     return list(found.values())
 
 
-def _first_of_chain(wire: Wire, wiring: Wiring) -> Wire:
+def first_of_chain(wire: Wire, wiring: Wiring) -> Wire:
     """The input from which the scene's filters and sensors make what this one reads."""
     sources = {w.topic: w.like for w in wiring.outputs if w.like}
     while source := sources.pop(wire.topic, None):
@@ -137,7 +138,8 @@ class Survey:
         duration: float | None,
     ) -> None:
         """``data`` is the scene's ``real_part``."""
-        part = Scene(replace(scene.document, data=data, lines={}, origins={}, expanded=True))
+        with from_bag(reader.path, names):
+            part = Scene(replace(scene.document, data=data, lines={}, origins={}, expanded=True))
         self.replay = Replay(part, reader, names, start, duration, strict=False)
         self.runtime, self._reader = self.replay.host.runtime, reader
         self.lost: Counter[str] = Counter()

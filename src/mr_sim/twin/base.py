@@ -1,25 +1,25 @@
 """The twin of a robot's base, which drives in the recorded world by a scene's ``drive``."""
 
 import math
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
+from mr_sim.twin.bodies import rigid_body, scene_with
 from mr_sim.twin.recording import Recording
-from mr_sim.twin.sensors import shape_data
 from mr_sim_bridge.offline.bus import Bus, OfflineHost
+from mr_sim_core.api.view import WorldView
 from mr_sim_core.geometry.pose import Pose, Velocity
 from mr_sim_core.messages import SECOND, Message, twist_message, velocity_of
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.wiring import command_input
 from mr_sim_core.scene.entity import SURROUNDINGS, Entity
-from mr_sim_core.scene.tree import load_scene
 
 _LIMITS = {"ahead": ("max_speed", "acceleration"), "turn": ("max_turn_rate", "turn_acceleration")}
 _FROM_GUARD = {"max_speed": "max_speed", "max_turn_rate": "max_turn_rate", "latency": "delay"}
 _FROM_GUARD |= {"deceleration": "acceleration", "turn_deceleration": "turn_acceleration"}
 _NOT_OF_MOTION = {"name", "when", "enabled", "output", "frame", "rate", "drift", "wheel_odometry"}
+_MOST_PENDING = 500  # commands
 _SPAN = 0.12  # seconds either side of the start, over which its velocity is measured
 _UNITS = {"max_speed": "m/s", "max_turn_rate": "rad/s", "delay": "s"}
 _UNITS |= {"acceleration": "m/s²", "turn_acceleration": "rad/s²"}
@@ -50,7 +50,7 @@ def drive_of(
         fitted.add("delay")
     for number, (name, (most, acceleration)) in enumerate(_LIMITS.items()):
         if axis := response and getattr(response, name):
-            fastest = np.abs(recording.commands[:, (1, 4)[number]]).max() * axis.gain
+            fastest = float(np.abs(recording.commands[:, (1, 4)[number]]).max() * axis.gain)
             gains[number] = axis.gain
             keys.pop(acceleration, None)
             if (keys.get(most) or math.inf) < fastest:  # The recording shows that it went faster.
@@ -60,7 +60,14 @@ def drive_of(
             fitted |= {key for key, value in found.items() if value < math.inf}
             if keys.get("kind") == "skid_steer":  # The gain has the slip in it.
                 keys[("slip", "turn_slip")[number]] = 0
-    words = {True: [], False: []}  # type: dict[bool, list[str]]
+    return keys, (gains[0], gains[1]), _describe(keys, gains, fitted, recording)
+
+
+def _describe(
+    keys: dict[str, Any], gains: list[float], fitted: set[str], recording: Recording
+) -> str:
+    words: dict[bool, list[str]] = {True: [], False: []}
+    response = recording.response
     for key, unit in _UNITS.items():
         if keys.get(key) is not None:
             words[key in fitted].append(f"{key} {float(keys[key]):.3g} {unit}")
@@ -74,52 +81,53 @@ def drive_of(
         text += f", since its commands {why}"
     elif not (response.ahead and response.turn):
         text += f"; the commands say too little of its {'turning' if response.ahead else 'speed'}"
-    return keys, (gains[0], gains[1]), f"the twin {text}"
+    return f"the twin {text}"
 
 
 class TwinBase:
-    """It starts level, at a world time. Fixed things of the recording stop it."""
+    """It starts level, and the recorded world stops it."""
 
     def __init__(
-        self,
-        robot: Entity,
-        recording: Recording,
-        pose: Pose,
-        start: int,
-        lag: float,
-        pieces: Mapping[str, Mapping[str, str]],
+        self, view: WorldView, robot: Entity, recording: Recording, stamp: int, offset: int
     ) -> None:
-        """``lag`` is the seconds by which poses are later in the replay than in ``recording``."""
+        """It starts where ``view`` has the robot at a stamp. World time is that plus ``offset``."""
         keys, self._gains, self.description = drive_of(robot, recording)
+        lag = (offset - recording.offset) / SECOND  # of poses in this replay, behind the fit's
         if recording.response:
             keys["delay"] = max(keys["delay"] + lag, 0.0)
-        self.start, since = (
-            Pose.from_rpy(pose.xyz, (0, 0, pose.rpy[2])),
-            (start - recording.at) / SECOND,
-        )
-        motion, delay = _motion_at(recording.poses, since - lag), keys.get("delay", 0.0)
-        if keys.get("kind", "differential") in ("differential", "skid_steer"):
-            motion[1] = 0.0
-        state = {"motion": motion, "command": [delay, *motion], "pending": []}
-        if recording.response:  # The last recorded commands have yet to take effect.
-            before = recording.commands[recording.commands[:, 0] <= 0]
-            orders = [
-                [t - since + delay, *self._scaled(*rest)] for t, *rest in before[-500:].tolist()
-            ]
-            state |= {"command": [0.0] * 5, "pending": orders}
-        drive = keys | {"type": "drive", "input": "commands", "tf": False, "rate": 1}
-        body = _body(robot) | {"behaviours": [drive]}
-        body["pose"] = {"xyz": list(pose.xyz), "rpy": [0, 0, pose.rpy[2]]}
+        pose, start = view.pose(stamp, exact=False), stamp + offset
+        level = Pose.from_rpy(pose.xyz, (0, 0, pose.rpy[2]))
+        self._tilt = level.inverse() @ pose
+        body = {
+            "pose": {"xyz": list(pose.xyz), "rpy": list(level.rpy)},
+            "behaviours": [keys | {"type": "drive", "input": "commands", "tf": False, "rate": 1}],
+        }
+        state = self._state(keys, recording, (start - recording.at) / SECOND, lag)
         snapshot = {"clock": start, "world_clock": start, "elapsed": 0}
         data = {
             "entities": {"robot": body, SURROUNDINGS: {"reality": "real"}},
             "snapshot": snapshot | {"step_parts": {"robot:drive": {"state": state}}},
         }
-        host = OfflineHost(
-            load_scene(data), Names(), Bus(lambda _: None, lambda _: False), start=start
-        )
-        self._runtime, self._host = host.runtime, host
-        self._runtime.mirror.surroundings.replace(pieces)
+        solids = rigid_body(robot, lambda part: view.pose(stamp, part.path, exact=False), level)
+        self.description += "" if solids else "; it has no shape, so no wall stops it"
+        bus = Bus(lambda sent: None, lambda topic: False)
+        self._runtime = OfflineHost(
+            scene_with(data, {"robot": solids}), Names(), bus, start=start
+        ).runtime
+        self._runtime.mirror.surroundings.replace(recording.pieces)
+
+    def _state(
+        self, keys: dict[str, Any], recording: Recording, start: float, lag: float
+    ) -> dict[str, Any]:
+        """Of its ``drive``: the recorded velocity, and the commands that have yet to act."""
+        motion, delay = _motion_at(recording.poses, start - lag), keys.get("delay", 0.0)
+        if keys.get("kind", "differential") in ("differential", "skid_steer"):
+            motion[1] = 0.0
+        if not recording.response:
+            return {"motion": motion, "command": [delay, *motion], "pending": []}
+        before = recording.commands[recording.commands[:, 0] <= 0][-_MOST_PENDING:].tolist()
+        pending = [[time - start + delay, *self._scaled(*rest)] for time, *rest in before]
+        return {"motion": motion, "command": [0.0] * 5, "pending": pending}
 
     def command(self, message: Message, now: int) -> None:
         linear, angular = velocity_of(message)
@@ -132,21 +140,10 @@ class TwinBase:
         runtime = self._runtime
         runtime.advance(now)
         assert runtime.world
-        return runtime.world.time, runtime.world.pose(runtime.scene["robot"])
+        return runtime.world.time, runtime.world.pose(runtime.scene["robot"]) @ self._tilt
 
     def _scaled(self, x: float, y: float, z: float, turn: float) -> list[float]:
         return [x * self._gains[0], y * self._gains[0], z, turn * self._gains[1]]
-
-
-def _body(entity: Entity) -> dict[str, Any]:
-    """The real parts of a robot, as one rigid body."""
-    children = {
-        child.name: _body(child)
-        | {"pose": {"xyz": list(child.pose.xyz), "rpy": list(child.pose.rpy)}}
-        for child in entity.children
-        if child.real and not (child.link or child.followed)
-    }
-    return {"shape": shape_data(entity), "children": children}
 
 
 def _motion_at(poses: np.ndarray, time: float) -> list[float]:

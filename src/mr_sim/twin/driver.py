@@ -1,14 +1,19 @@
 """Stands in for a robot's drivers from the take-over on: it takes commands, and sends its data."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import NamedTuple
 
+import numpy as np
+
+from mr_sim.mapping.survey import first_of_chain
 from mr_sim.twin.base import TwinBase
+from mr_sim.twin.imu import TwinImu
 from mr_sim.twin.recording import Recording
 from mr_sim.twin.sensors import TwinSensor
-from mr_sim.twin.streams import Stream, is_current, pose_in, unchanged, with_pose
+from mr_sim.twin.streams import Key, Make, Stream, is_current, pose_in, unchanged, with_pose
 from mr_sim_bridge.bags import Channel
 from mr_sim_bridge.offline.bus import Client, Sent
 from mr_sim_core.api.view import WorldView
@@ -17,6 +22,7 @@ from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import SECOND, Message, Twist, TwistStamped, nanoseconds, stamp_of
 from mr_sim_core.runtime.runtime import Runtime
+from mr_sim_core.scene.tree import Scene
 
 LEFT = "left_recording"  # the label of the event
 _PERIOD = SECOND // 50  # between two poses that the runtime is given, besides those published
@@ -25,27 +31,27 @@ Send = Callable[[Channel, Message, bool], None]
 """Gives the runtime a message. Unless the flag is set, no client gets it and it is not recorded."""
 
 
-class TwinDriver(Client):
-    """``moved`` and ``held`` are the keys of the recorded streams that it carries on."""
+class OwnStreams(NamedTuple):
+    """The keys of the robot's recorded streams that go on, besides those of its range sensors."""
 
+    moved: list[Key]  # They say where it is. The first is the one that places it.
+    held: list[Key]  # Its other transforms, which stay as they were.
+    imus: list[Key]
+    ended: set[str]  # The topics that do not go on.
+
+
+class TwinDriver(Client):
     def __init__(
-        self,
-        runtime: Runtime,
-        recording: Recording,
-        robot: str,
-        moved: list[tuple[str, str]],
-        held: list[tuple[str, str]],
-        send: Send,
+        self, runtime: Runtime, recording: Recording, robot: str, own: OwnStreams, send: Send
     ) -> None:
-        """The first of the ``moved`` places the robot. The ``held`` never change."""
         self._runtime, self._recording, self._path, self._send = runtime, recording, robot, send
-        self._moved, self._held = moved, held
+        self._own = own
         self.due: float = recording.at
         self.base: TwinBase | None = None
         self.left: int | None = None  # when it left the space that the recording saw
         self._command: Sent | None = None
         self._streams: list[Stream] = []
-        self._viewed: WorldView | None = None
+        self._scene: Scene | None = None
         self._fed = 0
 
     def hear(self, sent: Sent) -> None:
@@ -59,11 +65,13 @@ class TwinDriver(Client):
     def tick(self, now: int) -> None:
         if now < self.due:
             return
+        if self._runtime.scene is not self._scene:
+            self._enter_scene()
         base = self.base or self._begin(now)
         time, pose = base.advance(now)
         if time > self._fed:
             self._fed, item = time, self._source.last
-            local = self._anchors[self._moved[0]](pose @ self._tilt)
+            local = self._anchors[self._own.moved[0]](pose)
             self._send(self._source.channel, with_pose(item, time - self._offset, local), False)
             self._check_seen(pose, now)
         for stream in self._streams:
@@ -73,62 +81,78 @@ class TwinDriver(Client):
                     self._send(each.channel, each.make(stamp), True)
         self.due = min([now + _PERIOD, *(stream.due for stream in self._streams)])
 
-    @property
-    def _view(self) -> WorldView:
-        """An edit of the running scene makes a new mirror."""
-        runtime = self._runtime
-        if self._viewed is None or self._viewed.scene is not runtime.scene:
-            owner = runtime.scene[self._path].behaviours[0]
-            self._viewed = WorldView(runtime, runtime.mirror, owner)
-        return self._viewed
+    def _enter_scene(self) -> None:
+        """At the take-over and after each edit: the recorded world is the surroundings.
+
+        What has no twin to read is switched off, and no guard waits for it.
+        """
+        runtime, wiring = self._runtime, self._runtime.wiring
+        self._scene, owner = runtime.scene, runtime.scene[self._path].behaviours[0]
+        self._view = WorldView(runtime, runtime.mirror, owner)
+        builders = [a.key for a in runtime.scene.behaviours if a.kind.builds_surroundings]
+        for key in builders:
+            runtime.message_parts[key].switch(False)
+        runtime.roster.index(wiring)
+        runtime.mirror.surroundings.replace({key: {} for key in builders} | self._recording.pieces)
+        read = (wire for wire in wiring.inputs if wire.role == "stimulus")
+        starved = (w for w in read if first_of_chain(w, wiring).topic in self._own.ended)
+        runtime.freshness.excused = {*builders, *(wire.owner.key for wire in starved)}
 
     def _begin(self, now: int) -> TwinBase:
-        runtime, recording, view = self._runtime, self._recording, self._view
-        robot, self._source = runtime.scene[self._path], recording.timings[self._moved[0]]
+        runtime, recording, view, own = self._runtime, self._recording, self._view, self._own
+        robot, self._source = runtime.scene[self._path], recording.timings[own.moved[0]]
         self._offset, stamp = runtime.mirror.offset(robot.clock), view.newest()
         if stamp is None or abs(now - self._offset - stamp) > _STALE or not len(recording.poses):
             raise InputError(
                 f"'{self._path}' has no pose in the {_STALE / SECOND:g} s before the take-over. "
-                "Take over later."
+                "Take over at another time."
             )
+        makers: dict[Key, Make] = {key: partial(self._pose_message, key) for key in own.moved}
+        makers |= {key: unchanged(recording.timings[key].last) for key in own.held}
         try:
-            pose = view.pose(stamp, exact=False)
-            self._anchors = {key: self._anchor(key) for key in self._moved}
+            self._anchors = {key: self._anchor(key) for key in own.moved}
+            makers |= {key: partial(self._imu_message, self._imu(key)) for key in own.imus}
+            self.base = TwinBase(view, robot, recording, stamp, self._offset)
         except Failed as failure:
             raise InputError(f"The robot cannot be placed at the take-over: {failure}.") from None
-        pieces = {f"recorded {each.sensor.topic}": each.world.pieces for each in recording.sensed}
-        self._replace_surroundings(pieces)
-        lag, self._fed = (self._offset - recording.offset) / SECOND, stamp + self._offset
-        self.base = TwinBase(robot, recording, pose, self._fed, lag, pieces)
-        self._tilt = self.base.start.inverse() @ pose
-        makers = {key: partial(self._pose_message, key) for key in self._moved}
-        makers |= {key: unchanged(recording.timings[key].last) for key in self._held}  # type: ignore[misc]
         self._streams = [
             Stream(recording.timings[key], make, now, self._offset) for key, make in makers.items()
         ]
-        self._streams += self._sensor_streams(pose, now)
-        if self._command and self._command.time < now:
+        self._streams += self._sensor_streams(view.pose(stamp, exact=False), now)
+        self._fed = stamp + self._offset
+        if self._command:
             self.base.command(self._command.message, now)
         return self.base
 
-    def _replace_surroundings(self, pieces: Mapping[str, Mapping[str, str]]) -> None:
-        for part in self._runtime.message_parts.values():
-            if part.attached.kind.builds_surroundings:
-                part.switch(False)
-        self._runtime.roster.index(self._runtime.wiring)
-        self._runtime.mirror.surroundings.replace(pieces)
+    def _mount(self, frame: str, stamp: int) -> Pose:
+        """Of a frame on the robot. Without tf it is taken to be the robot's own."""
+        own, frames = self._view.frame_of(self._path), self._runtime.mirror.frames
+        known = own and frame and frames.connects(own, frame)
+        return frames.lookup(own or "", frame, stamp, strict=False) if known else IDENTITY
 
-    def _anchor(self, key: tuple[str, str]) -> Callable[[Pose], Pose]:
+    def _imu(self, key: Key) -> TwinImu:
+        timing, seed = self._recording.timings[key], self._runtime.scene.world.seed
+        stamp = stamp_of(timing.last) or self._view.now
+        mount, then = (
+            self._mount(timing.last.header.frame_id, stamp),
+            self._view.pose(stamp, exact=False),
+        )
+        return TwinImu(
+            list(timing.recent), mount, then, np.random.default_rng([seed, *key[0].encode()])
+        )
+
+    def _imu_message(self, imu: TwinImu, stamp: int) -> Message:
+        return imu.message(stamp, self._view.pose(stamp, exact=False), self._view.velocity(stamp))
+
+    def _anchor(self, key: Key) -> Callable[[Pose], Pose]:
         """What a stream says when the robot is at a pose in the world."""
         item, view = self._recording.timings[key].last, self._view
-        own, child, inner = view.frame_of(self._path), getattr(item, "child_frame_id", ""), IDENTITY
-        if own and child and self._runtime.mirror.frames.connects(own, child):
-            inner = self._runtime.mirror.frames.lookup(own, child, stamp_of(item), strict=False)
+        inner = self._mount(getattr(item, "child_frame_id", ""), stamp_of(item))
         then = view.pose(stamp_of(item) or view.now, exact=False)
         origin = pose_in(item) @ (then @ inner).inverse()
         return partial(_placed, origin, inner)
 
-    def _pose_message(self, key: tuple[str, str], stamp: int) -> Message:
+    def _pose_message(self, key: Key, stamp: int) -> Message:
         view, anchor = self._view, self._anchors[key]
         pose = view.pose(stamp, exact=False)
         own = view.velocity(stamp).rotated(pose.inverse())
@@ -137,7 +161,7 @@ class TwinDriver(Client):
     def _sensor_streams(self, pose: Pose, now: int) -> list[Stream]:
         scene, timings, streams = self._runtime.scene, self._recording.timings, []
         own = scene[self._path].lineage[-1]
-        tracked = [e for e in scene.mobile if e.real and e.spec.shape and e.lineage[-1] is not own]
+        tracked = [e for e in scene.mobile if e.real and e.solids and e.lineage[-1] is not own]
         for sensed in self._recording.sensed:
             timing = timings.get((sensed.sensor.topic, ""))
             if timing is None or not is_current(timing, now):

@@ -3,7 +3,8 @@
 import json
 import math
 from bisect import bisect_right
-from collections import defaultdict
+from collections import defaultdict, deque
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -23,6 +24,7 @@ from mr_sim_core.geometry.pose_arrays import Floats
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import (
     SECOND,
+    Imu,
     Message,
     Odometry,
     TFMessage,
@@ -38,6 +40,7 @@ from mr_sim_entities.sensors.surroundings.returns import OPEN, Placed, returns_o
 SPAN = 120.0  # seconds before and after the take-over that are read
 _TIMED = 20 * SECOND  # either side of it, over which rates are measured
 _SAMPLES, _SAMPLE_BYTES = 40, 64 * 2**20  # of one sensor's messages, for ``match``
+_IMU_SAMPLES = 1000
 _SEEN_CELL = 0.2  # metres
 _CACHE: dict[str, "Recording"] = {}  # The runs of a batch differ only in what is virtual.
 _MOST_CACHED = 2
@@ -51,6 +54,7 @@ class Timing:
     last: Message = None
     received: int = 0
     times: list[int] = field(default_factory=list)
+    recent: deque[Message] = field(default_factory=deque)  # of an IMU
 
     @property
     def period(self) -> int:
@@ -99,8 +103,8 @@ class Recording:
             if wire.port == "info"
         }
         topics = {wiring.tf, self._orders, *survey.runtime.locators, *infos.values()}
-        odometry = type_name(Odometry)
-        others = [c for c in reader.channels if c.topic in topics or c.msgtype == odometry]
+        kinds = type_name(Odometry), type_name(Imu)
+        others = [c for c in reader.channels if c.topic in topics or c.msgtype in kinds]
         self._flat = {sensor.topic for sensor in sensors if sensor.kind == "scan"}
         self._params = {sensor.topic: sensor.params for sensor in sensors}
         for _ in survey.run(self._take, self._is_due, others, self._note):
@@ -122,6 +126,10 @@ class Recording:
             )
         self._note_frames()
         del self._survey, self._view, self._views, self._samples, self._jumps
+
+    @property
+    def pieces(self) -> dict[str, Mapping[str, str]]:
+        return {f"recorded {each.sensor.topic}": each.world.pieces for each in self.sensed}
 
     def chain(self, frame: str) -> list[str]:
         """A frame of tf, and all above it."""
@@ -194,10 +202,13 @@ class Recording:
         is_tf = isinstance(message, TFMessage)
         for item in message.transforms if is_tf else [message]:
             key = topic, item.child_frame_id.lstrip("/") if is_tf else ""
-            timing = self.timings.setdefault(key, Timing(channel))
+            if (timing := self.timings.get(key)) is None:
+                recent = deque[Message](maxlen=_IMU_SAMPLES * isinstance(item, Imu))
+                timing = self.timings[key] = Timing(channel, recent=recent)
             timing.times.append(time)
             if time <= self.at or timing.last is None:
                 timing.last, timing.received = item, time
+                timing.recent.append(item)
 
     def _note_pose(self, time: int) -> None:
         """Takes the robot's own poses, and not what is interpolated between them."""

@@ -95,10 +95,12 @@ def _try_axis(
         gains = np.clip(made @ moved / (np.square(made).sum(axis=1) + 1e-12), *_GAINS)
         errors = np.abs(made * gains[:, None] - moved).sum(axis=1) / np.abs(moved).sum()
         ranks = errors * _WORTH ** ((most < math.inf) + (acceleration < math.inf))
+        # Commands that are all beyond the limit say nothing of the gain on lesser ones.
+        shown = (np.abs(given[given != 0]) < most).mean() > 0.1
         for k in np.flatnonzero(ranks < ranked):
             gain = float(gains[k])
             ranked[k], best.errors[k] = ranks[k], errors[k]
-            best.axes[k] = Axis(most * gain, acceleration * gain, gain)
+            best.axes[k] = Axis(most * gain, acceleration * gain, gain if shown else 1.0)
     return best if best.errors.min() < _EXPLAINED else None
 
 

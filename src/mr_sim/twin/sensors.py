@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from mr_sim.twin.bodies import scene_with
 from mr_sim.twin.recording import Sensed
 from mr_sim_bridge.offline.bus import Bus, OfflineHost, Sent
 from mr_sim_core.errors import InputError
@@ -18,7 +19,7 @@ from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.messages import Message, header
 from mr_sim_core.names import Names
 from mr_sim_core.scene.entity import SURROUNDINGS, Entity
-from mr_sim_core.scene.tree import Scene, load_scene
+from mr_sim_core.scene.tree import Scene
 from mr_sim_core.vision.clouds import extended, points_of, put, rays_of
 from mr_sim_core.vision.compressed import repack, unpack
 from mr_sim_core.vision.depths import with_depths
@@ -28,11 +29,6 @@ _TYPES = {"scan": "laser", "depth": "depth", "cloud": "point_cloud"}
 _FAR = 2000.0  # metres at which an emptied cloud keeps its points, so that their rays are known
 _FLOOR = 2000.0  # metres across
 _TICK = 1_000_000  # nanoseconds on its own clock between two messages
-
-
-def shape_data(entity: Entity) -> list[dict[str, Any]]:
-    """An entity's shapes, as a scene would give them."""
-    return [shape.model_dump(mode="json", exclude_unset=True) for shape in entity.spec.shape]
 
 
 class TwinSensor:
@@ -49,11 +45,8 @@ class TwinSensor:
             SURROUNDINGS: {"reality": "virtual"},
         }
         self._tracked = {entity.path: f"body_{n}" for n, entity in enumerate(tracked)}
-        for entity in tracked:
-            entities[self._tracked[entity.path]] = {
-                "shape": shape_data(entity),
-                "behaviours": follows,
-            }
+        entities |= {own: {"behaviours": follows} for own in self._tracked.values()}
+        solids = {self._tracked[entity.path]: entity.solids for entity in tracked}
         if scene.world.ground and kind != "scan" and (at @ sensed.mount).z > 0:
             entities["floor"] = {
                 "shape": {"box": [_FLOOR, _FLOOR, 1]},
@@ -62,7 +55,7 @@ class TwinSensor:
         self._made: list[Sent] = []
         self._bus = Bus(self._made.append, lambda topic: topic == "/twin")
         world = {"seed": scene.world.seed, "rate": 1, "ground": False}
-        own = load_scene({"version": 1, "world": world, "entities": entities})
+        own = scene_with({"version": 1, "world": world, "entities": entities}, solids)
         self._runtime = OfflineHost(own, Names(), self._bus, looks_ahead=True).runtime
         if lens := sensed.samples[-1].lens:
             info = info_of(header(0, ""), lens)

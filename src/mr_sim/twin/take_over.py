@@ -7,9 +7,9 @@ from dataclasses import replace
 from typing import Any
 
 from mr_sim.twin.base import scene_drive
-from mr_sim.twin.driver import TwinDriver
-from mr_sim.twin.recording import Recording, Sensed, recording_of
-from mr_sim.twin.streams import is_current, pose_in
+from mr_sim.twin.driver import OwnStreams, TwinDriver
+from mr_sim.twin.recording import Sensed, recording_of
+from mr_sim.twin.streams import is_current, pose_streams
 from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, encode
 from mr_sim_bridge.offline.bus import Client
@@ -17,12 +17,9 @@ from mr_sim_bridge.offline.replay import Original, Replay
 from mr_sim_bridge.summary import Summary, TwinReport
 from mr_sim_core.errors import InputError
 from mr_sim_core.expect.judge import Judge
-from mr_sim_core.frames.tree import alike
 from mr_sim_core.messages import (
     SECOND,
     Message,
-    NavSatFix,
-    Odometry,
     TFMessage,
     Twist,
     TwistStamped,
@@ -39,7 +36,6 @@ _VELOCITIES = {type_name(Twist), type_name(TwistStamped)}
 _CLOCK = Channel("", "")  # of the records that only move time on
 _CLOCK_PERIOD = SECOND // 10
 _DOUBTFUL = 0.1, 0.7  # an error in metres above which, and a coverage below which, it warns
-Key = tuple[str, str]
 
 
 def with_surroundings(scene: Scene) -> Scene:
@@ -59,7 +55,7 @@ def with_surroundings(scene: Scene) -> Scene:
 class TakeOver(Replay):
     """The scene runs on as it was. Its source of messages changes at ``seconds`` of the bag."""
 
-    looks_ahead = False
+    looks_ahead, mode = False, "take-over"
 
     def __init__(
         self,
@@ -88,21 +84,27 @@ class TakeOver(Replay):
         self._recording = recording = recording_of(
             scene, reader, names, robot.path, seconds, recorded
         )
-        moved, held = self._own_streams(robot, recording)
+        moved, held = pose_streams(robot, recording, self._wiring)
         self._own = {child for _, child in (*moved, *held)}
-        self._driver = TwinDriver(self._runtime, recording, robot.path, moved, held, self._send)
-        self._bus.clients.insert(0, self._driver)
-        self._bus.listeners.setdefault(orders, []).append(self._driver.hear)
-        self._chained = True
         others = (
             w for w in self._wiring.inputs if w.owner.entity.lineage[-1] is not robot.lineage[-1]
         )
-        self._going_on = {wire.topic for wire in others} - {topic for topic, _ in moved}
-        self._going_on -= {each.sensor.topic for each in recording.sensed}
-        twinned = {topic for topic, _ in moved} | {self._wiring.tf, self._wiring.tf_static}
+        twinned = {topic for topic, _ in moved}
         twinned |= {topic for each in recording.sensed for topic in (each.sensor.topic, each.info)}
-        ending = {channel.topic for channel in reader.channels if not channel.latched}
-        self._ending = sorted(ending - twinned - self._going_on - self.superseded - {recorded})
+        self._going_on = {wire.topic for wire in others} - twinned
+        imus = [
+            key
+            for key, timing in recording.timings.items()
+            if timing.recent and is_current(timing, recording.at) and key[0] not in self._going_on
+        ]
+        twinned |= {self._wiring.tf, *(topic for topic, _ in imus)}
+        self._ended = {channel.topic for channel in reader.channels if not channel.latched}
+        self._ended -= twinned | self._going_on | self.superseded | {recorded}
+        own = OwnStreams(moved, held, imus, self._ended)
+        self._driver = TwinDriver(self._runtime, recording, robot.path, own, self._send)
+        self._bus.clients.insert(0, self._driver)
+        self._bus.listeners.setdefault(orders, []).append(self._driver.hear)
+        self._chained = True
 
     def summary(self) -> Summary:
         summary, recording, driver = super().summary(), self._recording, self._driver
@@ -118,8 +120,10 @@ class TakeOver(Replay):
             notes.append(
                 "the robot has no real laser, lidar or depth camera, so its world is empty"
             )
-        if self._ending:
-            notes.append(f"these topics have no twin, and end there: {', '.join(self._ending)}")
+        if self._ended:
+            notes.append(
+                f"these topics have no twin, and end there: {', '.join(sorted(self._ended))}"
+            )
         left = None if driver.left is None else (driver.left - self.first) / SECOND
         if left is None:
             notes.append("the robot stayed in the space that the recording saw")
@@ -151,41 +155,6 @@ class TakeOver(Replay):
             )
         likely = (orders, names.topic("cmd_vel"), *(found if len(found) == 1 else ()))
         return orders, next((topic for topic in likely if topic in found), "")
-
-    def _own_streams(self, robot: Entity, recording: Recording) -> tuple[list[Key], list[Key]]:
-        """Those that say where the robot is, its source first, and its other transforms."""
-        wiring, at = self._wiring, recording.at
-        timings = {key: t for key, t in recording.timings.items() if is_current(t, at)}
-        wires = (w for a in robot.behaviours for w in wiring.by_owner[a.key] if w.role == "pose")
-        moved = [(wire.topic, "") for wire in wires if (wire.topic, "") in timings]
-        if any(isinstance(timings[key].last, NavSatFix) for key in moved):
-            raise InputError("A take-over needs odometry, a pose or tf, and not satellite fixes.")
-        edges = {child: t.last for (_, child), t in timings.items() if child}
-        frame = recording.frame
-        if moved and not frame:  # A pose has no name for its frame, but tf may have the same pose.
-            here = timings[moved[0]].last
-            for child, item in edges.items():
-                near = math.dist(pose_in(item).xyz, pose_in(here).xyz) < 0.05
-                frame = (
-                    child if near and alike(item.header.frame_id, here.header.frame_id) else frame
-                )
-        above = recording.chain(frame) if frame else []
-        carriers = [child for child in above if child in edges]
-        below_odometry = [child for child in carriers if child in recording.moving] or carriers[:1]
-        moved += [(wiring.tf, child) for child in below_odometry[-1:]]
-        own = above[: above.index(below_odometry[-1]) + 1] if below_odometry else above[:1]
-        moved += [
-            key
-            for key, timing in timings.items()
-            if isinstance(timing.last, Odometry) and key not in moved
-            if recording.chain(timing.last.child_frame_id)[0] in own
-        ]
-        if not moved:
-            raise InputError(
-                f"No recorded topic or transform places '{robot.path}' at the take-over."
-            )
-        carried = [c for c in edges if c in above or {*recording.chain(c)} & {*own}]
-        return moved, [(wiring.tf, child) for child in carried if (wiring.tf, child) not in moved]
 
     def _play(self, copied: list[Channel], on_original: Original) -> Iterator[int]:
         self._keep = on_original
@@ -238,7 +207,7 @@ def robot_of(scene: Scene) -> Entity:
 
 
 def _check_times(seconds: float, start: float, duration: float | None, length: float) -> None:
-    if not 0 < seconds <= length:
+    if not 0 < seconds <= length or (seconds == length and duration is None):
         raise InputError(
             f"--take-over is {seconds:g} s, but the bag goes from 0 to {length:.1f} s."
         )

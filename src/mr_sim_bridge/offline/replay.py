@@ -19,7 +19,7 @@ from mr_sim_core.names import Names
 from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.left_out import announce_imports
 from mr_sim_core.scene.tree import Scene
-from mr_sim_core.scene.unused import unused_keys
+from mr_sim_core.scene.unused import Mode, unused_keys
 from mr_sim_core.scene.yaml_text import Place
 
 _MOST_HELD = 512 * 2**20  # bytes of messages that wait while poses are read ahead
@@ -34,6 +34,7 @@ class Replay:
     """Poses go to the runtime as they are read, and all else a couple of seconds later."""
 
     looks_ahead = True  # whether no pose is ever extrapolated
+    mode: Mode = "replay"
 
     def __init__(
         self,
@@ -67,7 +68,7 @@ class Replay:
         )
         self._runtime, self._wiring = self.host.runtime, self.host.runtime.wiring
         announce_imports(scene)
-        self._notes = unused_keys(scene, "replay")
+        self._notes = unused_keys(scene, self.mode)
         self.clients = Clients(scene, names, controllers or {}, programs, self.host.execute)
         self.superseded = self._join_clients()
         self._reached = self.first

@@ -21,6 +21,7 @@ class Freshness:
         self._host = host
         self.heard_world = -math.inf
         self.restarts: Counter[str] = Counter()  # of the process that runs it, by entity
+        self.excused: Container[str] = ()  # the behaviours whose streams are known to have ended
         self._placed: dict[str, int] = {}  # by behaviour, the steady time of its last success
         self._told: dict[str, int] = {}
         self._senders: dict[str, str] = {}
@@ -58,7 +59,7 @@ class Freshness:
             return "" if fresh else f"the pose of '{entity.path}' is stale"
         streams = any(w.role == "stimulus" and w.required for w in wiring.by_owner[attached.key])
         rate = wiring.rates[attached.key]
-        if not (attached.params.enabled and (streams or rate)):
+        if not (attached.params.enabled and (streams or rate)) or attached.key in self.excused:
             return ""
         fresh = self._placed.get(attached.key, -math.inf) >= oldest - (SECOND / rate if rate else 0)
         return "" if fresh else f"'{entity.path}' {attached.name} is stale"

@@ -7,7 +7,7 @@ from mr_sim_core.runtime.notes import Note, Reshaped
 from mr_sim_core.world.surroundings import Pieces, Surroundings
 
 _MOST_BYTES = 60_000  # of the pieces in one note, unless one alone is larger
-_REPEAT = SECOND // 10
+_REPEAT = SECOND // 4
 
 
 class PieceSender:

@@ -4,10 +4,11 @@ from typing import Literal
 
 from mr_sim_core.scene.tree import Scene
 
-Mode = Literal["replay", "sim", "run"]
+Mode = Literal["replay", "take-over", "sim", "run"]
 _OFFLINE = ("room", "world.start", "world.process", "process", "qos")
 _UNUSED: dict[str, tuple[str, ...]] = {
     "replay": ("stand_in", *_OFFLINE, "world.pose_wait", "world.max_extrapolation"),
+    "take-over": ("stand_in", *_OFFLINE),
     "sim": _OFFLINE,
     "run": ("min_placed", "answers", "pace"),
 }

@@ -10,9 +10,10 @@ import mr_sim
 from mr_sim.cli import main
 from mr_sim.twin.response import fit_response
 from mr_sim_bridge.codec import build
-from mr_sim_core.messages import pose_of, stamp_of
+from mr_sim_core.messages import pose_of, stamp_of, vector_of
 from mr_sim_core.vision.clouds import points_of
 from mr_sim_core.vision.depths import metres_of
+from mr_sim_core.vision.images import image_of
 from support import rooms, steady
 from support.build import head, odom, pose_stamped, read_bag, save, tf, write_bag
 from support.programs import STOPPER
@@ -278,3 +279,46 @@ def test_repeating_real_commands_leads_to_the_recorded_pose(data, tmp_path):
 
 def test_the_demo_steers_round_a_person_whom_the_recorded_path_hits(data, tmp_path):
     assert main(["demo", "take-over", "-o", str(tmp_path)]) == 0
+
+
+def test_a_guard_goes_on_through_an_edit_though_a_camera_and_surroundings_have_ended(tmp_path):
+    def more(seconds, stamp):
+        top = build("std_msgs/msg/Header", head(stamp, "laser"))
+        return [("/image", image_of(top, np.zeros((3, 4), np.uint8), "mono8"))]
+
+    scene = driven(robot_scene(), speed=1.0)
+    scene["clients"]["steady"]["remap"] = {"cmd_vel": "mr/cmd_vel"}
+    robot = scene["entities"]["robot"]
+    robot["behaviours"].append({"type": "drive_guard", "input": "mr/cmd_vel", "output": "cmd_vel"})
+    robot["children"]["laser"]["behaviours"] += [
+        {"type": "surroundings", "input": "scan"},
+        {"type": "camera", "input": "image", "output": "mr/image", "lens": rooms.lens(4)},
+    ]
+    crate = {"prefab": "crate", "pose": {"xyz": [1.5, 0, 0]}}
+    scene["triggers"] = [{"when": {"time": 2.5}, "do": [{"add": {"crate": crate}}]}]
+    path = record(tmp_path / "bag", more=more)
+    summary = mr_sim.replay(scene, path, tmp_path / "out", take_over=2, duration=8)
+    assert "end there: /image" in str(summary)
+    assert pose_of(read_bag(tmp_path / "out")["/odom"][-1]).x == pytest.approx(1.12, abs=0.03)
+
+
+def test_an_imu_feels_the_twins_turn_and_a_recorded_description_gives_its_shape(tmp_path):
+    urdf = '<robot name="r"><link name="base_link"><visual><origin xyz="0 0 0.2"/><geometry>'
+    urdf += '<cylinder radius="0.3" length="0.2"/></geometry></visual></link></robot>'
+
+    def more(seconds, stamp):
+        imu = {"header": head(stamp, "base_link"), "linear_acceleration": {"z": 9.8}}
+        imu = build("sensor_msgs/msg/Imu", imu | {"orientation": {"w": 1.0}})
+        text = build("std_msgs/msg/String", {"data": urdf})
+        return [("/imu", imu), *[("/robot_description", text)] * (not seconds)]
+
+    scene = driven(robot_scene(), speed=1.0, turn=0.5)
+    scene["entities"]["robot"]["shape"] = {"urdf": {"topic": "robot_description"}}
+    path = record(tmp_path / "bag", more=more)
+    mr_sim.replay(scene, path, tmp_path / "out", take_over=2, duration=7)
+    out = read_bag(tmp_path / "out")
+    turning = out["/imu"][40]
+    assert vector_of(turning.angular_velocity) == pytest.approx((0, 0, 0.5), abs=0.01)
+    assert vector_of(turning.linear_acceleration) == pytest.approx((0, 0.5, 9.81), abs=0.03)
+    assert 2 * np.arcsin(turning.orientation.z) == pytest.approx(1.0, abs=0.01)
+    assert pose_of(out["/odom"][-1]).y == pytest.approx(3 - 0.3, abs=0.01)
