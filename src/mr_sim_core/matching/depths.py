@@ -1,11 +1,16 @@
 """``match`` for depth images, whose noise is alike over many pixels in both directions."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.kernels import INT, kernel, reads, writes
+from mr_sim_core.rays.vectors import Array
 
 _SIDE = 32  # pixels across a sample. Samples overlap by half when they are laid on a surface.
+_HALF = _SIDE // 2
 _KEPT, _FIRST, _EACH = 512, 600, 24  # samples, and those tried in the first image and in later ones
 _CHOICES = 6  # the likest samples, of which one is drawn
 _WIDEST_STEP = 0.03  # of a depth: two depths that are farther apart are not neighbours on a grid
@@ -23,6 +28,8 @@ class DepthMatch:
         self._count = 0
         self._seen = np.zeros(1 << 16, bool)  # by millimetre
         self._on_grid = False
+        for each in (_sum_cells, _roughen, _snap):
+            each.load()
 
     @property
     def ready(self) -> bool:
@@ -60,36 +67,25 @@ class DepthMatch:
         rng: np.random.Generator,
     ) -> Floats:
         """Rough depths for those at y * width + x, with NaN for holes."""
-        half, (y, x) = _SIDE // 2, np.divmod(pixels, shape[1])
+        pixels, metres = np.ascontiguousarray(pixels, np.int32), np.ascontiguousarray(metres, float)
+        across = shape[1] // _HALF + 3
+        grid = shape[1], int(rng.integers(_HALF)), int(rng.integers(_HALF)), across
         dense = np.full(shape[0] * shape[1] + shape[1], np.nan, np.float32)
-        dense[pixels] = metres
-        slope = np.hypot(dense[pixels + 1] - metres, dense[pixels + shape[1]] - metres) / metres
-        (y, x), across = (y + rng.integers(half), x + rng.integers(half)), shape[1] // half + 3
-        cells, size = y // half * across + x // half, (shape[0] // half + 3) * across
+        sums = np.zeros((4, (shape[0] // _HALF + 3) * across))
+        _sum_cells(pixels, metres, *grid, dense, sums)
         corners = 0, 1, across, across + 1
-        usable = slope < 0.05
-        sums = [
-            np.bincount(cells, w, size) for w in (None, metres, usable, np.where(usable, slope, 0))
-        ]
         count, depth, sloped, slopes = np.sum([np.roll(sums, c, 1) for c in corners], axis=0)
-        nodes, picks = np.flatnonzero(count), np.zeros(size, np.intp)
+        nodes, picks = np.flatnonzero(count), np.zeros(len(count), np.int64)
         kinds = _kinds(
             depth[nodes] / count[nodes], focal * slopes[nodes] / np.maximum(sloped[nodes], 1)
         )
         picks[nodes] = self._likest(kinds, rng)
-        error, holed = np.zeros(len(pixels), np.float32), np.zeros(len(pixels), bool)
-        for corner in corners:
-            row, column = (
-                y % half + half * (corner < across),
-                x % half + half * (corner % across == 0),
-            )
-            own = self._errors.ravel()[(picks[cells + corner] * _SIDE + row) * _SIDE + column]
-            down, along = _FADE[row], _FADE[column]
-            hole = np.isnan(own)
-            holed |= hole & (down > 0.707) & (along > 0.707)
-            error += np.where(hole, 0, own) * down * along
-        rough = metres / np.maximum(1 + metres * error, 0.5)
-        return np.where(holed, np.nan, self._snapped(rough))
+        rough = np.empty(len(pixels))
+        _roughen(pixels, metres, *grid, picks, self._errors, _FADE, rough)
+        levels = np.flatnonzero(self._seen) / 1000
+        if self._on_grid and len(levels) > 1:
+            _snap(levels, np.cumsum(self._seen, dtype=np.int32), rough)
+        return rough
 
     def _likest(self, kinds: Floats, rng: np.random.Generator) -> NDArray[np.intp]:
         kept = self._kinds[: self._count]
@@ -117,17 +113,78 @@ class DepthMatch:
         kept = np.sqrt(np.maximum(1 - rounding / (fine.var(axis=(1, 2)) + 1e-30), 0))
         return np.asarray(errors - fine * (1 - kept[:, None, None]))
 
-    def _snapped(self, metres: Floats) -> Floats:
-        levels = np.flatnonzero(self._seen) / 1000
-        if not self._on_grid or len(levels) < 2:
-            return metres
-        above = np.searchsorted(levels, metres).clip(1, len(levels) - 1)
-        low, high = levels[above - 1], levels[above]
-        between = (low <= metres) & (metres <= high) & (high - low < _WIDEST_STEP * metres)
-        nearer = np.where(metres - low < high - metres, low, high)
-        return np.where(between, nearer, metres.round(3))
-
 
 def _kinds(metres: Floats, slope: Floats) -> Floats:
     """Surfaces that are alike in depth and in slant lie near each other here."""
     return np.column_stack([np.log(metres), 0.6 * np.arctan(slope)])
+
+
+_PIXELS = reads("i4"), reads("f8"), INT, INT, INT, INT  # and the width, the shift and the cells
+
+
+@kernel(*_PIXELS, writes("f4"), writes("f8", 2))
+def _sum_cells(
+    pixels: Array,
+    metres: Array,
+    width: int,
+    down: int,
+    right: int,
+    across: int,
+    dense: Array,
+    sums: Array,
+) -> None:
+    """For each cell of a shifted grid: its pixels and depths, and those of them with a slope."""
+    for i in range(len(pixels)):
+        dense[pixels[i]] = metres[i]
+    for i in range(len(pixels)):
+        pixel, depth = pixels[i], metres[i]
+        y = pixel // width
+        cell = (y + down) // _HALF * across + (pixel - y * width + right) // _HALF
+        slope = math.sqrt((dense[pixel + 1] - depth) ** 2 + (dense[pixel + width] - depth) ** 2)
+        sums[0, cell] += 1
+        sums[1, cell] += depth
+        if slope < 0.05 * depth:
+            sums[2, cell] += 1
+            sums[3, cell] += slope / depth
+
+
+@kernel(*_PIXELS, reads("i8"), reads("f4", 3), reads("f4"), writes("f8"))
+def _roughen(
+    pixels: Array,
+    metres: Array,
+    width: int,
+    down: int,
+    right: int,
+    across: int,
+    picks: Array,
+    errors: Array,
+    fade: Array,
+    rough: Array,
+) -> None:
+    """Blends the four samples over each pixel. The one that counts most may give it a hole."""
+    for i in range(len(pixels)):
+        line = pixels[i] // width
+        y, x, error = line + down, pixels[i] - line * width + right, 0.0
+        for below in range(2):
+            for beside in range(2):
+                pick = picks[(y // _HALF + below) * across + x // _HALF + beside]
+                row, column = y % _HALF + _HALF * (1 - below), x % _HALF + _HALF * (1 - beside)
+                own = errors[pick, row, column]
+                if not math.isnan(own) or (fade[row] > 0.707 and fade[column] > 0.707):
+                    error += own * fade[row] * fade[column]
+        rough[i] = math.nan if math.isnan(error) else metres[i] / max(1 + metres[i] * error, 0.5)
+
+
+@kernel(reads("f8"), reads("i4"), writes("f8"))
+def _snap(levels: Array, counts: Array, metres: Array) -> None:
+    """To the nearer of a device's depths. ``counts`` has how many there are up to a millimetre."""
+    for i in range(len(metres)):
+        depth = metres[i]
+        if not 0 <= depth < len(counts) / 1000:
+            continue
+        above = min(max(counts[int(depth * 1000)], 1), len(levels) - 1)
+        low, high = levels[above - 1], levels[above]
+        if low <= depth <= high and high - low < _WIDEST_STEP * depth:
+            metres[i] = low if depth - low < high - depth else high
+        else:
+            metres[i] = np.rint(depth * 1000) / 1000
