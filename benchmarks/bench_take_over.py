@@ -28,11 +28,14 @@ def length(bag):
 
 def scans(bag, scene):
     with tempfile.TemporaryDirectory() as folder:
-        errors = scan_errors(scene, bag, Path(folder), length(bag) * np.array([0.2, 0.4, 0.6, 0.8]))
+        errors, walls = scan_errors(
+            scene, bag, Path(folder), length(bag) * np.array([0.2, 0.4, 0.6, 0.8])
+        )
     met = errors[np.isfinite(errors)]
     detail = f"{len(errors):,} beams, {(errors <= 0.03).mean():.0%} of all within 3 cm"
     yield Result(f"{bag.name}: median error", 100 * np.median(met), "cm", detail, at_most=3)
-    yield Result(f"{bag.name}: beams returned", 100 * len(met) / len(errors), "%", at_least=85)
+    share, detail = 100 * len(met) / len(errors), f"{walls:.0%} before drop-outs"
+    yield Result(f"{bag.name}: beams returned", share, "%", detail, at_least=85)
 
 
 def motion(bag, scene, output, at_most=None):

@@ -6,6 +6,7 @@ import numpy as np
 
 import mr_sim
 from mr_sim.mapping.survey import Survey, real_part, real_sensors
+from mr_sim.twin.recorded_world import View, errors_of
 from mr_sim.twin.recording import recording_of
 from mr_sim.twin.sensors import TwinSensor
 from mr_sim_bridge.bags import BagReader, BagWriter
@@ -14,6 +15,7 @@ from mr_sim_core.geometry.pose import IDENTITY
 from mr_sim_core.messages import pose_of, stamp_of
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import load_scene
+from mr_sim_entities.sensors.surroundings.returns import returns_of
 
 
 def robot_scene(source="odom", frame="odom", mount=None, radius=0.08, late=0.0, **others):
@@ -78,7 +80,10 @@ def placed_messages(data, bag, is_wanted):
 
 
 def scan_errors(data, bag, folder, times, span=10):
-    """The twin's ranges less the real ones, for the beams that returned. No return is infinite.
+    """The twin's errors on the beams that really returned, and on those the share of its walls.
+
+    A beam that the twin does not return has an infinite error. It may have met a wall all the
+    same, since ``match`` drops beams as the real laser does.
 
     The twin is made from a copy of the bag that lacks one second in every five. It scans at the
     poses of those seconds that are within ``span`` of each take-over.
@@ -88,20 +93,23 @@ def scan_errors(data, bag, folder, times, span=10):
         return 2 <= seconds % 5 < 3
 
     copy, scene = without(bag, folder / "held_out", "/scan", is_held_out), load_scene(data)
-    held_out, errors = placed_messages(data, bag, is_held_out), []
+    held_out, errors, walls = placed_messages(data, bag, is_held_out), [], []
     tracked = [entity for entity in scene.mobile if entity.followed and entity.path != "robot"]
     for at in times:
         with BagReader(copy) as reader:
             (sensed,) = recording_of(scene, reader, Names(), "robot", at, "").sensed
+        near = [each for each in held_out if abs(each[0] - at) <= span]
+        views = [View(0, returns_of(placed, sensed.sensor.params)) for _, placed, _ in near]
+        walls.append(errors_of(sensed.world.pieces, views)[1])
         twin = TwinSensor(sensed, scene, tracked, IDENTITY)
-        for _, placed, bodies in (each for each in held_out if abs(each[0] - at) <= span):
+        for _, placed, bodies in near:
             real, made = placed.message, twin.message(1, placed.pose, bodies).ranges
             returned = [(r >= real.range_min) & (r < real.range_max) for r in (real.ranges, made)]
             with np.errstate(invalid="ignore"):
                 errors.append(
                     np.where(returned[1], np.abs(made - real.ranges), np.inf)[returned[0]]
                 )
-    return np.concatenate(errors)
+    return np.concatenate(errors), np.mean(walls)
 
 
 class Repeater:

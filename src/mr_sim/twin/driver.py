@@ -164,7 +164,7 @@ class TwinDriver(Client):
         tracked = [e for e in scene.mobile if e.real and e.solids and e.lineage[-1] is not own]
         for sensed in self._recording.sensed:
             timing = timings.get((sensed.sensor.topic, ""))
-            if timing is None or not is_current(timing, now):
+            if timing is None or not timing.period:
                 raise InputError(f"{sensed.sensor.topic} is silent at the take-over.")
             sensor = TwinSensor(sensed, scene, tracked, pose)
             make = partial(self._sense, sensor, [entity.path for entity in tracked])

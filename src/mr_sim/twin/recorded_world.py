@@ -21,6 +21,7 @@ _PASSING, _COVERED = 0.3, 0.3  # cells behind a cell, and metres before it, that
 # For each of a ray's findings: its vote, and how far it shows that a thing has gone.
 _VOTES, _EMPTY = np.array([1, -1, -1, -0.2]), np.array([0, 0, 1, 0.2])
 _NEAR_IN_TIME = 15.0  # seconds in which drift is not taken for a thing's going
+_MANY, _OFTEN = 20, 8  # views in all, and that hit a cell
 _BRIEFLY, _GONE = 4, 10  # views in a row that show it, for a thing that was seen briefly or long
 
 
@@ -47,8 +48,7 @@ def build_world(views: Sequence[View], params: SurroundingsParameters) -> Record
         cells.gather(view.returns, _recency(view))
         fusion.keep_limit(order[-1].returns.origin)
     times = np.array([view.time for view in order[len(order) - cells.messages :]])
-    solid, moved = _vote(cells, used, times[cells.last_hits - 1])
-    cells.data[:, SCORE] = np.where(solid & ~moved, 2, 0)
+    cells.data[:, SCORE] = 2 * _vote(cells, used, times[cells.last_hits - 1])
     pieces = fusion.update()
     return RecordedWorld(pieces, *errors_of(pieces, judged), bool(cells.dropped))
 
@@ -57,8 +57,8 @@ def _recency(view: View) -> float:
     return 1 / (1 + (view.time / _HALF_WEIGHT) ** 2)
 
 
-def _vote(cells: Cells, views: Sequence[View], when: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Which cells most views find solid, and which were seen to be empty for a while.
+def _vote(cells: Cells, views: Sequence[View], when: np.ndarray) -> np.ndarray:
+    """Which cells most views find solid, and were never seen to be empty for a while.
 
     Where odometry has drifted, one wall is in several places. It then stands at their median, in
     which views count for more the nearer they are to the wall, and to the take-over.
@@ -75,8 +75,18 @@ def _vote(cells: Cells, views: Sequence[View], when: np.ndarray) -> tuple[np.nda
         run[met] += _EMPTY[findings] * (np.abs(when[met] - view.time) < _NEAR_IN_TIME)
         run[rows[said > 0]] = 0
         longest[met] = np.maximum(longest[met], run[met])
-    seen = hits >= (2 if len(views) > 20 else 1)
-    return (votes > 0) & seen, longest >= np.clip(hits, _BRIEFLY, _GONE)
+    solid = (votes > 0) & (longest < np.clip(hits, _BRIEFLY, _GONE))
+    if len(views) >= _MANY:
+        solid &= hits >= 2
+        solid[solid] = (hits[solid] >= _OFTEN) | ~_is_speck(cells.data[solid, :3], cells.size)
+    return solid
+
+
+def _is_speck(points: np.ndarray, size: float) -> np.ndarray:
+    """A passer-by leaves these, in the few cells that lie between all later rays."""
+    from scipy.spatial import cKDTree
+
+    return np.asarray(cKDTree(points).query_ball_point(points, 4 * size, return_length=True) <= 3)
 
 
 def errors_of(pieces: Mapping[str, str], views: Sequence[View]) -> tuple[float, float]:

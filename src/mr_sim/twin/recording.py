@@ -41,6 +41,7 @@ SPAN = 120.0  # seconds before and after the take-over that are read
 _TIMED = 20 * SECOND  # either side of it, over which rates are measured
 _SAMPLES, _SAMPLE_BYTES = 40, 64 * 2**20  # of one sensor's messages, for ``match``
 _IMU_SAMPLES = 1000
+_FINER = {"resolution": 0.03}  # for a scan, since this is built only once
 _SEEN_CELL = 0.2  # metres
 _CACHE: dict[str, "Recording"] = {}  # The runs of a batch differ only in what is virtual.
 _MOST_CACHED = 2
@@ -242,6 +243,7 @@ def recording_of(
     every = real_sensors(scene, names, reader)
     carried = {part.path for part in scene[robot].subtree()}
     sensors = [each for each in every if each.kind != "colour" and each.path in carried]
+    sensors = [s._replace(keys=_FINER | s.keys) if s.kind == "scan" else s for s in sensors]
     data = real_part(scene, sensors, [key for each in every for key in each.readers])
     files = [*sorted(scene.sources.files), reader.path, *sorted(Path(reader.path).glob("*"))]
     changes = [(str(file), file.stat().st_mtime_ns) for file in map(Path, files) if file.exists()]

@@ -266,7 +266,7 @@ def test_an_rclpy_node_takes_over_and_stops_at_the_recorded_wall(bag, tmp_path):
 
 
 def test_the_twin_of_a_real_laser_is_near_scans_that_were_held_out(data, tmp_path):
-    errors = scan_errors(SCENES["hokuyo.bag"], data / "laser" / "hokuyo.bag", tmp_path, [36])
+    errors, _ = scan_errors(SCENES["hokuyo.bag"], data / "laser" / "hokuyo.bag", tmp_path, [36])
     assert np.median(errors[np.isfinite(errors)]) < 0.03
     assert np.isfinite(errors).mean() > 0.85
 

@@ -15,7 +15,7 @@ from mr_sim_core.api.kernels import BOOL, FLOAT, INT, Array, inlined, kernel, re
 from .returns import BETWEEN, MOST_RAYS, OPEN, Returns
 
 # The columns of a cell: its point, its normal, and these. From MESHED on is its point at that time.
-WEIGHT, SCORE, _FARTHEST, SHOWN, MESHED = range(6, 11)
+WEIGHT, SCORE, _FARTHEST, _SLANT, SHOWN, MESHED = range(6, 12)
 # What a ray finds: it ends just before a cell, behind it, far behind it, or has no return.
 COVERED, PASSED, CLEARED, UNANSWERED = range(4)
 _HIT, _PASSED = range(2)  # the numbers of the last messages that did so
@@ -167,6 +167,9 @@ def _blend(
     side = -1.0 if share < 1 and nx * cell[3] + ny * cell[4] + nz * cell[5] < -0.5 else 1.0
     for column, value in enumerate((x, y, z, side * nx, side * ny, side * nz)):
         cell[column] += share * (value - cell[column])
+    norm = math.sqrt((cell[3] ** 2 + cell[4] ** 2 + cell[5] ** 2) * squared) + 1e-9
+    facing = (end[0] * cell[3] + end[1] * cell[4] + end[2] * cell[5]) / norm
+    cell[_SLANT] = max(cell[_SLANT], 1 - abs(facing))
     cell[WEIGHT] = min(cell[WEIGHT] + weight, 60.0 if flat else 300.0)
 
 
@@ -223,14 +226,14 @@ def _finding(
     norm = math.sqrt(cell[3] ** 2 + cell[4] ** 2 + cell[5] ** 2) + 1e-9
     facing = (way[0] * cell[3] + way[1] * cell[4] + way[2] * cell[5]) / norm
     along = (x * cell[3] + y * cell[4] + z * cell[5]) / norm / facing
+    along = way[0] * x + way[1] * y + way[2] * z if open_ else along
     aside = (way[0] * along - x) ** 2 + (way[1] * along - y) ** 2 + (way[2] * along - z) ** 2
     behind, (beyond, covered) = (length - along) * abs(facing), limits
     if not (along > 0 and aside < (0.6 * size) ** 2):
         return -1
-    if open_:  # A surface may return nothing at a slant, or from farther away than it has before.
-        return (
-            UNANSWERED if abs(facing) > 0.7 and along < min(cell[_FARTHEST] + 0.2, length) else -1
-        )
+    if open_:  # A surface may be silent from farther away, or at more of a slant, than before.
+        alike = along < min(cell[_FARTHEST] + 0.2, length) and 1 - abs(facing) < cell[_SLANT] + 0.2
+        return UNANSWERED if alike else -1
     if behind > _WELL_BEYOND + beyond:
         return CLEARED
     if behind > beyond + (0.0 if covered else 0.01 * along):

@@ -20,7 +20,7 @@ MEASURED, BETWEEN, CLEARS, OPEN = range(4)
 MOST_RAYS = 20_000  # that are taken from one message
 _MOST_BETWEEN = 12
 _STEEPEST = math.cos(math.radians(30))  # of a scan's plane
-_RELIABLE = 0.7  # the share of its range within which a beam without a return clears
+_RELIABLE = 0.95  # the share of its range within which a beam without a return clears
 _NEIGHBOURS = 10
 
 
@@ -97,6 +97,9 @@ def _joined(points: Array, valid: Array, i: int, j: int, size: float) -> bool:
     gap = math.hypot(dx, dy)
     if gap < 1.5 * size:
         return True
+    across = abs(points[i, 0] * dy - points[i, 1] * dx) / math.hypot(points[i, 0], points[i, 1])
+    if across < 0.05 * gap:  # Behind an edge, false returns line up along the beams.
+        return False
     for k in (2 * i - j, 2 * j - i):
         if not (0 <= k < len(valid) and valid[k]):
             return False
