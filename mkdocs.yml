@@ -34,6 +34,7 @@ nav:
       - world.md
   - What a scene can hold:
       - worlds.md
+      - surroundings.md
       - people.md
       - lasers.md
       - cameras.md

@@ -1,16 +1,20 @@
 """The real sensors here are stand-ins, traced in rooms of boxes by the tests' own maths."""
 
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
 
 from mr_sim_bridge.codec import build
+from mr_sim_bridge.web.console.sources.recorded import RecordedSource
 from mr_sim_core.api import pack_mesh, unpack_mesh
 from mr_sim_core.errors import InputError
+from mr_sim_core.names import Names
+from mr_sim_core.scene.tree import load_scene
 from mr_sim_core.vision.images import image_of, to_rgb
 from support import rooms
-from support.build import head, odom, pose_stamped, save, twist
+from support.build import head, odom, pose_stamped, save, twist, write_bag
 from support.driver import ODOM, SCAN
 from support.rig import Rig
 from support.rooms import FLOOR, ROOM, TABLE, post, room_cloud, room_depths, room_scan
@@ -269,6 +273,20 @@ def test_odd_scans_raise_nothing(ranges):
     rig.send("/odom", odom(1))
     rig.send("/scan", message)
     assert rig.counts("robot.laser:surroundings").placed == 1
+
+
+def test_the_console_has_it_at_each_time_of_a_recording(tmp_path):
+    records = []
+    for now in 1 + np.arange(25) / 10:
+        boxes = [*ROOM, *[post(2, 0)] * int(now < 2)]
+        records += [("/odom", now, odom(now)), ("/scan", now, room_scan(now, boxes, beams=360))]
+    bag, nearest = write_bag(tmp_path / "bag", records), []
+    with closing(RecordedSource(bag, load_scene(laser_scene()), Names())) as source:
+        for source.position in (0.5, 2.3):
+            solids = source.moment(returns=False, pictures=False).surroundings
+            points = np.vstack([solid.mesh.vertices + solid.pose.xyz for solid in solids])
+            nearest.append(np.abs(points[:, :2]).max(axis=1).min())
+    assert nearest == pytest.approx([1.8, 3], abs=0.05)
 
 
 def test_live_it_reaches_another_process_and_the_markers(ros):
