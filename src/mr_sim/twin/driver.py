@@ -93,6 +93,7 @@ class TwinDriver(Client):
         for key in builders:
             runtime.message_parts[key].switch(False)
         runtime.roster.index(wiring)
+        runtime.mirror.surroundings.stop_real_bodies = True
         runtime.mirror.surroundings.replace({key: {} for key in builders} | self._recording.pieces)
         read = (wire for wire in wiring.inputs if wire.role == "stimulus")
         starved = (w for w in read if first_of_chain(w, wiring).topic in self._own.ended)

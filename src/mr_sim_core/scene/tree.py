@@ -91,7 +91,7 @@ class Scene:
     def surroundings(self) -> Entity | None:
         """The entity that takes the shape of what real sensors have seen, and has no other."""
         found = self._by_path.get(SURROUNDINGS)
-        return found if found and found.fixed and not found.spec.shape else None
+        return found if found and found.fixed and not (found.spec.shape or found.children) else None
 
     @property
     def zones(self) -> list[Entity]:

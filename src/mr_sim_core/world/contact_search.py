@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 
 from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.pose_arrays import Rows
 from mr_sim_core.interaction import Contact
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.world.kinematics import Arrangement
@@ -24,7 +25,7 @@ class ContactSearch:
     def __init__(self, mirror: Mirror) -> None:
         entities = mirror.scene.mobile
         movers = [e for e in entities if e.solids and not e.assembly.dynamic]
-        self._mirror = mirror
+        self._mirror, self._all_real = mirror, all(entity.real for entity in movers)
         self._pieces = mirror.proximity.pieces(movers) if movers else None
         self._reach = max(map(_reach, movers), default=0.0) if len(movers) <= 4 * _FEW else math.inf
         self._bounded = self._reach < math.inf and not any(entity.dynamic for entity in entities)
@@ -49,7 +50,20 @@ class ContactSearch:
                     self._clear = {row: pose for row, (pose, _) in motions.items()}
                     return []
                 self._wait = _RETRY
-        return proximity.near(self._pieces, arrange(), TOUCHING)
+        return self._touching(self._pieces, arrange())
+
+    def _touching(self, pieces: Rows, where: Arrangement) -> list[Contact]:
+        """A real body that overlaps the surroundings shows only that they are a little wrong."""
+        mirror, scene = self._mirror, self._mirror.scene
+        if not (around := scene.surroundings) or mirror.surroundings.stop_real_bodies:
+            return mirror.proximity.near(pieces, where, TOUCHING)
+        if self._all_real:
+            where = where._replace(present=where.present.copy())
+            where.present[around.index] = False
+        found = mirror.proximity.near(pieces, where, TOUCHING)
+        return [
+            each for each in found if not (each.other == around.path and scene[each.entity].real)
+        ]
 
     def _travel(self, motions: Mapping[int, Motion]) -> float:
         """The most by which any two points can have come closer since the look."""

@@ -25,6 +25,7 @@ class Surroundings:
 
     def __init__(self, background: Later | None = None) -> None:
         self.pieces: dict[str, Pieces] = {}  # by the behaviour's key. Replaced, never changed.
+        self.stop_real_bodies = False  # as they do the twin of a take-over
         self._background, self._queued = background, False
         self._known = self.pieces  # what the solids were made from
         self._unpacked: dict[str, Solid] = {}  # by text

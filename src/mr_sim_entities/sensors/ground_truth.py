@@ -17,7 +17,7 @@ class Truth:
     """Bodies are indices of entities, as rays report them."""
 
     def __init__(self, scene: Scene) -> None:
-        self._entities = scene.entities
+        self._entities, self._surroundings = scene.entities, scene.surroundings
         self._owners = np.array([_owner(entity).index for entity in scene.entities])
         self.ids = np.array([*(scene.entities[i].id for i in self._owners), 0], np.uint16)
         """The id of each body, and 0 for body -1."""
@@ -42,7 +42,9 @@ class Truth:
         seen, starts = np.unique(bodies[order], return_index=True)
         for body, own in zip(seen.tolist(), np.split(order, starts[1:]), strict=False):
             entity = self._entities[body]
-            if any(solid.kind == "plane" for solid in entity.solids):
+            if entity is self._surroundings or any(
+                solid.kind == "plane" for solid in entity.solids
+            ):
                 continue
             whole = max(unhidden(self._owners == body), len(own))
             found = {"id": entity.id, "entity": entity.path, "class": entity.spec.label}

@@ -1,5 +1,6 @@
 """The real sensors here are stand-ins, traced in rooms of boxes by the tests' own maths."""
 
+import json
 import time
 from contextlib import closing
 
@@ -12,6 +13,7 @@ from mr_sim_core.api import pack_mesh, unpack_mesh
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import load_scene
+from mr_sim_core.vision.depths import metres_of
 from mr_sim_core.vision.images import image_of, to_rgb
 from support import rooms
 from support.build import head, odom, pose_stamped, save, twist, write_bag
@@ -137,6 +139,30 @@ def test_a_virtual_robot_stops_at_a_real_wall_and_its_clearance_counts_it():
     watch(rig, 3, ROOM, also=lambda now: ("/rover/cmd_vel", twist(1.0)))
     assert rig.pose("rover").x + 0.1775 == pytest.approx(4, abs=0.01)
     assert any(item.outcome.others == ("surroundings",) for item in rig.interactions)
+
+
+def test_a_real_robot_that_drives_into_a_stale_piece_has_no_contact():
+    rig = Rig(laser_scene({"period": 100}))
+    watch(rig, 0.1, [*ROOM, post(0.7, 0)])
+    for x in np.arange(0, 0.8, 0.1):
+        assert watch(rig, 0.1, ROOM, x)[0] == pytest.approx(0.5, abs=0.01)
+    assert not any(item.behaviour == "contact" for item in rig.interactions)
+
+
+def test_every_virtual_sensor_sees_it_and_ground_truth_has_no_box_for_it():
+    lens = {"lens": rooms.lens(40), "rate": 5}
+    senses = [
+        {"type": "depth", "output": "d/image", "truth": "truth"} | lens,
+        {"type": "camera", "output": "c/image", "ids": "ids"} | lens,
+    ]
+    eye = {"pose": {"xyz": [0, 0, 1], "rpy": rooms.OPTICAL}, "behaviours": senses}
+    sonar = {"pose": {"xyz": [1, 0, 1]}, "behaviours": [{"type": "range", "output": "range"}]}
+    rig = Rig(laser_scene(eye=eye, sonar=sonar))
+    watch(rig, 0.5, ROOM)
+    assert metres_of(rig.last("/d/image"))[15, 20] == pytest.approx(4, abs=0.01)
+    assert rig.last("/range").range == pytest.approx(3, abs=0.01)
+    assert rig.runtime.scene["surroundings"].id in rig.last("/ids").data.view("<u2")
+    assert json.loads(rig.sent["/truth"][2].message.data)["objects"] == []
 
 
 def test_a_crowd_goes_round_a_real_wall():

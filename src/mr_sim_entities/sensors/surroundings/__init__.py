@@ -75,7 +75,7 @@ class Surroundings(Behaviour):
         if not (whole and whole.real and not whole.spec.pose):
             raise InputError(
                 "the entity 'surroundings' takes the shape that is built, so it must be real, with "
-                "no shape or pose of its own. Rename yours"
+                "no shape, pose or children. Rename yours"
             )
 
     def watch_period(self) -> float:
