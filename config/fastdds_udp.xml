@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- For the watchdog. A process that is killed or suspended while it writes to shared memory keeps
+<!-- For guards and the watchdog. A process that is killed or suspended while it writes to shared memory keeps
      the receiver's lock, and all other writers then wait for seconds. UDP has no such lock. -->
 <dds xmlns="http://www.eprosima.com">
   <profiles>

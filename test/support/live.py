@@ -10,6 +10,7 @@ import sys
 import tempfile
 import threading
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import rclpy
@@ -47,7 +48,7 @@ class Publisher:
 class Ros:
     """Messages are the core's dataclasses. It is a context manager, and the fixture ``ros``."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, probe_transport=nullcontext):
         self.folder, self.processes = Path(folder), []
         domain, self._lock = _claim_domain()
         self._outside = dict(os.environ)
@@ -56,8 +57,13 @@ class Ros:
         os.environ.clear()
         os.environ.update(self.environment)
         self.context = rclpy.Context()
-        rclpy.init(args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO)
-        self.node = rclpy.create_node("probe", context=self.context, start_parameter_services=False)
+        with probe_transport():
+            rclpy.init(
+                args=[], context=self.context, signal_handler_options=SignalHandlerOptions.NO
+            )
+            self.node = rclpy.create_node(
+                "probe", context=self.context, start_parameter_services=False
+            )
         self._executor = SingleThreadedExecutor(context=self.context)
         self._executor.add_node(self.node)
         self._clients, self._running = {}, True

@@ -9,15 +9,36 @@ from pathlib import Path
 from mr_sim_core.scene.files import shipped
 
 PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE")
+_RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 _ANNOUNCEMENTS = """<builtin><discovery_config><initialAnnouncements>
 <count>60</count><period><sec>0</sec><nanosec>100000000</nanosec></period>
 </initialAnnouncements></discovery_config></builtin>"""
 
 
-def avoid_shared_memory() -> None:
-    for variable in PROFILE_VARIABLES:
-        if os.environ.get(variable) == str(shipped("config", "fastdds.xml")):
-            os.environ[variable] = str(shipped("config", "fastdds_udp.xml"))
+@contextmanager
+def udp_only() -> Iterator[None]:
+    """For starting ROS and making the first node in a process that must never be held up.
+
+    For a second or more after any peer dies, sending by shared memory can block. The middleware
+    adds that transport for the range LOCALHOST, so a profile confines the traffic in its place.
+    """
+    import rclpy
+
+    before, usual = dict(os.environ), str(shipped("config", "fastdds.xml"))
+    ours = [name for name in PROFILE_VARIABLES if before.get(name) == usual]
+    confined = (
+        before.get(_RANGE) == "LOCALHOST"
+        and ours == [name for name in PROFILE_VARIABLES if name in before] != []
+        and not (before.get("ROS_STATIC_PEERS") or before.get("ROS_LOCALHOST_ONLY"))
+        and rclpy.get_rmw_implementation_identifier().startswith("rmw_fastrtps")
+    )
+    file = shipped("config", "fastdds_loopback.xml" if confined else "fastdds_udp.xml")
+    changed = dict.fromkeys(ours, str(file)) | ({_RANGE: "SYSTEM_DEFAULT"} if confined else {})
+    os.environ.update(changed)
+    try:
+        yield
+    finally:
+        os.environ.update({name: before[name] for name in changed})
 
 
 def small_segment() -> AbstractContextManager[None]:

@@ -4,7 +4,8 @@ import struct
 
 # The underscore hides them from ROS's listings.
 NOTES, STATE, FILES = "_v1/notes", "_v1/state", "_v1/files"
-HEARTBEATS, WATCHING = "_v1/heartbeats", "_v1/watching"  # to the watchdogs, and from them
+# To the watchdogs, and from them. They are best effort, so that a lost one holds up no later one.
+HEARTBEATS, WATCHING = "_v1/heartbeats", "_v1/watching"
 DIGEST = 16  # bytes of its scene's digest, with which each state begins
 BYTES = "std_msgs/msg/UInt8MultiArray"
 _HEAD = struct.Struct("<4s3I")  # CDR's header, an empty layout, and the length

@@ -22,7 +22,7 @@ from rclpy.signals import SignalHandlerOptions
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.claims import WATCHDOG, claim_process
 from mr_sim_bridge.ros.data_thread import UnservedGroup, take_all
-from mr_sim_bridge.ros.dds_profiles import avoid_shared_memory
+from mr_sim_bridge.ros.dds_profiles import udp_only
 from mr_sim_bridge.ros.endpoints import advertise, qos, subscribe
 from mr_sim_bridge.ros.goal_stopper import GoalStopper
 from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, WATCHING, unwrap, wrap
@@ -122,8 +122,8 @@ class Watchdog:
         self._node, self._backup, self._sender = node, backup, secrets.token_hex(8)
         self.guards: dict[str, _Guard] = {}
         topic = names.own(HEARTBEATS)
-        self.heartbeats = subscribe(node, topic, BYTES, qos(BYTES), UnservedGroup())
-        self._answers, self._answered = advertise(node, names.own(WATCHING), BYTES), 0.0
+        self.heartbeats = subscribe(node, topic, BYTES, qos(BYTES, False), UnservedGroup())
+        self._answers, self._answered = advertise(node, names.own(WATCHING), BYTES, False), 0.0
 
     @property
     def needed(self) -> bool:
@@ -202,16 +202,15 @@ def watch(names: Names) -> int:
     stop = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
-    avoid_shared_memory()
-    context = rclpy.Context()
-    rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
-    namespace, _, name = names.node("watchdog").rpartition("/")
-    node = rclpy.create_node(
-        name,
-        namespace=namespace,
-        context=context,
-        parameter_overrides=[Parameter("use_sim_time", value=False)],
-    )
+    context, (namespace, _, name) = rclpy.Context(), names.node("watchdog").rpartition("/")
+    with udp_only():
+        rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
+        node = rclpy.create_node(
+            name,
+            namespace=namespace,
+            context=context,
+            parameter_overrides=[Parameter("use_sim_time", value=False)],
+        )
     executor = QuietExecutor(context)
     executor.add_node(node)
     watchdog, reports = Watchdog(node, names, backup=False), _Reports(node, names)

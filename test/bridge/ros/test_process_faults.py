@@ -19,6 +19,7 @@ pytest.importorskip("rclpy", reason="ROS 2 is not installed; the [ros] extra bri
 
 from std_srvs.srv import Trigger
 
+from mr_sim_bridge.ros.dds_profiles import udp_only
 from support.live import Ros
 from support.live_base import LiveBase
 
@@ -82,32 +83,11 @@ def robots(tmp_path_factory):
     parts = {"laser": {"process": "sensors", "pose": {}, "behaviours": [laser]}}
     arm = gantry(folder, long_hold=0.3, requires=["robot.laser"]) | {"pose": {"xyz": [0, 9, 0]}}
     scene = guard_scene({"long_hold": 0.3}, {"children": parts}, arm=arm)
-    with Ros(folder) as ros, Robots(ros) as made:
+    with Ros(folder, udp_only) as ros, Robots(ros) as made:
         made.connect()
         ros.run(save(folder, scene))
         yield made
         assert "Traceback" not in ros.log()
-
-
-def suspend_while_waiting(pid):
-    """Suspends a process, unless one of its threads is at work.
-
-    One that is caught writing to shared memory keeps a lock of Fast DDS, which blocks the
-    stand-ins themselves. docs/safety.md says what is covered then.
-    """
-    os.kill(pid, signal.SIGSTOP)
-    try:
-        for thread in Path(f"/proc/{pid}/task").iterdir():
-            while (thread / "stat").read_text().rpartition(") ")[2][0] != "T":
-                os.sched_yield()
-            call, _, operation, *_ = (thread / "syscall").read_text().split()
-            if call == "-1" or operation in ("0x1", "0x81"):  # in its own code, or waking another
-                os.kill(pid, signal.SIGCONT)
-                return False
-    except PermissionError:
-        os.kill(pid, signal.SIGCONT)
-        pytest.skip("this user may not inspect the graph's threads")
-    return True
 
 
 def fail(robots, names, how):
@@ -116,7 +96,6 @@ def fail(robots, names, how):
     ros.until(lambda: all(robots.moving), robots.release_both, period=0.1)
     pids = [ros.pid(process) for name in names for process in PROCESSES[name]]
     for pid in pids:
-        ros.until(lambda pid=pid: suspend_while_waiting(pid), period=0.001)
         os.kill(pid, how)
     ros.until(lambda: not any(robots.moving), period=0.005, timeout=1)
     robots.reports[0].clear()
@@ -153,3 +132,13 @@ def test_processes_that_stay_hung_are_restarted(robots):
     assert "process watchdog has hung for 5 s" in robots.ros.log()
     assert_stopped_since(robots, counts)
     robots.ros.until(lambda: all(robots.moving), robots.release_both, period=0.1)
+
+
+def test_neither_a_guard_nor_the_watchdog_uses_shared_memory(robots):
+    """The stand-ins do not either, since a killed world's lock would hold them up."""
+    robots.ros.until(lambda: all(robots.moving), robots.release_both, period=0.1)
+    maps = {
+        name: Path(f"/proc/{robots.ros.pid(name)}/maps")
+        for name in ("main", "robot", "arm", "watchdog")
+    }
+    assert [name for name, file in maps.items() if "/dev/shm/fast" in file.read_text()] == ["main"]

@@ -42,8 +42,10 @@ class Heartbeats:
         self._watchdogs: dict[str, dict[bool, str]] = {}  # by key: the main one's and backup's ids
         self.due = 0  # a steady time
         names, self._listened = runtime.wiring.names, 0
-        self._publisher = advertise(node, names.own(HEARTBEATS), BYTES)
-        self._answers = subscribe(node, names.own(WATCHING), BYTES, qos(BYTES), UnservedGroup())
+        self._publisher = advertise(node, names.own(HEARTBEATS), BYTES, False)
+        self._answers = subscribe(
+            node, names.own(WATCHING), BYTES, qos(BYTES, False), UnservedGroup()
+        )
 
     def listen(self, steady: int) -> None:
         """Call it before the guards look at the time. The answers wake no thread."""

@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from typing import Protocol
 
 import rclpy
@@ -17,7 +17,7 @@ from rclpy.type_support import check_for_type_support
 from mr_sim_bridge.allocator import keep_large_blocks
 from mr_sim_bridge.diagnostics import ARRAY
 from mr_sim_bridge.ros.contexts import start_context
-from mr_sim_bridge.ros.dds_profiles import small_segment
+from mr_sim_bridge.ros.dds_profiles import small_segment, udp_only
 from mr_sim_bridge.ros.endpoints import LARGE, is_installed, ros_class
 from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.live_host import LiveHost
@@ -81,9 +81,7 @@ def serve(
     log.handlers, log.propagate = [_RosLog()], False
     log.setLevel(logging.INFO)
     process = next(name for name, hosted in processes(scene).items() if hosted == list(paths))
-    if pictures := _may_send_pictures(scene, paths, names):
-        keep_large_blocks()
-    with nullcontext() if pictures or GROUND in paths else small_segment():
+    with _transport(scene, paths, names):
         try:
             context = start_context(["--ros-args", *arguments])
         except RuntimeError as error:
@@ -106,10 +104,15 @@ def serve(
         rclpy.shutdown(context=context)
 
 
-def _may_send_pictures(scene: Scene, paths: Sequence[str], names: Names) -> bool:
-    """Whether any output may be an image or a cloud."""
-    outputs = (wire for wire in Wiring(scene, names).outputs if wire.owner.entity.path in paths)
-    return any(not w.types or set(w.types) & set(LARGE) for w in outputs)
+def _transport(scene: Scene, paths: Sequence[str], names: Names) -> AbstractContextManager[None]:
+    """The least that a process needs. The world's sends meshes and files."""
+    wires = [wire for wire in Wiring(scene, names).wires if wire.owner.entity.path in paths]
+    large = [wire for wire in wires if not wire.types or set(wire.types) & set(LARGE)]
+    if large:
+        keep_large_blocks()
+    if GROUND in paths or any(wire.role == "output" for wire in large):
+        return nullcontext()
+    return udp_only() if any(wire.guards for wire in wires) and not large else small_segment()
 
 
 def _start(host: LiveHost, stop: threading.Event) -> None:
