@@ -18,7 +18,6 @@ from harness import Result, race
 from mr_sim_core.geometry.pose import IDENTITY, Pose
 from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.rays import Geometry
-from mr_sim_core.rays.fan import cast_fan
 from mr_sim_core.rays.section import SCRATCH
 from mr_sim_core.scene.tree import load_scene
 from mr_sim_core.world.mirror import Mirror
@@ -37,7 +36,9 @@ def ours(geometry, poses, sensor):
     scratch = np.empty((8, len(geometry.tables.parts))), np.empty(SCRATCH)
     hits = np.empty(BEAMS), np.empty(BEAMS, np.int32)
     given = *geometry.tables, poses, visible, *scan, DIRECTIONS.T.copy(), LIMITS, *scratch, *hits
-    return partial(geometry.fan, poses, visible, *scan, LIMITS), partial(cast_fan.load(), *given)
+    return partial(geometry.fan, poses, visible, *scan, LIMITS), partial(
+        geometry.fan_kernel, *given
+    )
 
 
 def against(what, bodies, poses, sensors=(SENSOR,), peers=None):

@@ -4,7 +4,15 @@ Kernels allocate nothing: their callers hand them every buffer. numba is importe
 one that the cache lacks, so a node does not carry a compiler.
 """
 
-from mr_sim_core.kernels.declaring import Kernel, in_lanes, inlined, kernel, load_declared, routine
+from mr_sim_core.kernels.declaring import (
+    Kernel,
+    in_lanes,
+    inlined,
+    kernel,
+    load_declared,
+    routine,
+    seldom,
+)
 from mr_sim_core.kernels.signatures import BOOL, FLOAT, INT, POSE, floats, reads, writes
 
 __all__ = [
@@ -20,5 +28,6 @@ __all__ = [
     "load_declared",
     "reads",
     "routine",
+    "seldom",
     "writes",
 ]

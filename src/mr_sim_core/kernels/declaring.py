@@ -68,6 +68,12 @@ class Kernel:
         self._compiled: Any = None
         _DECLARED.add(self)
 
+    def replacing(self, **callees: Callee) -> "Kernel":
+        """Another kernel, which calls these in place of its own callees of those names."""
+        function = self._function
+        other = types.FunctionType(function.__code__, function.__globals__ | callees)
+        return Kernel(other, self._signature)
+
     def __call__(self, *arguments: Any) -> Any:
         return (self._compiled or self.load())(*arguments)
 
@@ -116,6 +122,12 @@ class Kernel:
 def kernel(*signature: Argument) -> Callable[[Callable[..., Any]], Kernel]:
     """Declares a ``Kernel`` with these argument types. It returns a number, or nothing."""
     return lambda function: Kernel(function, signature)
+
+
+def seldom(declared: Kernel) -> Kernel:
+    """Keeps a kernel that many scenes do without from ``load_declared``."""
+    _DECLARED.discard(declared)
+    return declared
 
 
 def load_declared() -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.geometry.pose_arrays import Floats
-from mr_sim_core.kernels import FLOAT, INT, inlined, kernel, reads, routine, writes
+from mr_sim_core.kernels import FLOAT, INT, inlined, kernel, reads, routine, seldom, writes
 from mr_sim_core.rays.vectors import Array
 
 RUN = 16  # beams in a sample
@@ -136,6 +136,7 @@ def _note_grid(ranges: Array, low: float, high: float, grids: Array, facts: Arra
             facts[_STEP] = grids[k]
 
 
+@seldom
 @kernel(
     *(reads("f4"), reads("f4"), FLOAT, FLOAT, FLOAT, INT, reads("f8")),
     *(writes("f4", 5), writes("i8", 2), writes("f8")),
@@ -196,6 +197,7 @@ def _likest(counts: Array, far: float, slant: int) -> tuple[int, int]:
     return found
 
 
+@seldom
 @kernel(
     *(reads("f4", 5), reads("i8", 2), reads("f8"), reads("f8"), FLOAT, INT),
     *(writes("f8"), writes("f4"), writes("f4")),

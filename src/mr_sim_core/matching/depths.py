@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.geometry.pose_arrays import Floats
-from mr_sim_core.kernels import INT, kernel, reads, writes
+from mr_sim_core.kernels import INT, kernel, reads, seldom, writes
 from mr_sim_core.rays.vectors import Array
 
 _SIDE = 32  # pixels across a sample. Samples overlap by half when they are laid on a surface.
@@ -122,6 +122,7 @@ def _kinds(metres: Floats, slope: Floats) -> Floats:
 _PIXELS = reads("i4"), reads("f8"), INT, INT, INT, INT  # and the width, the shift and the cells
 
 
+@seldom
 @kernel(*_PIXELS, writes("f4"), writes("f8", 2))
 def _sum_cells(
     pixels: Array,
@@ -148,6 +149,7 @@ def _sum_cells(
             sums[3, cell] += slope / depth
 
 
+@seldom
 @kernel(*_PIXELS, reads("i8"), reads("f4", 3), reads("f4"), writes("f8"))
 def _roughen(
     pixels: Array,
@@ -175,6 +177,7 @@ def _roughen(
         rough[i] = math.nan if math.isnan(error) else metres[i] / max(1 + metres[i] * error, 0.5)
 
 
+@seldom
 @kernel(reads("f8"), reads("i4"), writes("f8"))
 def _snap(levels: Array, counts: Array, metres: Array) -> None:
     """To the nearer of a device's depths. ``counts`` has how many there are up to a millimetre."""

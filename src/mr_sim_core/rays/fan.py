@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from mr_sim_core.kernels import FLOAT, POSE, inlined, kernel, reads, routine, writes
+from mr_sim_core.kernels import FLOAT, POSE, inlined, kernel, reads, routine, seldom, writes
 from mr_sim_core.rays.section import sweep_tree
 from mr_sim_core.rays.sweep import WORLD, begin, finish, sweep_primitive
 from mr_sim_core.rays.tables import MESH
@@ -77,6 +77,7 @@ def _list_between(sectors: Array, count: int, low: float, high: float) -> int:
     return listed
 
 
+@seldom
 @kernel(
     *WORLD,
     *(POSE, FLOAT, FLOAT, reads("f8", 2), reads("f8")),
@@ -133,3 +134,11 @@ def cast_fan(
                 whole, edge = False, math.inf if whole else edge + math.tau
         low = high
     finish(ranges, bodies)
+
+
+@inlined
+def _no_tree(*_: Array) -> None:
+    return
+
+
+cast_fan_among_primitives = cast_fan.replacing(sweep_tree=_no_tree)  # It compiles in half the time.

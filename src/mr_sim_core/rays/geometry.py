@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.solids import Gait, Solid
-from mr_sim_core.rays.fan import cast_fan
+from mr_sim_core.rays.fan import cast_fan, cast_fan_among_primitives
 from mr_sim_core.rays.scatter import cast_scattered
 from mr_sim_core.rays.section import SCRATCH
 from mr_sim_core.rays.tables import Tables, pack, replace_bodies, walkers_in
@@ -36,6 +36,7 @@ class Geometry:
         self.tables = pack(self.bodies)
         self.walkers = walkers_in(self.bodies, self.tables)
         self.gaits: Mapping[int, Gait] = {}
+        self.fan_kernel = cast_fan.load() if len(self.tables.nodes) else cast_fan_among_primitives
         if self.walkers:
             _refit()
 
@@ -88,7 +89,7 @@ class Geometry:
             scan = origin, first, step, beams, limits
             tables = self.posed(world[1])
             scratch = np.empty((8, len(tables.parts))), np.empty(SCRATCH)
-            cast_fan(*tables, *world, *scan, *scratch, *hits)
+            self.fan_kernel(*tables, *world, *scan, *scratch, *hits)
         else:
             hits[0][:], hits[1][:] = np.inf, -1
         return hits
@@ -129,9 +130,12 @@ class Geometry:
         return poses, visible
 
 
-def warm_up() -> None:
-    """Loads or compiles the kernels of ``fan`` and ``cast``, so that no later call has to."""
-    cast_fan.load()
+def warm_up(meshes: bool = False) -> None:
+    """Loads or compiles the kernels of ``fan`` and ``cast``, so that no later call has to.
+
+    A geometry with meshes loads what those need when it is made.
+    """
+    (cast_fan if meshes else cast_fan_among_primitives).load()
     cast_scattered.load()
 
 

@@ -55,6 +55,8 @@ class Mirror:
     def geometry(self) -> Geometry:
         """What planar lasers and sonars meet."""
         warm_up()
+        if self.scene.surroundings:
+            warm_up(meshes=True)
         return Geometry([entity.scanned for entity in self.scene.entities])
 
     @cached_property
