@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -11,8 +12,12 @@ from mr_sim.examples._demo import Verdict
 from mr_sim.examples._drawing import PATH, REAL, VIRTUAL, draw_bodies, picture
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import SECOND, stamp_of
+from mr_sim_core.names import Names
 from mr_sim_core.scene.files import shipped
+from mr_sim_core.scene.portable import portable
 from mr_sim_core.scene.tree import Scene, load_scene
+from mr_sim_core.scene.yaml_text import dump
+from mr_sim_core.tables.trajectory import travelled
 
 HOW = "on a real recording, without ROS"
 FILES, _BAGS = ("take_over.png",), ("recorded", "taken_over")
@@ -26,8 +31,6 @@ _LASER = -0.04  # metres ahead of the robot's origin
 def run(
     folder: Path, seed: int | None, bag: Path | None = None, console: str | None = None
 ) -> Verdict:
-    if console is not None:
-        raise InputError(f"Run this demo first, and then: mr-sim console {folder / _BAGS[1]}")
     usual = shipped("config").parent / RECORDING
     if bag is None and not usual.exists():
         raise InputError(
@@ -44,6 +47,8 @@ def run(
     taken = replay(scene, bag, outputs[1], duration=duration, take_over=at[0], force=True)
     driven = _path(outputs[1])
     _draw(folder / FILES[0], scene, outputs[1], path[path[:, 0] <= goal[0]], driven, at[0])
+    if console is not None:
+        _show(outputs[1], scene, console)
     short = math.dist(driven[-1, 1:3], goal[1:3])
     lines = [
         f"As recorded: {recorded.expectations[1]}.",
@@ -54,6 +59,16 @@ def run(
     return Verdict(taken.ok and not recorded.expectations[0].passed and short < 0.3, lines)
 
 
+def _show(run: Path, scene: Scene, address: str) -> None:
+    from mr_sim.console.opening import show_recorded
+
+    with TemporaryDirectory() as scratch:
+        file = Path(scratch, "scene.yaml")
+        file.write_text(dump(portable(scene, scene.document.data)))
+        print("The console shows the run as a recording. Ctrl-C ends it.", flush=True)
+        show_recorded(run, file, Names(), address)
+
+
 def _path(bag: Path) -> np.ndarray:
     """Rows of seconds, x, y and yaw."""
     poses = read_topic(bag, "odom")
@@ -61,7 +76,7 @@ def _path(bag: Path) -> np.ndarray:
 
 
 def _along(path: np.ndarray, metres: float) -> list[float]:
-    gone = np.r_[0, np.cumsum(np.linalg.norm(np.diff(path[:, 1:3], axis=0), axis=1))]
+    gone = travelled(path[:, 1:3])
     if gone[-1] < metres:
         raise InputError(f"This demo needs a robot that drives {_GOAL:g} m, not {gone[-1]:.1f} m.")
     return [round(float(np.interp(metres, gone, column)), 2) for column in path.T]

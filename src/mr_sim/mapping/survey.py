@@ -17,6 +17,7 @@ from mr_sim_core.names import Names
 from mr_sim_core.runtime.message_part import time_offset
 from mr_sim_core.runtime.wiring import Wire, Wiring
 from mr_sim_core.scene.entity import Attached, Entity
+from mr_sim_core.scene.paths import at
 from mr_sim_core.scene.tree import Scene
 from mr_sim_entities.sensors.surroundings.parameters import SurroundingsParameters
 from mr_sim_entities.sensors.surroundings.returns import Placed
@@ -57,7 +58,7 @@ def real_sensors(scene: Scene, names: Names, reader: BagReader) -> list[Sensor]:
         kind = _KINDS.get(recorded[first.topic], "depth" if is_depth else "colour")
         if kind == "colour" and not any(port.like == "info" for port in outputs):
             continue  # It is a filter or a tracker.
-        given = _data_of(scene, owner)
+        given = at(scene.document.data, owner.place)
         own = SurroundingsParameters.model_fields.keys() - {"name", "when", "enabled"}
         keys = {key: given[key] for key in given.keys() & (own if builds else _SHARED)}
         keys |= {"type": "surroundings", "input": first.owner.declared.ports()[first.port].topic}
@@ -81,13 +82,6 @@ def first_of_chain(wire: Wire, wiring: Wiring) -> Wire:
     return wire
 
 
-def _data_of(scene: Scene, attached: Attached) -> dict[str, Any]:
-    data = scene.document.data
-    for step in attached.place:
-        data = data[step]
-    return data
-
-
 def real_part(scene: Scene, sensors: Sequence[Sensor], skipped: Collection[str]) -> dict[str, Any]:
     """A scene of only what is real, in which each sensor has a ``surroundings`` that is idle."""
     real = {e.path for e in scene.entities if all(above.real for above in e.lineage)}
@@ -101,19 +95,24 @@ def real_part(scene: Scene, sensors: Sequence[Sensor], skipped: Collection[str])
 
     def entities(given: dict[str, Any], parent: str) -> dict[str, Any]:
         return {
-            name: one(data, parent + name) for name, data in given.items() if parent + name in real
+            name: one(data or {}, parent + name)
+            for name, data in given.items()
+            if parent + name in real
         }
 
     def one(data: dict[str, Any], path: str) -> dict[str, Any]:
         entity: Entity = scene[path]
-        kept = [_data_of(scene, attached) for attached in entity.behaviours if is_needed(attached)]
+        kept = [
+            at(scene.document.data, each.place) for each in entity.behaviours if is_needed(each)
+        ]
         kept += [
             sensor.keys | {"name": _idle(number), "enabled": False}
             for number, sensor in enumerate(sensors)
             if sensor.path == path
         ]
         children = entities(data.get("children") or {}, f"{path}.")
-        return data | {"behaviours": kept, "children": children}
+        rest = {key: value for key, value in data.items() if key != "behaviors"}
+        return rest | {"behaviours": kept, "children": children}
 
     data = scene.document.data
     world = (data.get("world") or {}) | {"rate": 1, "seed": 0}

@@ -99,7 +99,8 @@ def test_what_is_unclear_is_refused(tmp_path, capsys, flags, words):
 def test_a_real_lidar_is_placed_by_a_scene(data, tmp_path, capsys):
     bag = data / "cloud" / "ouster_os1.mcap"
     reads = {"type": "point_cloud", "input": "os1_cloud_node/points", "output": "out"}
-    lidar = {"reality": "real", "pose": {"xyz": [0, 0, 2]}, "behaviours": [reads]}
+    lidar = {"reality": "real", "pose": {"xyz": [0, 0, 2]}, "behaviors": [reads]}
+    lidar["children"] = {"mast": None}  # Either spelling, and an empty entity, are valid.
     scene = save(tmp_path, {"version": 1, "entities": {"lidar": lidar}})
     assert (
         main(["map", str(scene), str(bag), "-o", str(tmp_path / "m"), "--resolution", "0.1"]) == 0

@@ -276,8 +276,18 @@ def test_repeating_real_commands_leads_to_the_recorded_pose(data, tmp_path):
     assert miss_after(SCENES["hokuyo.bag"], bag, tmp_path / "out", 10.5) < 0.05
 
 
-def test_the_demo_steers_round_a_person_whom_the_recorded_path_hits(data, tmp_path):
-    assert main(["demo", "take-over", "-o", str(tmp_path)]) == 0
+def test_the_demo_steers_round_a_person_whom_the_recorded_path_hits(data, tmp_path, monkeypatch):
+    shown = []
+
+    def serve(source, access):
+        shown.append(source.moment(returns=False, pictures=False).scene["anna"].pose.xyz)
+        source.close()
+
+    monkeypatch.setattr("mr_sim.console.opening._serve", serve)
+    assert main(["demo", "take-over", "-o", str(tmp_path), "--console", "127.0.0.1:0"]) == 0
+    (anna,) = shown
+    path = [pose_of(message).xyz for message in read_bag(tmp_path / "recorded")["/odom"]]
+    assert np.linalg.norm(np.subtract(path, anna), axis=1).min() < 0.1
 
 
 def test_a_guard_goes_on_through_an_edit_though_a_camera_and_surroundings_have_ended(tmp_path):
