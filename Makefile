@@ -53,8 +53,8 @@ test: .venv/installed-cluster .venv/installed-colcon node_modules
 		--python .venv-jazzy/bin/python -c pins-jazzy.txt --editable '.[test]' $(JAZZY)
 	touch $@
 
-# `make test-jazzy MARKS=` runs the long tests too.
-MARKS ?= not (browser or slow)
+# test-py310 has the same numpy and OpenCV, and runs the others. `MARKS=` runs all here.
+MARKS ?= (live or numerical) and not (browser or slow)
 test-jazzy: .venv-jazzy/installed
 	.venv-jazzy/bin/python -m pytest --numprocesses 2 --dist worksteal -m '$(MARKS)'
 
@@ -66,12 +66,9 @@ PYTHON_310 ?= python3.10
 		--python .venv-py310/bin/python -c pins-py310.txt --editable '.[test]'
 	touch $@
 
-# `make test-py310 IGNORED=` adds the long numerical tests.
-IGNORED ?= test/entities/trackers test/entities/actuators/test_drive_guard.py \
-	$(patsubst %,test/entities/sensors/test_%.py,camera point_cloud recordings search_and_rescue)
 test-py310: .venv-py310/installed
 	.venv-py310/bin/python -m pytest --numprocesses 2 --dist worksteal \
-		-m 'not (browser or live or slow)' $(addprefix --ignore=,$(IGNORED))
+		-m 'not (browser or live or numerical or slow)'
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -1,9 +1,13 @@
+import re
 import signal
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+NUMERICAL = re.compile(
+    r"entities/(trackers/|\w+/test_(drive_guard|camera|point_cloud|recordings|search_and_rescue)\.)"
+)
 settings.register_profile("seeded", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("seeded")
 # A shell starts background jobs with SIGINT ignored, and our commands would inherit that.
@@ -33,3 +37,5 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "ros" in item.fixturenames:
             item.add_marker(pytest.mark.live)
+        if NUMERICAL.search(item.nodeid):
+            item.add_marker(pytest.mark.numerical)

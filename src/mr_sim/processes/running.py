@@ -2,8 +2,6 @@
 
 import gc
 import os
-import signal
-import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -16,6 +14,7 @@ from mr_sim.processes.supervisor import Supervisor
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.claims import claim_graph, claim_process
 from mr_sim_bridge.ros.graph import watchdog
+from mr_sim_bridge.supervision import stop_on_signals
 from mr_sim_core.kernels import load_declared
 from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.tree import STAND_IN
@@ -51,9 +50,7 @@ def run_graph(
         judge = monitor(graph.scene, name, has_world=name == commands[0].name)
         serve(*graph.share(name), graph.names(name, ros), ros.rest, graph.autostart, tend, judge)
         return 0
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signals()
     lines = {command.name: command.line(ros) for command in commands}
     forks = {
         name: partial(explained, partial(_run_share, graph, name, ros)) for name in graph.shares

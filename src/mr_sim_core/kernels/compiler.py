@@ -6,13 +6,14 @@ from functools import cache
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from mr_sim_core.kernels import lanes
-from mr_sim_core.kernels.machine_code import ENTRY, MachineCode, target_machine
+from mr_sim_core.kernels.machine_code import CLASSES, ENTRY, MachineCode, target_machine
 from mr_sim_core.kernels.signatures import BOOL, FLOAT, INT, Argument, Buffer
 
 _OPTIONS: dict[str, Any] = {
@@ -68,7 +69,8 @@ def _numba_type(argument: Argument) -> Any:
 class _Entry:
     """``PyObject *entry(PyObject *expected, PyObject *arguments)``, as LLVM code.
 
-    ``expected`` holds each argument's dtype, and last the class ``ndarray``.
+    ``expected`` holds the ``CLASSES``, and then each argument's dtype. numba's own symbols for
+    exceptions mean something else in a process that has not imported it.
     """
 
     def __init__(self, compiled: Any, name: str, signature: Sequence[Argument]) -> None:
@@ -94,7 +96,7 @@ class _Entry:
             builder, body, described.restype, described.argtypes, arguments
         )
         self._api.restore_thread(thread)
-        self._require(status.is_ok, "PyExc_RuntimeError", "raised an exception")
+        self._require(status.is_ok, RuntimeError, "raised an exception")
         if described.restype == types.none:
             builder.ret(self._api.make_none())
         elif isinstance(described.restype, (types.Boolean, types.Integer, types.Float)):
@@ -106,7 +108,7 @@ class _Entry:
         """The C values of each argument."""
         builder, codes, words, slots = self._builder, "", [], []
         held = {"O": _OBJECT, "L": ir.IntType(64), "d": ir.DoubleType(), "p": _INT}
-        array_class = self._api.tuple_getitem(self._expected, len(signature))
+        array_class = self._class(np.ndarray)
         for each in signature:
             code = "O!" if isinstance(each, Buffer) else each.code
             slots.append([builder.alloca(held[letter]) for letter in code.strip("(!)")])
@@ -134,7 +136,7 @@ class _Entry:
         compare = cgutils.get_or_insert_function(
             self.module, ir.FunctionType(_INT, [_OBJECT, _OBJECT, _INT]), "PyObject_RichCompareBool"
         )
-        dtypes = field(_DTYPE), self._api.tuple_getitem(self._expected, place)
+        dtypes = field(_DTYPE), self._api.tuple_getitem(self._expected, len(CLASSES) + place)
         text = f"needs as argument {place + 1} a C-contiguous{', writable' * wanted.writable} "
         text += f"{wanted.dimensions}-dimensional array of {wanted.dtype.name}"
         for found, right in (
@@ -142,7 +144,7 @@ class _Entry:
             (builder.and_(field(_FLAGS), flags), flags),
             (builder.call(compare, [*dtypes, _INT(_EQUALS)]), _INT(1)),
         ):
-            self._require(builder.icmp_signed("==", found, right), "PyExc_TypeError", text)
+            self._require(builder.icmp_signed("==", found, right), TypeError, text)
         shape = [builder.load(builder.gep(field(_SHAPE), [_INT(n)])) for n in range(kind.ndim)]
         strides = [item := _SIZE(wanted.dtype.itemsize)]
         for length in shape[:0:-1]:
@@ -153,7 +155,10 @@ class _Entry:
         self._context.populate_array(array, data=data, meminfo=None, **layout)
         return array._getvalue()
 
-    def _require(self, condition: Any, error: str, text: str) -> None:
+    def _class(self, kind: type) -> Any:
+        return self._api.tuple_getitem(self._expected, CLASSES.index(kind))
+
+    def _require(self, condition: Any, error: type, text: str) -> None:
         with self._builder.if_then(self._builder.not_(condition), likely=False):
-            self._api.err_set_string(error, f"The kernel {self._name} {text}.")
+            self._api.err_set_string(self._class(error), f"The kernel {self._name} {text}.")
             self._builder.ret(_OBJECT(None))

@@ -13,6 +13,7 @@ from llvmlite import binding
 from mr_sim_core.kernels.signatures import Argument
 
 ENTRY = "entry"
+CLASSES = (np.ndarray, TypeError, RuntimeError)  # which an entry point is given
 _TAKES_TUPLE = 1  # METH_VARARGS
 _LOADED: list[object] = []  # What a function points into lives as long as the process.
 
@@ -52,6 +53,6 @@ def link(code: MachineCode, name: str, signature: Sequence[Argument]) -> Callabl
     engine.finalize_object()
     method = _MethodDef(name.encode(), engine.get_function_address(ENTRY), _TAKES_TUPLE, None)
     _LOADED.append((engine, method))
-    expected = (*(getattr(each, "dtype", None) for each in signature), np.ndarray)
+    expected = (*CLASSES, *(getattr(each, "dtype", None) for each in signature))
     make = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
     return make(("PyCFunction_NewEx", ctypes.pythonapi))(ctypes.addressof(method), expected, None)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from numba.core.errors import NumbaError
 
+from mr_sim_core.geometry.pose_arrays import blend
 from mr_sim_core.kernels import BOOL, FLOAT, INT, Kernel, floats, kernel, reads, writes
 from mr_sim_core.scene.files import shipped
 
@@ -74,6 +75,18 @@ def test_a_kernel_takes_what_its_signature_says_and_refuses_all_else():
             weigh(*right[:place], value, *right[place + 1 :])
     with pytest.raises(RuntimeError, match="weigh raised"):
         weigh(*right[:2], 2, *right[3:])
+
+
+def test_it_refuses_them_without_numba_too():
+    Kernel(blend._function, blend._signature).load()  # It is in the cache from now on.
+    code = """
+import sys, numpy as np, pytest
+from mr_sim_core.geometry.pose_arrays import blend
+with pytest.raises(TypeError, match="argument 1 a C-contiguous 2-dimensional array of float64"):
+    blend(np.zeros(1), np.zeros(1), 0.5, np.zeros(1), np.zeros(1))
+assert "numba" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
 
 
 def test_a_kernel_that_calls_into_numba_runs_but_is_not_cached(own_cache):
