@@ -9,6 +9,7 @@ ROS_EXTRA := ,ros
 PINS := -c pins.txt
 endif
 
+WORKERS ?= 2
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python $(PINS)
 # setup.py makes an entry point of each behaviour, so a new file or folder needs a new install.
@@ -44,7 +45,7 @@ node_modules: package-lock.json
 	-npm ci --ignore-scripts --no-audit --no-fund && touch $@
 
 test: .venv/installed-cluster .venv/installed-colcon node_modules
-	$(BIN)/python -m pytest --numprocesses 2 --dist worksteal
+	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist worksteal
 
 # What most users have: Jazzy, numpy 1.26 and OpenCV 4.
 .venv-jazzy/installed: $(PACKAGING) pins-jazzy.txt | $(BIN)/uv
@@ -56,7 +57,7 @@ test: .venv/installed-cluster .venv/installed-colcon node_modules
 # test-py310 has the same numpy and OpenCV, and runs the others. `MARKS=` runs all here.
 MARKS ?= (live or numerical) and not (browser or slow)
 test-jazzy: .venv-jazzy/installed
-	.venv-jazzy/bin/python -m pytest --numprocesses 2 --dist worksteal -m '$(MARKS)'
+	.venv-jazzy/bin/python -m pytest --numprocesses $(WORKERS) --dist worksteal -m '$(MARKS)'
 
 # Humble's Python. There are no wheels of its rclpy, so these are the tests that need no ROS.
 PYTHON_310 ?= python3.10
@@ -67,7 +68,7 @@ PYTHON_310 ?= python3.10
 	touch $@
 
 test-py310: .venv-py310/installed
-	.venv-py310/bin/python -m pytest --numprocesses 2 --dist worksteal \
+	.venv-py310/bin/python -m pytest --numprocesses $(WORKERS) --dist worksteal \
 		-m 'not (browser or live or numerical or slow)'
 
 lint: .venv/installed-lint

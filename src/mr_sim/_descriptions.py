@@ -1,6 +1,8 @@
 """Reads the robot descriptions that a scene takes from a topic, live or from a bag."""
 
+import json
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -46,10 +48,22 @@ def _recorded(bag: str | os.PathLike[str], names: Names, name: str) -> str:
 
 
 def _await(topic: str) -> str:
+    """In another process: one that has started ROS cannot be forked, or change its DDS profile."""
     from mr_sim.processes.environment import has_ros
+    from mr_sim.processes.interpreter import ask
 
     if not has_ros():
         raise InputError(f"{topic} cannot be read without ROS 2. Give the urdf a 'file' too")
+    answer = ask(sys.executable, "mr_sim._descriptions", topic, str(PATIENCE))
+    if not (heard := json.loads(answer.splitlines()[-1])):
+        raise InputError(
+            f"nothing published {topic} within {PATIENCE:g} s. Start robot_state_publisher, "
+            "or give the urdf a 'file' too"
+        )
+    return heard[0]
+
+
+def _listen(topic: str, seconds: float) -> list[str]:
     from mr_sim_bridge.ros.endpoints import qos, ros_class
     from mr_sim_bridge.ros.tools.tool_node import ToolNode
 
@@ -57,12 +71,11 @@ def _await(topic: str) -> str:
     with ToolNode("description") as tool:
         kind, profile = ros_class(_STRING), qos(_STRING, latched=True)
         tool.node.create_subscription(kind, topic, lambda m: heard.append(m.data), profile)
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + seconds
         while not heard and time.monotonic() < deadline:
             tool.executor.spin_once(timeout_sec=0.1)
-    if not heard:
-        raise InputError(
-            f"nothing published {topic} within {PATIENCE:g} s. Start robot_state_publisher, "
-            "or give the urdf a 'file' too"
-        )
-    return heard[0]
+    return heard
+
+
+if __name__ == "__main__":
+    print(json.dumps(_listen(sys.argv[1], float(sys.argv[2]))))

@@ -10,7 +10,6 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import nullcontext
 from pathlib import Path
 
 import rclpy
@@ -20,6 +19,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from mr_sim.processes.environment import isolated
 from mr_sim_bridge.codec import decode, encode
+from mr_sim_bridge.ros.dds_profiles import frequent_announcements
 from mr_sim_bridge.ros.endpoints import qos, ros_class
 from support.plugins import install
 
@@ -48,7 +48,7 @@ class Publisher:
 class Ros:
     """Messages are the core's dataclasses. It is a context manager, and the fixture ``ros``."""
 
-    def __init__(self, folder, probe_transport=nullcontext):
+    def __init__(self, folder, probe_transport=frequent_announcements):
         self.folder, self.processes = Path(folder), []
         domain, self._lock = _claim_domain()
         self._outside = dict(os.environ)

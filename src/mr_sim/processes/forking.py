@@ -13,13 +13,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-_SET_PARENT_DEATH_SIGNAL, _SET_NAME = 1, 15
+from mr_sim_bridge.ros.clients.keeper import SET_PARENT_DEATH_SIGNAL, prctl
+
+_SET_NAME = 15
 _ENDINGS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def end_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
+    prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGTERM)
 
 
 def may_fork() -> bool:
@@ -89,7 +90,7 @@ def _run(name: str, work: Callable[[], int]) -> None:
     try:
         os.setsid()
         end_with_parent()
-        ctypes.CDLL(None).prctl(_SET_NAME, f"mr:{name}".encode())
+        prctl(_SET_NAME, f"mr:{name}".encode())
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         for number in _ENDINGS:
             signal.signal(number, signal.SIG_DFL)

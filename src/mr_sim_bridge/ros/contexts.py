@@ -7,10 +7,13 @@ import rclpy
 from rclpy.context import Context
 from rclpy.signals import SignalHandlerOptions
 
+started = False  # whether this process has had one, and so has read its DDS profile for good
+
 
 def start_context(arguments: Sequence[str] = ()) -> Context:
     """It installs no signal handlers, and does not read the command line."""
-    context = Context()
+    global started
+    context, started = Context(), True
     options = SignalHandlerOptions.NO
     rclpy.init(args=list(arguments), context=context, signal_handler_options=options)
     return context

@@ -12,7 +12,9 @@ PROFILE_VARIABLES = ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES
 _RANGE = "ROS_AUTOMATIC_DISCOVERY_RANGE"
 _ANNOUNCEMENTS = """<builtin><discovery_config><initialAnnouncements>
 <count>60</count><period><sec>0</sec><nanosec>100000000</nanosec></period>
-</initialAnnouncements></discovery_config></builtin>"""
+</initialAnnouncements>
+<leaseAnnouncement><sec>0</sec><nanosec>500000000</nanosec></leaseAnnouncement>
+</discovery_config></builtin>"""
 
 
 @contextmanager
@@ -24,10 +26,13 @@ def udp_only() -> Iterator[None]:
     """
     import rclpy
 
+    from mr_sim_bridge.ros import contexts
+
     before, usual = dict(os.environ), str(shipped("config", "fastdds.xml"))
     ours = [name for name in PROFILE_VARIABLES if before.get(name) == usual]
     confined = (
         before.get(_RANGE) == "LOCALHOST"
+        and not contexts.started  # The profile would not be read, and nothing would confine it.
         and ours == [name for name in PROFILE_VARIABLES if name in before] != []
         and not (before.get("ROS_STATIC_PEERS") or before.get("ROS_LOCALHOST_ONLY"))
         and rclpy.get_rmw_implementation_identifier().startswith("rmw_fastrtps")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from numpy.random import Generator
+from typing_extensions import Self
 
 from mr_sim_core.api.capabilities import Checking, Drawing, Guarding, Locating, Stepping
 from mr_sim_core.api.ports import UNCHANGED, Input, Output, Stimulus
@@ -124,6 +125,10 @@ class Behaviour(Declared, Checking, Drawing, Locating, Guarding, Stepping):
         """Sends plain data to the step part's ``hear``."""
         self._outputs.tell(data)
 
+    def carry_over(self, old: Self) -> None:
+        """After an edit, and before ``setup``, takes from the old instance what is slow to make."""
+
     def _inherit(self, old: Behaviour) -> None:
         if type(old) is type(self):
             self.state, self.latest, self.rng = old.state, old.latest, old.rng
+            self.carry_over(old)

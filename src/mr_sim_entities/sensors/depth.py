@@ -4,8 +4,9 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import Self
 
-from mr_sim_core.api import FULL, UNCHANGED, Behaviour, Input, InputError, Outcome, Output
+from mr_sim_core.api import FULL, UNCHANGED, Input, InputError, Outcome, Output
 from mr_sim_core.api.fields import Length
 from mr_sim_core.api.images import image_of, metres_of, repack, unpack, with_depths
 from mr_sim_core.api.matching import MATCH, UNLEARNT, DepthMatch, check_match
@@ -81,9 +82,9 @@ class Depth(Imager):
         metres[metres <= self.params.range_min] = -np.inf
         return repack(shot.message, with_depths(self._image, pixels, metres))
 
-    def _inherit(self, old: Behaviour) -> None:
-        super()._inherit(old)
-        self._match = old._match if isinstance(old, Depth) else None
+    def carry_over(self, old: Self) -> None:
+        super().carry_over(old)
+        self._match = old._match
 
     def _blank(self, shot: Shot) -> Message:
         """No return is +inf in floats, as REP-117 has it, and 0 in millimetres."""

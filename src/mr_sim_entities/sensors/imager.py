@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import Self
 
 from mr_sim_core.api import (
     FULL,
@@ -162,10 +163,9 @@ class Imager(Behaviour):
             self.publish("info_output", self._info(stimulus.message.header, lens))
         super().fail(stimulus, failure)
 
-    def _inherit(self, old: Behaviour) -> None:
+    def carry_over(self, old: Self) -> None:
         """A lens's ray table takes several frames' time to make, so it outlasts an edit."""
-        super()._inherit(old)
-        self._renderer = old._renderer if isinstance(old, Imager) else None
+        self._renderer = old._renderer
 
     def _ground_truth(self, renderer: "Renderer", shot: Shot) -> dict[str, Message]:
         (pixels, _, bodies), lens, messages = renderer.seen(), shot.lens, {}

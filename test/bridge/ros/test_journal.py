@@ -16,7 +16,8 @@ def test_a_journal_serves_its_own_scene_and_is_refused_for_another(ros, tmp_path
     run = ros.run(first)
     with mr_sim.connect(timeout=60) as world:
         world.set("values.kept", 7)
-        ros.until(lambda: '"kept": 7' in (tmp_path / "mr.world.json").read_text())
+        ros.until((journal := tmp_path / "mr.world.json").exists)
+        ros.until(lambda: '"kept": 7' in journal.read_text())
         run.kill()
         run.wait()
         assert ros.run(save(tmp_path, {"entities": {"bat": BALL}}, "b.yaml")).wait(60) == 2

@@ -1,5 +1,6 @@
 """What we rely on of rclpy's private parts, and that one module alone relies on them."""
 
+import os
 import re
 import threading
 import weakref
@@ -88,3 +89,11 @@ def test_a_spinning_executor_returns_when_it_is_told_to(ros):
     executor.wake()
     ros.until(lambda: not spinning.is_alive())
     executor.shutdown()
+
+
+def test_the_range_stays_localhost_where_a_profile_would_no_longer_be_read(ros):
+    from mr_sim_bridge.ros.dds_profiles import udp_only
+    from mr_sim_bridge.ros.tools.tool_node import ToolNode
+
+    with ToolNode("first"), udp_only():
+        assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"

@@ -19,10 +19,10 @@ from contextlib import suppress
 from pathlib import Path
 
 _GRACE = 3.0  # seconds from SIGINT to SIGKILL
-_SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
+SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
 
 
-def _prctl(option: int, value: int) -> None:
+def prctl(option: int, value: int | bytes) -> None:
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(option, value)
 
@@ -66,7 +66,7 @@ def free_shared_memory(since: float) -> None:
 def main() -> int:
     """Exits as the command did, with 128 added to the number of a signal."""
     began, (scratch, *command) = time.time(), sys.argv[1:]
-    _prctl(_SET_CHILD_SUBREAPER, 1)
+    prctl(_SET_CHILD_SUBREAPER, 1)
     stopped: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda number, _: stopped.append(number))
@@ -75,7 +75,7 @@ def main() -> int:
             command,
             stdin=subprocess.DEVNULL,
             start_new_session=True,
-            preexec_fn=lambda: _prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL),
+            preexec_fn=lambda: prctl(SET_PARENT_DEATH_SIGNAL, signal.SIGKILL),
         )
         while child.poll() is None and not (stopped or select.select([0], [], [], 0.05)[0]):
             pass

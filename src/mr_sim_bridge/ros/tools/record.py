@@ -14,6 +14,7 @@ from rclpy.qos import DurabilityPolicy
 from mr_sim_bridge.bags import BagWriter, Channel
 from mr_sim_bridge.ros.contexts import hidden_node, start_context
 from mr_sim_bridge.ros.data_thread import DataThread
+from mr_sim_bridge.ros.dds_profiles import frequent_announcements
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.private_topics import unwrap
@@ -31,8 +32,9 @@ def record(
 
     ``topics`` gives the types that each may have. ``poses`` names their carrier, and their topic.
     """
-    context = start_context()
-    node = hidden_node("_mr_sim_recorder", context)
+    with frequent_announcements():
+        context = start_context()
+        node = hidden_node("_mr_sim_recorder", context)
     data_thread = DataThread(context, lambda: None, lambda: SECOND)
     handles: dict[tuple[str, str], int] = {}
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
+from typing_extensions import Self
 
 from mr_sim_core.api import (
     UNCHANGED,
@@ -169,9 +170,8 @@ class Laser(Behaviour):
         self.publish("output", scan)
         return UNLEARNT if self._match and not self._match.ready else None
 
-    def _inherit(self, old: Behaviour) -> None:
-        super()._inherit(old)
-        self._match = old._match if isinstance(old, Laser) else None
+    def carry_over(self, old: Self) -> None:
+        self._match = old._match
 
     def _learn(self, scan: LaserScan) -> None:
         assert self._match

@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from typing_extensions import Self
 
 from mr_sim_core.api import (
     FULL,
@@ -123,12 +124,11 @@ class PointCloud(Behaviour):
         own = None if self.entity.real else rays_of_model(device, params.azimuths)
         return Pattern(device if device.elevations else None, params.columns), own
 
-    def _inherit(self, old: Behaviour) -> None:
+    def carry_over(self, old: Self) -> None:
         """What it has learnt or worked out about its beams outlasts an edit of something else."""
-        super()._inherit(old)
         same = (old.params, old.entity.real) == (self.params, self.entity.real)
-        self._beams = old._beams if same and isinstance(old, PointCloud) else None
-        self._match = old._match if isinstance(old, PointCloud) else None
+        self._beams = old._beams if same else None
+        self._match = old._match
 
     def process(self, stimulus: Stimulus) -> _Placed | None:
         cloud, stamp = stimulus.message, stimulus.stamp

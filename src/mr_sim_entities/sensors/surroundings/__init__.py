@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
+from typing_extensions import Self
 
 from mr_sim_core.api import (
     Behaviour,
@@ -134,9 +135,8 @@ class Surroundings(Behaviour):
         self._map.due = -math.inf
         self.watch()
 
-    def _inherit(self, old: Behaviour) -> None:
-        super()._inherit(old)
-        same = isinstance(old, Surroundings) and old.params == self.params
+    def carry_over(self, old: Self) -> None:
+        same = old.params == self.params
         self._inherited = vars(old).get("_map") if same else None
 
     def _submit(self, work: Callable[[], Pieces | None]) -> None:
