@@ -9,9 +9,11 @@ ROS_EXTRA := ,ros
 PINS := -c pins.txt
 endif
 
+export UV_COMPILE_BYTECODE ?= 1
 WORKERS ?= 2
+PYTEST = -m pytest --numprocesses $(WORKERS) --dist worksteal -m '$(MARKS)'
 BIN := .venv/bin
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python $(PINS)
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python $(PINS)
 # setup.py makes an entry point of each behaviour, so a new file or folder needs a new install.
 PACKAGING := setup.py pins.txt $(filter-out %/__pycache__,$(wildcard src/mr_sim_entities/*))
 JAZZY := 'ros-jazzy-rclpy[fastrtps]' ros-jazzy-common-interfaces 'numpy<2' 'opencv-python-headless<5'
@@ -45,31 +47,29 @@ node_modules: package-lock.json
 	-npm ci --ignore-scripts --no-audit --no-fund && touch $@
 
 test: .venv/installed-cluster .venv/installed-colcon node_modules
-	$(BIN)/python -m pytest --numprocesses $(WORKERS) --dist worksteal
+	$(BIN)/python $(PYTEST)
 
 # What most users have: Jazzy, numpy 1.26 and OpenCV 4.
 .venv-jazzy/installed: $(PACKAGING) pins-jazzy.txt | $(BIN)/uv
 	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv-jazzy
-	$(BIN)/uv pip install --quiet --compile-bytecode \
-		--python .venv-jazzy/bin/python -c pins-jazzy.txt --editable '.[test]' $(JAZZY)
+	$(BIN)/uv pip install --quiet --python .venv-jazzy/bin/python -c pins-jazzy.txt \
+		--editable '.[test]' $(JAZZY)
 	touch $@
 
-# test-py310 has the same numpy and OpenCV, and runs the others. `MARKS=` runs all here.
-MARKS ?= (live or numerical) and not (browser or slow)
+test-jazzy: MARKS ?= (live or numerical) and not (browser or slow)
 test-jazzy: .venv-jazzy/installed
-	.venv-jazzy/bin/python -m pytest --numprocesses $(WORKERS) --dist worksteal -m '$(MARKS)'
+	.venv-jazzy/bin/python $(PYTEST)
 
 # Humble's Python. There are no wheels of its rclpy, so these are the tests that need no ROS.
 PYTHON_310 ?= python3.10
 .venv-py310/installed: $(PACKAGING) pins-py310.txt | $(BIN)/uv
 	$(BIN)/uv venv --quiet --allow-existing --python $(PYTHON_310) .venv-py310
-	$(BIN)/uv pip install --quiet --compile-bytecode \
-		--python .venv-py310/bin/python -c pins-py310.txt --editable '.[test]'
+	$(BIN)/uv pip install --quiet --python .venv-py310/bin/python -c pins-py310.txt --editable '.[test]'
 	touch $@
 
+test-py310: MARKS ?= not (browser or live or numerical or slow)
 test-py310: .venv-py310/installed
-	.venv-py310/bin/python -m pytest --numprocesses $(WORKERS) --dist worksteal \
-		-m 'not (browser or live or numerical or slow)'
+	.venv-py310/bin/python $(PYTEST)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -80,7 +80,7 @@ def test_the_released_interface_is_all_there():
     ],
 )
 def test_the_launch_files_take_their_arguments(file, arguments):
-    pytest.importorskip("launch_ros", reason="ROS 2 is not installed")
+    pytest.importorskip("launch_ros", reason="launch_ros is not installed; the wheels lack it")
     module = runpy.run_path(str(HERE.parents[1] / "launch" / f"{file}.launch.py"))
     declared = {
         getattr(each, "name", "") for each in module["generate_launch_description"]().entities

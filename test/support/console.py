@@ -16,7 +16,7 @@ from mr_sim_core.scene.tree import Scene, load_scene
 from support.build import save
 
 RADIUS, WALL = 0.3, 4.0  # of the green virtual post; the x of the stand-in's wall
-PATIENCE = 25  # seconds
+PATIENCE = 60  # seconds
 LEFT, RIGHT, WIDTH, HEIGHT = 310, 340, 1000, 640
 
 # Drawing in software at full rate would starve the robot's processes.

@@ -11,6 +11,7 @@ import pytest
 import trimesh
 
 import mr_sim
+from mr_sim_core.outputs import cache_folder
 from support.build import laser_scene, save
 from support.driver import Driver
 from support.models import CUBE
@@ -141,6 +142,9 @@ def test_a_process_gets_the_meshes_that_it_lacks_from_the_world(ros, tmp_path):
     CUBE.copy().apply_scale((3, 9, 9)).export(there / "wall.stl")
     trimesh.creation.icosphere(5, 2.5).export(there / "ball.stl")  # It takes several chunks.
     ros.environment["XDG_CACHE_HOME"] = str(tmp_path / "cache")
+    (tmp_path / "cache/mr_sim").mkdir(parents=True)
+    cache_folder("kernels").mkdir(parents=True, exist_ok=True)
+    (tmp_path / "cache/mr_sim/kernels").symlink_to(cache_folder("kernels"))  # to compile none again
     ros.run(save(there, scene), "--process", "far")
     ros.run(save(tmp_path, scene), "--process", "main")
     driver = Driver(ros)

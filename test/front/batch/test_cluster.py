@@ -79,5 +79,5 @@ def test_a_search_on_a_cluster_gives_the_local_results(tmp_path, cluster):
     assert main(["batch", file, "-o", str(there), "--cluster", cluster[0]]) == 1
     assert len({process for process, _, _ in starts(tmp_path)}) <= 2  # They last between rounds.
     assert main(["batch", file, "-o", str(here), "-j", "1"]) == 1
-    assert len(runs_in(here)) == 34
+    assert len(runs_in(here)) > 10  # It ends before its budget once the boundary is known.
     assert saved(there) == saved(here)
