@@ -71,6 +71,7 @@ def test_colcon_installs_everything_where_ros_looks(tmp_path):
     assert verdict.endswith("is valid.")
 
 
+@pytest.mark.long
 def test_the_demo_runs_from_a_wheel_without_ros_and_live_from_a_git_url(tmp_path):
     uv, source, command = need("uv"), checkout(tmp_path / "source"), tmp_path / "env/bin/mr-sim"
     install = (

@@ -39,6 +39,7 @@ def test_a_recording_shows_the_node_braking_for_a_virtual_person_only(
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_demo_finds_the_speed_that_braking_distance_gives(tmp_path):
     assert main(["demo", "own-node", "-o", str(tmp_path)]) == 0
     runs = runs_in(tmp_path / "search")

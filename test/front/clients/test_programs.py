@@ -162,6 +162,7 @@ def test_what_leads_nowhere_is_named(tmp_path):
 
 
 @slow
+@pytest.mark.long
 def test_a_batch_gives_the_same_results_side_by_side_in_domains_of_their_own(tmp_path, capsys):
     scene_with(tmp_path)
     sweep = {"clients.driver.params.limits.speed": [0.1, 0.2, 0.3, 1]}

@@ -14,7 +14,7 @@ from mr_sim_core.scene.tree import load_scene
 from support.browser import chromium
 from support.console import Page, serving, until
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.long]
 
 
 @pytest.fixture

@@ -93,6 +93,9 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         with suspended(ros, "main"):
             page.alarm("The world has been silent")
             page.shows("status", "No world")
+        # It now makes its shared memory anew, and a kill in that moment hangs Fast DDS's senders.
+        world.get("world.held")
+        page.shows("status", "Held")
         psutil.Process(ros.pid("main")).kill()
         assert next(world.events("^restored", past=True, wait=60))
         page.shows("status", re.compile("Held.*was restarted.*press Let go"))
