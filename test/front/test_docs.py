@@ -17,6 +17,10 @@ from support.docs import ROOT, examples, follow, missing
 
 PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
 INDEX = (ROOT / "docs" / "index.md").read_text()
+TASKS = [
+    pytest.param(page, marks=[pytest.mark.long] if page == "clients.md" else [])
+    for page in re.findall(r"^- \[.*\]\((.*)\)", INDEX, re.M)
+]
 SCENES = [
     (page, text)
     for page in PAGES
@@ -69,7 +73,7 @@ def test_the_python_examples_run(data, tmp_path, monkeypatch, capsys):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", re.findall(r"^- \[.*\]\((.*)\)", INDEX, re.M))
+@pytest.mark.parametrize("page", TASKS)
 def test_a_task_page_prints_what_it_shows(page, data, tmp_path):
     if page == "clients.md":
         pytest.importorskip("rclpy", reason="its client is a ROS node")

@@ -24,6 +24,7 @@ def nodes(ros):
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_edits_reach_other_processes_and_outlive_the_worlds(ros, tmp_path):
     from std_srvs.srv import Trigger
 
@@ -135,6 +136,7 @@ def test_scans_go_on_while_an_edit_loads_and_a_refusal_anywhere_changes_nothing(
 
 
 @pytest.mark.slow
+@pytest.mark.long
 def test_a_process_gets_the_meshes_that_it_lacks_from_the_world(ros, tmp_path):
     scene = laser_scene(world={"process": "far"})
     scene["entities"]["wall"]["shape"] = {"mesh": "wall.stl"}

@@ -68,6 +68,7 @@ def run_demo(seed, *changes):
 
 @pytest.mark.parametrize("seed", range(5))
 @pytest.mark.slow
+@pytest.mark.long
 def test_the_demo_removes_every_screw_wherever_the_beam_hangs(seed, tmp_path):
     demo = run_demo(seed, f"beam.pose.xyz=[{0.52 - 0.013 * seed}, 0, {1.275 - 0.007 * seed}]")
     verdict = demo.judge()

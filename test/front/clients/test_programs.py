@@ -180,6 +180,7 @@ def test_a_batch_gives_the_same_results_side_by_side_in_domains_of_their_own(tmp
 
 
 @slow
+@pytest.mark.long
 def test_a_live_program_reaches_only_the_stand_in(ros, tmp_path):
     braking = {"topic": "mr/cmd_vel", "field": "linear.x", "max": 0.3, "within": 15}
     scene = scene_with(tmp_path, expect=[{"clearance": 0.2}, braking])

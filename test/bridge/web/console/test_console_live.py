@@ -12,7 +12,7 @@ from mr_sim_core.scene.tree import load_scene
 from support.browser import chromium
 from support.console import RADIUS, WALL, Page, scene_file
 
-pytestmark = pytest.mark.browser
+pytestmark = [pytest.mark.browser, pytest.mark.long]
 
 
 def expected(scan, centre):

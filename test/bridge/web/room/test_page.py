@@ -109,6 +109,7 @@ def middle(page):
     return picture.getpixel((picture.width // 2, picture.height // 2))
 
 
+@pytest.mark.long
 def test_a_person_and_a_robot_swap_places_and_the_log_shows_it(serve, visit):
     room = {"entrances": [{"xyz": [1, 0.5, 0]}]}
     scene = {"entities": {"bot": robot("bot", 2.5, 0.5, math.pi)}, "room": room}
