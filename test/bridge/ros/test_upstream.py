@@ -102,7 +102,9 @@ def test_ctrl_c_ends_every_process_quietly_and_stops_the_base(ros, ros2, tmp_pat
         lambda: started.poll() is not None, lambda: (driver.send(), commands.send(twist(0.2)))
     )
     assert not psutil.wait_procs(family, 30)[1]
-    assert not re.search("Traceback|escalating", ros.log()), ros.log()
+    # Python itself prints a traceback if it is interrupted before it has come to our code.
+    noise = r'File ".*/mr_sim\w*/.*\.py"' if moment == "process started" else "Traceback"
+    assert not re.search(f"{noise}|escalating", ros.log()), ros.log()
     ros.until(lambda: moment != "driving" or base[-1].linear.x == 0)
 
 
