@@ -104,7 +104,7 @@ def buildings():
         what = f"Willow as {len(fine[1]) / 1e6:.1f}M triangles"
         yield from against(what, as_mesh(fine[0] + noise, fine[1]), one, places)
     if folder := os.environ.get("WAREHOUSE"):
-        world = {"include": str(Path(folder, "worlds", "small_warehouse.world"))}
+        world = {"include": str(next(Path(folder).rglob("small_warehouse.world")))}
         yield from against("a warehouse", *loaded(world), sensors((0, 0), (1, -5), (-3, 6), (0, 0)))
 
 
