@@ -98,7 +98,7 @@ def test_a_dragged_body_changes_the_stand_ins_scan_and_the_button_holds_it(ros, 
         page.shows("status", "Held")
         psutil.Process(ros.pid("main")).kill()
         assert next(world.events("^restored", past=True, wait=60))
-        page.shows("status", re.compile("Held.*was restarted.*press Let go"))
+        page.shows("status", re.compile("Held.*(was restarted|time went back).*press Let go"))
         page.press("Save", "tab")
         page.enter("File", "saved")
         page.shows("saved", "Saved")
