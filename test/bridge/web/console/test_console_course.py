@@ -11,16 +11,9 @@ from mr_sim_bridge.web.console.sources.recorded import RecordedSource
 from mr_sim_bridge.web.console.sources.stepped import SteppedSource
 from mr_sim_core.names import Names
 from mr_sim_core.scene.tree import load_scene
-from support.browser import chromium
 from support.console import Page, serving, until
 
 pytestmark = [pytest.mark.browser, pytest.mark.long]
-
-
-@pytest.fixture
-def browser():
-    with chromium() as made:
-        yield made
 
 
 def test_a_course_is_built_from_nothing_saved_run_and_studied_by_two_viewers(browser, tmp_path):

@@ -7,18 +7,11 @@ import pytest
 import mr_sim
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console.sources.stepped import SteppedSource
-from support.browser import chromium
 from support.console import Page, lockstep, scene_file, serving, until
 
 pytestmark = pytest.mark.browser
 
 MARKUP = "<img src=x id=planted>**bold**"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as made:
-        yield made
 
 
 @pytest.fixture(scope="module")
