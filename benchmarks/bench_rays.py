@@ -104,7 +104,8 @@ def buildings():
         what = f"Willow as {len(fine[1]) / 1e6:.1f}M triangles"
         yield from against(what, as_mesh(fine[0] + noise, fine[1]), one, places)
     if folder := os.environ.get("WAREHOUSE"):
-        world = {"include": str(next(Path(folder).rglob("small_warehouse.world")))}
+        file = Path(folder, "small_warehouse.world")  # Its subfolder differs between branches.
+        world = {"include": str(next(file.parent.rglob(file.name), file))}
         yield from against("a warehouse", *loaded(world), sensors((0, 0), (1, -5), (-3, 6), (0, 0)))
 
 
