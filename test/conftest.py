@@ -1,9 +1,13 @@
 import re
 import signal
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from mr_sim_core.commands import dispatch
+from mr_sim_core.scene import plugins
 
 NUMERICAL = re.compile(
     r"entities/(trackers/|\w+/test_(drive_guard|camera|point_cloud|recordings|search_and_rescue)\.)"
@@ -21,6 +25,18 @@ def data():
     if not folder.is_dir():
         pytest.skip("the real recordings are not in ../shared/data")
     return folder
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """A folder on the path. The modules and plugins that a test puts there end with the test."""
+    monkeypatch.syspath_prepend(tmp_path)
+    dispatch._plugins.cache_clear()
+    yield tmp_path
+    dispatch._plugins.cache_clear()
+    plugins._installed.cache_clear()
+    for file in tmp_path.glob("*.py"):
+        sys.modules.pop(file.stem, None)
 
 
 @pytest.fixture

@@ -58,9 +58,8 @@ def test_what_no_other_process_could_receive_is_refused_by_name():
         plain_data.copied({"seen": {1}})
 
 
-def test_numpy_values_are_the_same_in_lockstep_and_after_a_snapshot(tmp_path, monkeypatch):
-    install(tmp_path, ECHO, echo="Echo")
-    monkeypatch.syspath_prepend(tmp_path)
+def test_numpy_values_are_the_same_in_lockstep_and_after_a_snapshot(tmp_path, site):
+    install(site, ECHO, echo="Echo")
     for scene, snapshot in ((SCENE, tmp_path / "s.yaml"), (tmp_path / "s.yaml", None)):
         heard = []
         assert mr_sim.simulate(scene, 0.2, on_message=heard.append, snapshot=snapshot).ok

@@ -115,18 +115,17 @@ def test_two_arrays_share_a_urdf_by_joints(tmp_path):
     assert rig.pose("arm.left").xyz == pytest.approx((0.3, 0.015, 0.44))
 
 
-def test_an_installed_effector_plugin_limits_it(tmp_path, monkeypatch):
-    (tmp_path / "careful.py").write_text(
+def test_an_installed_effector_plugin_limits_it(tmp_path, site):
+    (site / "careful.py").write_text(
         "from mr_sim.plugin import Effector, Limits\n"
         "class Careful(Effector):\n"
         "    def limits(self, joint, positions):\n"
         "        return Limits(speed=0.1) if positions['jaw'] > 0.04 else Limits()\n"
     )
-    info = tmp_path / "careful-1.dist-info"
+    info = site / "careful-1.dist-info"
     info.mkdir()
     (info / "METADATA").write_text("Name: careful\nVersion: 1\n")
     (info / "entry_points.txt").write_text("[mr_sim.effectors]\ncareful = careful:Careful\n")
-    monkeypatch.syspath_prepend(tmp_path)
     rig = make(tmp_path, effectors=[{"type": "careful"}])
     rig.send("/mr/command", joints(0, x=1.0))
     assert state(rig, 2.0)["x"] == pytest.approx(0.1, abs=0.002)

@@ -1,13 +1,9 @@
 """The plugins and the controller of the manual, installed as a user would install them."""
 
-import sys
-
 import numpy as np
 import pytest
 
 import mr_sim
-from mr_sim_core.commands import dispatch as commands
-from mr_sim_core.scene import plugins
 from support.build import laser_scene, odom, save, scan
 from support.docs import examples
 from support.rig import Rig
@@ -34,22 +30,15 @@ POINTS = (
 
 
 @pytest.fixture(autouse=True)
-def _installed(tmp_path, monkeypatch):
+def _installed(site):
     for name, code in (("fog", FOG), ("spin", SPIN), ("faulty", FAULTY), ("nudge", NUDGE)):
-        (tmp_path / f"{name}.py").write_text(code)
-    about = tmp_path / "weather-1.0.dist-info"
+        (site / f"{name}.py").write_text(code)
+    about = site / "weather-1.0.dist-info"
     about.mkdir()
     (about / "METADATA").write_text("Name: weather\nVersion: 1.0\n")
     (about / "entry_points.txt").write_text(
         f"[mr_sim.behaviours]\n{POINTS}\n[mr_sim.commands]\nnudge = nudge:nudge\n"
     )
-    monkeypatch.syspath_prepend(tmp_path)
-    commands._plugins.cache_clear()
-    yield
-    commands._plugins.cache_clear()
-    plugins._installed.cache_clear()
-    for name in ("fog", "spin", "faulty", "nudge"):
-        sys.modules.pop(name, None)
 
 
 def foggy(kind):
