@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.scene.difference import difference
 
 KEPT = 200  # steps
 Data = dict[str, Any]
@@ -59,7 +60,8 @@ def reposed(before: Data, after: Data, above: str = "") -> Iterator[tuple[str, A
     """The entities of both scenes whose poses are written differently, with the later poses."""
     key = "children" if above else "entities"
     earlier = before.get(key) or {}
-    for name, new in (after.get(key) or {}).items():
+    later = (after.get(key) or {}) if above else difference(before, after).changed
+    for name, new in later.items():
         if (old := earlier.get(name, new)) is not new:
             old, new = old or {}, new or {}
             if old.get("pose") != new.get("pose"):

@@ -72,7 +72,7 @@ def bare(data: dict[str, Any]) -> dict[str, Any]:
 
 
 def validate(scene: Scene) -> Snapshot | None:
-    given = scene.spec.snapshot
+    given = scene.document.data.get("snapshot")
     return None if given is None else scene.document.validate(Snapshot, given, ("snapshot",))
 
 

@@ -57,7 +57,7 @@ class Triggers:
         document = scene.document
         self.triggers = [
             document.validate(Trigger, given, ("triggers", number))
-            for number, given in enumerate(scene.spec.triggers)
+            for number, given in enumerate(scene.document.data.get("triggers") or ())
         ]
         self._labels = [trigger.when.labels for trigger in self.triggers]
         self.state: dict[str, Any] = {"fired": [], "due": []}

@@ -24,7 +24,7 @@ _MESH_DIGESTS: WeakKeyDictionary[Mesh, bytes] = WeakKeyDictionary()
 
 
 class Branch:
-    """``entities`` lists parents first, and has the indices from ``start`` on.
+    """``entities`` lists parents first, and has the indices from ``start`` up to ``end``.
 
     What the branch ``before`` an edit has validated and loaded is not done again.
     """
@@ -40,6 +40,7 @@ class Branch:
         known = {entity.path: entity for entity in before.entities} if before else {}
         top = _Builder(document, known, start).add(name, self.spec, None, ("entities", name))
         self.entities: list[Entity] = list(top.subtree())
+        self.end = start + len(self.entities)
         for index, entity in enumerate(self.entities, start):
             entity.index = index
             if not entity.link:

@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -20,6 +22,7 @@ from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.scene import sources
 from mr_sim_core.scene.branch import Branch
 from mr_sim_core.scene.clients import ClientSpec
+from mr_sim_core.scene.difference import replaced_rows, same_start
 from mr_sim_core.scene.document import Document
 from mr_sim_core.scene.entity import GROUND, SURROUNDINGS, Attached, Entity
 from mr_sim_core.scene.python_files import package_files
@@ -54,7 +57,10 @@ class Scene:
                 text = f"more entities than the limit of {MOST_ENTITIES:,}"
                 raise document.error(("entities",), text)
             known = before._branches if before else {}
-            made = self._grow(given or {}, known)
+            made = self._keep(given, before) if before and given else []
+            made += self._grow(
+                dict(islice((given or {}).items(), len(self._branches), None)), known
+            )
             if SURROUNDINGS not in self._branches and self._builds_surroundings():
                 added = {SURROUNDINGS: {"reality": "real"}}
                 data = data | {"entities": data["entities"] | added}
@@ -168,7 +174,29 @@ class Scene:
         return scene.with_seed(scene.world.seed + self.world.seed + 1)
 
     def _builds_surroundings(self) -> bool:
-        return any(branch.builds_surroundings for branch in self._branches.values())
+        return any(map(attrgetter("builds_surroundings"), self._branches.values()))
+
+    def _keep(self, given: dict[str, Any], before: "Scene") -> list[Entity]:
+        """Takes over at once the first branches, as far as they keep their indices.
+
+        Returns the entities of those among them that had to be built again.
+        """
+        known, earlier = before._branches, before.document.data.get("entities") or {}
+        names, branches, entities = list(given), known.copy(), before.entities[:-1]
+        count = same_start(known, given)
+        end = known[names[count - 1]].end if count else 0
+        made: list[Entity] = []
+        for row in replaced_rows(earlier, given):
+            if row < count and (old := known[name := names[row]]).data != given[name]:
+                branch = branches[name] = Branch(self.document, name, given[name], old.start, old)
+                entities[old.start : old.end] = branch.entities
+                made += branch.entities
+                if branch.end != old.end:
+                    count, end = row + 1, branch.end
+        while len(branches) > count:
+            branches.popitem()
+        self._branches, self.entities = branches, entities[:end]
+        return made
 
     def _grow(self, given: dict[str, Any], known: dict[str, Branch]) -> list[Entity]:
         """Takes over the known branches that still fit. Returns the entities of the others."""
