@@ -89,7 +89,8 @@ class Waiter:
         services: Sequence[Service] = (),
     ) -> None:
         """A reply to one of the ``clients``, or a request to a service, ends a wait too."""
-        self._subscriptions, self._clients, self._services = subscriptions, clients, services
+        self._subscriptions = [(each, each.handle, each.handle.pointer) for each in subscriptions]
+        self._clients, self._services = clients, services
         self._set = rclpy_implementation.WaitSet(
             len(subscriptions), 1, 0, len(clients), len(services), 0, self._context.handle
         )
@@ -106,8 +107,8 @@ class Waiter:
         """Those that have a message, in their order, after at most ``timeout`` nanoseconds."""
         waiting = self._set
         waiting.clear_entities()
-        for subscription in self._subscriptions:
-            waiting.add_subscription(subscription.handle)
+        for _, handle, _ in self._subscriptions:
+            waiting.add_subscription(handle)
         for client in self._clients:
             waiting.add_client(client.handle)
         for service in self._services:
@@ -115,4 +116,4 @@ class Waiter:
         waiting.add_guard_condition(self._waker.handle)
         waiting.wait(timeout)
         ready = waiting.get_ready_entities("subscription")
-        return [each for each in self._subscriptions if each.handle.pointer in ready]
+        return [each for each, _, pointer in self._subscriptions if pointer in ready]

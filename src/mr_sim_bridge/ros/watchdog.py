@@ -7,9 +7,7 @@ robot. Usage: python -m mr_sim_bridge.ros.watchdog [--confine NAME] [--ros-args 
 import argparse
 import gc
 import secrets
-import signal
 import sys
-import threading
 import time
 from contextlib import suppress
 from typing import Any
@@ -28,7 +26,7 @@ from mr_sim_bridge.ros.goal_stopper import GoalStopper
 from mr_sim_bridge.ros.private_topics import BYTES, HEARTBEATS, WATCHING, unwrap, wrap
 from mr_sim_bridge.ros.quiet_executor import QuietExecutor
 from mr_sim_bridge.ros.stopper import Stopper
-from mr_sim_bridge.supervision import Supervised
+from mr_sim_bridge.supervision import Supervised, stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.runtime import notes
@@ -199,9 +197,7 @@ class _Reports:
 
 def watch(names: Names) -> int:
     """Runs until a signal, and then until the guards have ended. Returns 1 if one has not."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signals()
     context, (namespace, _, name) = rclpy.Context(), names.node("watchdog").rpartition("/")
     with udp_only():
         rclpy.init(args=[], context=context, signal_handler_options=SignalHandlerOptions.NO)
@@ -221,7 +217,8 @@ def watch(names: Names) -> int:
             deadline = time.monotonic() + _OUTLAST
         due = time.monotonic() + _PERIOD
         executor.spin_once(_CALM if watchdog.calm else 0, [watchdog.heartbeats])
-        time.sleep(max(due - time.monotonic(), 0))
+        if (rest := due - time.monotonic()) > 0:
+            time.sleep(rest)
         watchdog.tend()
         reports.update(watchdog.guards)
         supervised.beat()

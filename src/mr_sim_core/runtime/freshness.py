@@ -11,7 +11,10 @@ from mr_sim_core.runtime.wiring import Wiring
 from mr_sim_core.scene.entity import Attached
 from mr_sim_core.world.mirror import Mirror
 
-_PULSE = SECOND // 20
+
+def repeat_period(mirror: Mirror) -> int:
+    """Nanoseconds after which a process tells the others again that something is fresh."""
+    return min(nanoseconds(mirror.scene.world.stale_after), SECOND // 2) // 6
 
 
 class Freshness:
@@ -26,10 +29,10 @@ class Freshness:
         self._told: dict[str, int] = {}
         self._senders: dict[str, str] = {}
 
-    def pulse(self, key: str, steady: int) -> None:
-        """Notes a success, and tells the other processes now and then."""
+    def pulse(self, key: str, steady: int, period: int) -> None:
+        """Notes a success, and tells the other processes once in each period."""
         self._placed[key] = steady
-        if self._host.live and steady - self._told.get(key, 0) >= _PULSE:
+        if self._host.live and steady - self._told.get(key, 0) >= period:
             self._told[key] = steady
             self._host.send_note(Pulse(key))
 

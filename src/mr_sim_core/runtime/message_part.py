@@ -25,6 +25,7 @@ from mr_sim_core.messages import (
     stamp_of,
     twist_message,
 )
+from mr_sim_core.runtime.freshness import repeat_period
 from mr_sim_core.runtime.notes import Tell
 from mr_sim_core.runtime.process import ProcessState
 from mr_sim_core.runtime.reporting import Reporter
@@ -83,6 +84,7 @@ class MessagePart:
             raise mirror.scene.document.error(attached.place, str(error)) from None
         self.period = round(SECOND / rate) if rate else None
         self._wait = pose_wait(mirror, self._host.looks_ahead)
+        self._pulse_period = repeat_period(mirror)
         self._may_wait = self._wait > 0 and (self.behaviour.waits or self._host.looks_ahead)
         self.watch_period = nanoseconds(self.behaviour.watch_period() or 0)
         self.next_watch = 0  # a steady time
@@ -149,7 +151,7 @@ class MessagePart:
             counts.changed += self._changed
             counts.latencies.append(steady - stimulus.received)
             reporter.outcome(outcome or FULL)
-            self._process.freshness.pulse(self.attached.key, steady)
+            self._process.freshness.pulse(self.attached.key, steady, self._pulse_period)
         finally:
             self._current, tolerances.may_wait = None, False
         return True
@@ -212,7 +214,9 @@ class MessagePart:
         return same
 
     def watch(self) -> None:
-        if (steady := self._host.steady()) >= self.next_watch:
+        """Live it may come a little early, if that spares the process waking for it alone."""
+        early = self.watch_period // 4 * self._host.live
+        if (steady := self._host.steady()) >= self.next_watch - early:
             self.next_watch = steady + self.watch_period
             self.reporter.call(self.behaviour.watch)
 

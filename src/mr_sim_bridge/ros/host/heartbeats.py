@@ -47,9 +47,13 @@ class Heartbeats:
             node, names.own(WATCHING), BYTES, qos(BYTES, False), UnservedGroup()
         )
 
+    def is_due(self, steady: int) -> bool:
+        """They may go a little early, if that spares the process waking for them alone."""
+        return steady >= self.due - PERIOD // 4
+
     def listen(self, steady: int) -> None:
         """Call it before the guards look at the time. The answers wake no thread."""
-        if steady >= min(self.due, self._listened + 2 * PERIOD):
+        if self.is_due(steady) or steady >= self._listened + 2 * PERIOD:
             self._listened = steady
             for taken in take_all(self._answers):
                 self._take(taken)

@@ -347,7 +347,7 @@ class LiveHost(Host):
         runtime.watch()
         if self._server:
             self._server.repeat_state()
-        if self._steady >= self._heartbeats.due:
+        if self._heartbeats.is_due(self._steady):
             self._show_life()
         now = time.time_ns() if self._clock is None else runtime.now
         wait = min(
@@ -356,7 +356,7 @@ class LiveHost(Host):
         return int(max(wait, 0 if self._clock is None else 1_000_000))
 
     def _show_life(self) -> None:
-        """To the watchdogs, the supervisor and the other processes, twenty times a second."""
+        """To the watchdogs, the supervisor and the other processes, at least at 20 Hz."""
         runtime = self.runtime
         self._heartbeats.send()
         self.supervised.beat()

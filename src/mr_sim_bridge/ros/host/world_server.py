@@ -11,6 +11,7 @@ from mr_sim_bridge.ros.host.note_channel import NoteChannel
 from mr_sim_bridge.ros.host.peers import Peers
 from mr_sim_bridge.ros.private_topics import BYTES, STATE, wrap
 from mr_sim_core.errors import InputError
+from mr_sim_core.runtime.freshness import repeat_period
 from mr_sim_core.runtime.notes import (
     FileWanted,
     Memories,
@@ -24,7 +25,6 @@ from mr_sim_core.scene.difference import difference
 from mr_sim_core.scene.tree import Scene
 from mr_sim_core.world.state import WorldState
 
-_REPEAT = 40_000_000  # nanoseconds after which a state is sent again
 _RECALL = 0.5  # seconds that a snapshot waits for the other processes
 _LONGEST_EDIT = 120.0  # seconds that an edit waits for a process which is still alive
 
@@ -36,7 +36,7 @@ class WorldServer:
         self._channel, self._runtime, self._peers = channel, runtime, peers
         self._states = advertise(node, runtime.wiring.names.own(STATE), BYTES)
         self._files = FileServer(node, runtime.wiring.names)
-        self._sent, self._wanted = 0, False
+        self._due, self._wanted = 0, False
         self._still: tuple[Any, ...] | None = None  # the gist of the last state, if it was still
         self._number, self._asked = 0, set[str]()  # the last proposal's, and who must answer it
         self._answers: dict[str, ScenePrepared] = {}
@@ -53,16 +53,18 @@ class WorldServer:
         """A state in which only time has moved on is left out, unless one is due again."""
         now, still = time.monotonic_ns(), not (state.rows or state.shared or state.gaits)
         gist = state.epoch, state.revision, state.halt, state.elapsed < 0, dict(state.offsets)
-        if still and gist == self._still and now - self._sent < _REPEAT:
+        mirrors = self._states.get_subscription_count()
+        if still and (gist, mirrors) == self._still and now < self._due:
             return
-        self._sent, self._still = now, gist if still else None
-        if self._runtime.world_active and self._states.get_subscription_count():
+        self._due = now + repeat_period(self._runtime.mirror)
+        self._still = (gist, mirrors) if still else None
+        if self._runtime.world_active and mirrors:
             self._states.publish(wrap(self._runtime.scene.digest.encode() + state.pack()))
 
     def repeat_state(self) -> None:
         """If none has been sent lately, as when sim time is paused."""
         world = self._runtime.world
-        if world and self._runtime.world_active and time.monotonic_ns() - self._sent >= _REPEAT:
+        if world and self._runtime.world_active and time.monotonic_ns() >= self._due:
             world.publish()
 
     # The rest runs without the lock.
