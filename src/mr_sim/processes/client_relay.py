@@ -10,7 +10,7 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -20,6 +20,7 @@ from mr_sim.processes.supervisor import BAD_INPUT, CLIENT_FAILED, CLIENT_LOG_VAR
 from mr_sim_bridge.offline.clients import ClientError
 from mr_sim_bridge.ros.arguments import RosArguments
 from mr_sim_bridge.ros.clients.group import ProgramGroup, labelled
+from mr_sim_bridge.ros.clients.pings import Pings
 from mr_sim_bridge.ros.clients.topics_node import TopicsNode
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.supervision import stop_on_signals
@@ -29,6 +30,7 @@ from mr_sim_core.outputs import write_atomically
 from mr_sim_core.scene.clients import ClientSpec
 
 _PERIOD = 0.1  # seconds between two looks at the graphs
+_PING = 0.5  # seconds between two requests to each node
 
 
 class Relay:
@@ -41,7 +43,9 @@ class Relay:
         self.relayed: dict[str, str] = {}
         self._refused: set[str] = set()
 
-    def run(self, lock: threading.Lock, stop: threading.Event) -> None:
+    def run(
+        self, lock: threading.Lock, stop: threading.Event, check: Callable[[], None] = lambda: None
+    ) -> None:
         matched = 0.0
         while not stop.is_set():
             self._source.wait(int(_PERIOD * 1e9))
@@ -51,6 +55,7 @@ class Relay:
                 if time.monotonic() - matched > _PERIOD:
                     self._match()
                     matched = time.monotonic()
+                check()
 
     def _match(self) -> None:
         for topic, ends in self._source.graph().publishers.items():
@@ -64,6 +69,30 @@ class Relay:
                 _say(f"mr-sim: {topic} is not relayed, since {ends.msgtype} is not installed.\n")
 
 
+class Hangs:
+    """Asks each node that reads a relayed topic whether it still spins."""
+
+    def __init__(self, group: ProgramGroup, inputs: Collection[str]) -> None:
+        self._group, self._inputs, self._pings = group, inputs, Pings(group.node)
+        self._since: dict[str, float] = {}  # when each node was first asked
+        self._asked = 0.0
+
+    def check(self) -> None:
+        """Raises ClientError. Call it on the thread that waits on the group's node."""
+        group, pings, now = self._group, self._pings, time.monotonic()
+        waiting = pings.waiting
+        if now - self._asked < _PING:
+            return
+        graph, self._asked = group.node.graph(), now
+        read = (ends for topic, ends in graph.subscribers.items() if topic in self._inputs)
+        nodes = pings.connect({node for ends in read for node in ends.nodes})
+        self._since = {node: self._since.get(node, now) for node in nodes}
+        for node in sorted(nodes.intersection(waiting)):
+            if now - max(self._since[node], pings.heard.get(node, 0.0)) > group.timeout:
+                raise group.hang(node, graph, "during the run")
+        pings.send(nodes)
+
+
 def relay(group: ProgramGroup, namespace: str, stop: threading.Event) -> None:
     def inwards(topic: str) -> str | None:
         name = topic.removeprefix(namespace)
@@ -73,7 +102,11 @@ def relay(group: ProgramGroup, namespace: str, stop: threading.Event) -> None:
     lock, began = threading.Lock(), time.monotonic()
     with TopicsNode() as outer, ThreadPoolExecutor(2) as threads:
         relays = Relay(outer, group.node, inwards), Relay(group.node, outer, namespace.__add__)
-        running = [threads.submit(each.run, lock, stop) for each in relays]
+        hangs = Hangs(group, relays[0].relayed.values())
+        running = [
+            threads.submit(relays[0].run, lock, stop),
+            threads.submit(relays[1].run, lock, stop, hangs.check),
+        ]
         try:
             while not (stop.wait(_PERIOD) or any(each.done() for each in running)):
                 silent = not any(each.relayed for each in relays)

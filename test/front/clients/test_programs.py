@@ -183,7 +183,7 @@ def test_a_batch_gives_the_same_results_side_by_side_in_domains_of_their_own(tmp
 @pytest.mark.long
 def test_a_live_program_reaches_only_the_stand_in(ros, tmp_path):
     braking = {"topic": "mr/cmd_vel", "field": "linear.x", "max": 0.3, "within": 15}
-    scene = scene_with(tmp_path, expect=[{"clearance": 0.2}, braking])
+    scene = scene_with(tmp_path, expect=[{"clearance": 0.2}, braking], timeout=8)
     words = ["run", scene, "--stand-in", "--duration", "15", "--record", tmp_path / "run"]
     run = ros.spawn(sys.executable, "-m", "mr_sim", *words)
     sent = ros.collect("/stand_in/mr/cmd_vel", "geometry_msgs/msg/Twist")
@@ -202,6 +202,15 @@ def test_a_live_program_that_crashes_ends_the_run(ros, tmp_path):
     words = ["run", scene_with(tmp_path, "crash"), "--stand-in"]
     assert ros.spawn(sys.executable, "-m", "mr_sim", *words).wait(60) == 1
     assert "the client 'driver' was ended by signal 11" in ros.log()
+
+
+@slow
+def test_a_live_program_that_hangs_ends_the_run(ros, tmp_path):
+    words = ["run", scene_with(tmp_path, "hang", timeout=8), "--stand-in"]
+    assert ros.spawn(sys.executable, "-m", "mr_sim", *words).wait(90) == 1
+    assert "the client 'driver' hung during the run: its node /driver did not spin" in ros.log()
+    assert "last words" in ros.log()
+    until(lambda: all_ended(tmp_path), 20)
 
 
 def test_a_domain_is_given_out_once_and_never_the_users():

@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from contextlib import ExitStack
+from typing import TYPE_CHECKING
 
 from mr_sim_bridge.ros.clients.domain import environment_of, reserve
 from mr_sim_bridge.ros.clients.program import Program
 from mr_sim_bridge.ros.dds_profiles import frequent_announcements
+from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.scene.clients import ClientSpec
+
+if TYPE_CHECKING:
+    from mr_sim_bridge.ros.clients.topics_node import Graph
 
 
 class ProgramGroup:
@@ -21,6 +26,7 @@ class ProgramGroup:
         *,
         sim_time: bool,
     ) -> None:
+        self.timeout = max(spec.timeout for spec in specs.values())
         with ExitStack() as stack:
             domain, lock = reserve(environment.get("ROS_DOMAIN_ID"))
             stack.enter_context(lock)
@@ -46,6 +52,13 @@ class ProgramGroup:
         """The program that names a topic, or else the first."""
         naming = (each for each in self.programs if topic in each.remaps.values())
         return next(naming, self.programs[0])
+
+    def hang(self, node: str, graph: "Graph", when: str) -> InputError:
+        """The error for a node that has not replied within the ``timeout``."""
+        ends = (*graph.subscribers.items(), *graph.publishers.items())
+        topic = next((t for t, each in ends if node in each.nodes and t != "/clock"), "")
+        cause = f"hung {when}: its node {node} did not spin for {self.timeout:g} s"
+        return self.owner(topic).failure(cause)
 
     @property
     def output(self) -> str:

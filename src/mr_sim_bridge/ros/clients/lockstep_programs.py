@@ -37,7 +37,7 @@ class LockstepPrograms(Client):
         specs = [program.spec for program in group.programs]
         paces = [spec.pace or 1.0 for spec in specs if spec.pace or not spec.answers]
         self._pace = min(paces, default=None)
-        self._timeout = max(spec.timeout for spec in specs)
+        self._timeout = group.timeout
         self._notes: list[str] = []
         self._unrepeatable = [
             f"the client '{program.name}' has no 'answers', so time did not wait for it"
@@ -207,14 +207,7 @@ class LockstepPrograms(Client):
         self._nodes = [node for node in self._nodes if node in present]
         self._pings.keep_only(present)
         if (waiting := self._pings.waiting) and time.monotonic() - self._pinged > self._timeout:
-            raise self._hang(waiting[0])
-
-    def _hang(self, node: str) -> InputError:
-        graph = self.link.graph
-        ends = (*graph.subscribers.items(), *graph.publishers.items())
-        topic = next((t for t, each in ends if node in each.nodes and t != CLOCK), "")
-        cause = f"hung {self.link.when}: its node {node} did not spin for {self._timeout:g} s"
-        return self._group.owner(topic).failure(cause)
+            raise self._group.hang(waiting[0], self.link.graph, self.link.when)
 
     def _suspect(self, topics: list[str], when: str) -> None:
         read = next(filter(self.link.matters, topics), None)

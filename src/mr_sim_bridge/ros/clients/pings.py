@@ -4,6 +4,7 @@ An executor serves a node's timers and subscriptions before its services, and on
 messages and requests arrive in order. So the reply comes after the callbacks of what went before.
 """
 
+import time
 from collections.abc import Collection
 from typing import Any
 
@@ -22,12 +23,14 @@ class Pings:
         self._clients: dict[tuple[str, str], Any] = {}
         self._asked: dict[tuple[str, str], int] = {}  # the numbers of the open requests
         self.replies: dict[str, Any] = {}  # each node's last
+        self.heard: dict[str, float] = {}  # when each last replied, even to an older request
 
     @property
     def waiting(self) -> list[str]:
         """The nodes that have yet to reply."""
         for key, client in self._clients.items():
             while taken := take_response(client):
+                self.heard[key[0]] = time.monotonic()
                 if taken[0] == self._asked.get(key):
                     del self._asked[key]
                     self.replies[key[0]] = taken[1]
