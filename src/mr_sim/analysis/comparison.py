@@ -18,7 +18,8 @@ from mr_sim.analysis.measures.statistics import average, summary
 from mr_sim.analysis.placing import GeoOrigin
 from mr_sim.analysis.runs import Run, RunSet
 from mr_sim_core.errors import InputError
-from mr_sim_core.tables.trajectory import Floats, travelled
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import travelled
 
 if TYPE_CHECKING:
     from mr_sim_core.scene.tree import Scene

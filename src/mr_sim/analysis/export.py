@@ -15,7 +15,8 @@ from mr_sim.analysis.placing import GeoOrigin
 from mr_sim.analysis.runs import Run
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.geodesy import TangentPlane
-from mr_sim_core.tables.trajectory import Floats, Trajectory
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import Trajectory
 
 EACH = "{run}"  # in a file's name: one file for each run
 _BATCH = 1 << 15

@@ -11,7 +11,8 @@ from mr_sim.analysis.measures.pairing import POINTS, by_share
 from mr_sim.analysis.measures.pose_error import fit, match
 from mr_sim.analysis.runs import Run
 from mr_sim_core.geometry.geodesy import TangentPlane
-from mr_sim_core.tables.trajectory import Floats, Trajectory
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import Trajectory
 
 if TYPE_CHECKING:
     from mr_sim_core.geometry.pose import Pose

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats
 
 RESOLUTION = 0.004  # of a range: a narrower gap is not halved
 _NEIGHBOURS = 4  # with the other verdict, that a run may be paired with

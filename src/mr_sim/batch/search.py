@@ -10,7 +10,7 @@ import numpy as np
 from mr_sim.batch.job import Job, Result
 from mr_sim.batch.plan import Plan
 from mr_sim.batch.proposals import RESOLUTION, Probe, boundary, closeness, propose
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats
 
 _ROUNDS = 32  # at least so many, where the budget allows
 _HOPELESS = 3  # runs, if all end in an error

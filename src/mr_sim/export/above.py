@@ -9,11 +9,10 @@ from mr_sim.analysis.report.footprints import bodies, outlines
 from mr_sim.export.topics import Frames
 from mr_sim_bridge.bags import BagReader
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose import IDENTITY, Pose
+from mr_sim_core.geometry.pose import IDENTITY, Floats, Pose
 from mr_sim_core.messages import SECOND
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import load_scene
-from mr_sim_core.tables.trajectory import Floats
 
 Picture = NDArray[np.uint8]
 Ink = tuple[int, int, int]

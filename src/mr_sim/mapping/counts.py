@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.kernels import FLOAT, kernel, reads, writes
 
 MOST_CELLS = 100_000_000

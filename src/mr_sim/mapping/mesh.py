@@ -10,8 +10,7 @@ from numpy.typing import NDArray
 
 from mr_sim.mapping.survey import Sensor, Survey
 from mr_sim_core.geometry.packed_mesh import unpack_mesh
-from mr_sim_core.geometry.pose import IDENTITY
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import IDENTITY, Floats
 from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.messages import SECOND, PointCloud2
 from mr_sim_core.rays import Geometry

@@ -14,7 +14,7 @@ from matplotlib.ticker import MaxNLocator
 
 from mr_sim.picture.sensors import SensorView, sensor_views
 from mr_sim.picture.views import CEILING, StandingScene, View
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.outputs import replacing
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene

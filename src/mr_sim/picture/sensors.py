@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mr_sim.picture.views import StandingScene
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.scene.entity import Entity
 
 _STEPS = 12  # rays along each line of an outline

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats, Pose
 from mr_sim_core.geometry.solids import CORNERS
 from mr_sim_core.rays import Geometry
 from mr_sim_core.scene.entity import Entity

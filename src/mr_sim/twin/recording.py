@@ -19,8 +19,7 @@ from mr_sim_bridge.bags import BagReader, Channel
 from mr_sim_bridge.codec import Raw, decode
 from mr_sim_core.api.view import WorldView
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats, Pose
 from mr_sim_core.interaction import Failed
 from mr_sim_core.messages import (
     SECOND,

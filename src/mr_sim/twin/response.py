@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.kernels import FLOAT, kernel, reads, writes
 
 _STEP = 0.01  # seconds

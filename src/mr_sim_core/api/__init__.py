@@ -20,8 +20,7 @@ from mr_sim_core.frames.sources import PARENT
 from mr_sim_core.frames.track import INVALID, REWIND, checked
 from mr_sim_core.frames.tree import alike
 from mr_sim_core.geometry.packed_mesh import pack_mesh, unpack_mesh
-from mr_sim_core.geometry.pose import AT_REST, IDENTITY, Pose, Vector, Velocity
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import AT_REST, IDENTITY, Floats, Pose, Vector, Velocity
 from mr_sim_core.geometry.solids import Mesh, Solid
 from mr_sim_core.geometry.zones import contains
 from mr_sim_core.interaction import FULL, Contact, Failed, Outcome

@@ -4,7 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mr_sim_core.geometry.pose_arrays import Floats, Rows
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.geometry.pose_arrays import Rows
 from mr_sim_core.rays.sight import Hits, Sight
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene

@@ -6,8 +6,8 @@ import numpy as np
 
 from mr_sim_core.expect.checks import ROUNDING, EntityCheck
 from mr_sim_core.expect.verdict import Status
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.pose_arrays import Floats, Rows
+from mr_sim_core.geometry.pose import Floats, Pose
+from mr_sim_core.geometry.pose_arrays import Rows
 from mr_sim_core.interaction import Contact
 from mr_sim_core.scene.entity import GROUND, Entity
 from mr_sim_core.scene.tree import Scene

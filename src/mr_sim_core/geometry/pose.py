@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Vector = tuple[float, float, float]
+Floats = NDArray[np.float64]
 _new: Any = tuple.__new__  # It takes half the time of calling a named tuple's class.
 
 

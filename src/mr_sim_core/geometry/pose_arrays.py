@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.kernels import FLOAT, inlined, kernel, reads, writes
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 

@@ -4,11 +4,8 @@ scipy's Rotation takes longer to import than a whole comparison takes to run.
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mr_sim_core.geometry.pose import Pose
-
-Floats = NDArray[np.float64]
+from mr_sim_core.geometry.pose import Floats, Pose
 
 
 def as_pose(quaternions: Floats, xyz: Floats | None = None) -> Pose:

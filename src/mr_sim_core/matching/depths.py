@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.kernels import INT, kernel, reads, seldom, writes
 from mr_sim_core.rays.vectors import Array
 

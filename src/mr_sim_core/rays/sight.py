@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.pose_arrays import Flags, Floats
+from mr_sim_core.geometry.pose import Floats, Pose
+from mr_sim_core.geometry.pose_arrays import Flags
 from mr_sim_core.rays import Geometry
 
 Hits = tuple[Floats, NDArray[np.int32]]

@@ -9,9 +9,10 @@ import numpy as np
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry import rotations
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.tables.layout import Layout, find_layout
 from mr_sim_core.tables.rows import Table, read_table
-from mr_sim_core.tables.trajectory import Floats, Playback, Trajectories, Trajectory
+from mr_sim_core.tables.trajectory import Playback, Trajectories, Trajectory
 
 MOST_TRACKS = 10_000
 _PEOPLE = ("person", "human", "pedestrian")

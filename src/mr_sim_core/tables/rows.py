@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.tables import cells
 from mr_sim_core.tables.columns import TEXT, find_columns
 from mr_sim_core.tables.layout import Layout, split
-from mr_sim_core.tables.trajectory import MOST_POSES, Floats, check_count
+from mr_sim_core.tables.trajectory import MOST_POSES, check_count
 
 _WIDEST_AT_ONCE = 20  # columns: of a wider table, only those that are needed are kept
 _POSITION = ("x", "y", "z", "latitude", "longitude")

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from mr_sim_core.errors import InputError
 from mr_sim_core.geometry.geodesy import TangentPlane
+from mr_sim_core.geometry.pose import Floats
 
-Floats = NDArray[np.float64]
 Rows = NDArray[np.intp]
 
 MOST_POSES = 20_000_000

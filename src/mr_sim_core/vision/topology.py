@@ -5,10 +5,11 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from mr_sim_core.geometry.pose import Floats
+
 CREASE = math.radians(40)  # Faces that meet more sharply than this keep their edge.
 _MOST_AT_A_VERTEX = 24
 
-Floats = NDArray[np.float64]
 Indices = NDArray[np.int32]
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mr_sim_core.frames.sources import PARENT, PoseSource
-from mr_sim_core.geometry.pose import AT_REST, Pose, Velocity
-from mr_sim_core.geometry.pose_arrays import Flags, Floats, Rows, blend, descend
+from mr_sim_core.geometry.pose import AT_REST, Floats, Pose, Velocity
+from mr_sim_core.geometry.pose_arrays import Flags, Rows, blend, descend
 from mr_sim_core.interaction import Failed
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene

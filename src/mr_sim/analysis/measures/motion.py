@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from mr_sim_core.tables.trajectory import Floats, Rows, Trajectory, norms, travelled
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import Rows, Trajectory, norms, travelled
 
 LEAST_STEP = 0.2  # metres: a shorter one counts as standing
 WINDOW = 0.25  # seconds: velocities over less than this would be mostly noise

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate, norms, travelled
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import Trajectory, interpolate, norms, travelled
 
 Pairing = Literal["time", "path"]
 POINTS = 1000

@@ -7,7 +7,8 @@ import numpy as np
 
 from mr_sim.analysis.measures.motion import WINDOW, describe, thinned
 from mr_sim.analysis.measures.pairing import common_span
-from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate, norms
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import Trajectory, interpolate, norms
 
 ZONES = {"intimate": 0.45, "personal": 1.2, "social": 3.6, "public": np.inf}  # Hall's; outer edges
 CONTACT = 0.5  # metres between a robot's origin and a person's, at which they collide

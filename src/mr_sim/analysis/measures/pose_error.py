@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mr_sim.analysis.measures.statistics import summary
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.geometry.rotations import as_pose, from_matrices
-from mr_sim_core.tables.trajectory import Floats, Rows, Trajectory, norms
+from mr_sim_core.tables.trajectory import Rows, Trajectory, norms
 
 _BATCH = 1 << 14  # poses at a time, so that the arithmetic stays in the cache
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mr_sim.analysis.measures.statistics import summary
-from mr_sim_core.tables.trajectory import Floats, Rows, interpolate, norms, spaced, travelled
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import Rows, interpolate, norms, spaced, travelled
 
 MOST_QUERIES = 20_000  # points of a reference whose closest points are found
 MOST_VERTICES = 1000  # of a path, for the Fréchet distance

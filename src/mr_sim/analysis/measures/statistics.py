@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mr_sim_core.tables.trajectory import Floats
+from mr_sim_core.geometry.pose import Floats
 
 
 def summary(errors: Floats) -> dict[str, float]:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mr_sim_core.errors import InputError, choices
-from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.pose import Floats, Pose
 from mr_sim_core.geometry.rotations import as_pose
-from mr_sim_core.tables.trajectory import Floats, Trajectory, interpolate
+from mr_sim_core.tables.trajectory import Trajectory, interpolate
 
 
 @dataclass

@@ -9,7 +9,8 @@ from mr_sim.analysis.report import chart
 from mr_sim.analysis.report.chart import Chart, Key, colour, finish, new_axes
 from mr_sim.analysis.report.plans import ground, leftwards, set_keys
 from mr_sim.analysis.runs import Event, Run
-from mr_sim_core.tables.trajectory import Floats, norms
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import norms
 
 _MOST_LANES = 40
 _MOST_COLUMNS = 900  # of a curve or a lane: about one for each pixel

@@ -8,7 +8,7 @@ import numpy as np
 
 from mr_sim.analysis.placing import standing
 from mr_sim_core.errors import InputError
-from mr_sim_core.tables.trajectory import Floats
+from mr_sim_core.geometry.pose import Floats
 
 if TYPE_CHECKING:
     from mr_sim_core.geometry.solids import Solid

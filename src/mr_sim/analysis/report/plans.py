@@ -12,7 +12,8 @@ from mr_sim.analysis.comparison import Comparison
 from mr_sim.analysis.report import chart
 from mr_sim.analysis.report.chart import Chart, Key, colour, finish, new_axes
 from mr_sim.analysis.report.footprints import Body
-from mr_sim_core.tables.trajectory import Floats, Trajectory, norms, spaced
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.tables.trajectory import Trajectory, norms, spaced
 
 _MOST_POINTS = 150_000  # of all the paths in one picture
 _MOST_NAMES = 30

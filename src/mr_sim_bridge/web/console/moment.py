@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 from mr_sim_bridge.web.console.devices import Device
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose import IDENTITY, Pose
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import IDENTITY, Floats, Pose
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.messages import Message
 from mr_sim_core.scene.entity import Attached, Entity

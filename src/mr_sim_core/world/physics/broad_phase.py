@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from mr_sim_core.geometry.pose_arrays import Flags, Floats, Rows, compose
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.geometry.pose_arrays import Flags, Rows, compose
 from mr_sim_core.kernels import FLOAT, kernel, reads, writes
 
 _ROWS, _TABLE = reads(np.int64), reads(float, 2)

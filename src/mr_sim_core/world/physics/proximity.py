@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.geometry.pose import IDENTITY, Pose
-from mr_sim_core.geometry.pose_arrays import Flags, Floats, Rows
+from mr_sim_core.geometry.pose import IDENTITY, Floats, Pose
+from mr_sim_core.geometry.pose_arrays import Flags, Rows
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.interaction import Contact
 from mr_sim_core.scene.entity import Entity

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats, Pose
 from mr_sim_core.scene.entity import Entity
 from mr_sim_core.scene.tree import Scene
 

@@ -1,16 +1,13 @@
 """The splines that ``joint_trajectory_controller`` lays between waypoints, as short lines."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from mr_sim_core.api import Failed
+from mr_sim_core.api import Failed, Floats
 
 TOLERANCE = 1e-4  # metres by which the lines may miss the curve
 _MOST_LINES = 100_000
 _POWERS = np.arange(6)
 _BINOMIALS = np.array([1.0, 5.0, 10.0, 10.0, 5.0, 1.0])
-
-Floats = NDArray[np.float64]
 
 
 def sample(

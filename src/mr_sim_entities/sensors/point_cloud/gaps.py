@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mr_sim_core.api import Floats
 from mr_sim_core.api.kernels import FLOAT, kernel, reads, writes
 
 from .beams import BeamModel, directions, wrap
@@ -18,8 +19,6 @@ MOST_RINGS, MOST_COLUMNS = 512, 16_384
 _FITS = np.radians(0.5)  # A pattern is believed if the typical point is within this of it.
 _FEW = 8
 _SAME, _FEW_ASTRAY = math.radians(0.02), 0.001
-
-Floats = NDArray[np.float64]
 
 
 class Omitted(NamedTuple):

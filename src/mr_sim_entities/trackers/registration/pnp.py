@@ -8,10 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from mr_sim_core.api import Pose
+from mr_sim_core.api import Floats, Pose
 from mr_sim_core.api.images import Lens
-
-Floats = NDArray[np.float64]
 
 _NUDGE = 1e-6  # metres and radians, for derivatives
 _NUDGES = np.array(

@@ -14,8 +14,7 @@ from mr_sim_bridge.web.console.moment import Moment
 from mr_sim_bridge.web.console.panels import markup
 from mr_sim_bridge.web.console.sources.profiles import REACH, Closest, Profile
 from mr_sim_bridge.web.console.sources.recorded import RecordedSource
-from mr_sim_core.geometry.pose import Vector
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats, Vector
 
 _SPEEDS = {"0.25x": 0.25, "0.5x": 0.5, "1x": 1.0, "2x": 2.0, "4x": 4.0, "10x": 10.0}
 _MOST_JUMPS = 500

@@ -6,8 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mr_sim_bridge.web.console.sources.timeline import Timeline, TimelineEntry
-from mr_sim_core.geometry.pose import Vector
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import Floats, Vector
 from mr_sim_core.interaction import Contact
 from mr_sim_core.messages import SECOND
 from mr_sim_core.scene.tree import Scene

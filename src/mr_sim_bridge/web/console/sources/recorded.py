@@ -17,8 +17,7 @@ from mr_sim_bridge.web.console.sources.survey import RecordingScan, decoded
 from mr_sim_bridge.web.console.sources.timeline import TimelineEntry
 from mr_sim_bridge.web.console.sources.world_mirror import travellers
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose import IDENTITY
-from mr_sim_core.geometry.pose_arrays import Floats
+from mr_sim_core.geometry.pose import IDENTITY, Floats
 from mr_sim_core.messages import SECOND, Message, nanoseconds, stamp_of
 from mr_sim_core.names import Names
 from mr_sim_core.runtime.message_part import time_offset

@@ -9,8 +9,8 @@ import numpy as np
 from mr_sim_bridge.web.console.devices import Device, devices_of, mount_of
 from mr_sim_bridge.web.console.moment import Vital
 from mr_sim_bridge.web.console.sources.world_mirror import TRAIL_POINTS, travellers
-from mr_sim_core.geometry.pose import Pose
-from mr_sim_core.geometry.pose_arrays import Floats, Rows
+from mr_sim_core.geometry.pose import Floats, Pose
+from mr_sim_core.geometry.pose_arrays import Rows
 from mr_sim_core.geometry.solids import Solid
 from mr_sim_core.messages import SECOND
 from mr_sim_core.runtime.runtime import Runtime

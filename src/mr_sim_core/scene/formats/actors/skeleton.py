@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.spatial.transform import Rotation, Slerp
 
 from mr_sim_core.errors import InputError
+from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.geometry.solids import Solid
 
-Floats = NDArray[np.float64]
 MOST_VERTICES = 500_000
 MOST_JOINTS = 5_000
 

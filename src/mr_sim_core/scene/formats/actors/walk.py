@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from mr_sim_core.errors import InputError
-from mr_sim_core.geometry.pose import Pose
+from mr_sim_core.geometry.pose import Floats, Pose
 from mr_sim_core.geometry.solids import Solid, Walk
-from mr_sim_core.scene.formats.actors.skeleton import Floats, Skeleton
+from mr_sim_core.scene.formats.actors.skeleton import Skeleton
 
 _FRAME_RATE, _FEWEST_FRAMES, _MOST_FRAMES = 30, 24, 240
 _MOST_POINTS = 20_000_000  # vertices times frames

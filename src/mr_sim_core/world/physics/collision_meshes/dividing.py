@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from mr_sim_core.geometry.pose_arrays import Flags, Floats
+from mr_sim_core.geometry.pose import Floats
+from mr_sim_core.geometry.pose_arrays import Flags
 from mr_sim_core.geometry.solids import Mesh
 from mr_sim_core.world.physics.collision_meshes import hollows
 from mr_sim_core.world.physics.collision_meshes.hollows import Space
