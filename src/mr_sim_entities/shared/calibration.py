@@ -83,7 +83,10 @@ def _read_calibration(file: Path, rectified: bool) -> Lens:
         distortion = [0.0] if rectified else distortion
     except KeyError as key:
         raise InputError(f"the calibration {file} has no {key}") from None
-    except (ValueError, TypeError, OSError, yaml.YAMLError) as error:
+    except TypeError:
+        keys = "'image_width', 'image_height' and matrices with 'data'"
+        raise InputError(f"{file} is no calibration by ROS or OpenCV, which has {keys}") from None
+    except (ValueError, OSError, yaml.YAMLError) as error:
         raise InputError(f"the calibration {file} cannot be read: {error}") from None
     return Lens.of(size, (fx, fy, cx, cy), given.get("distortion_model", "plumb_bob"), distortion)
 

@@ -135,3 +135,11 @@ def test_opencvs_calibration_is_read_as_opencv_reads_it(data):
         list(lens.coefficients[:5])
         == stored.getNode("distortion_coefficients").mat().ravel().tolist()
     )
+
+
+@pytest.mark.parametrize(
+    "text", ["", "- 1", "{image_width: 1, image_height: 1, camera_matrix: []}"]
+)
+def test_a_file_that_is_no_calibration_is_named(tmp_path, text):
+    with pytest.raises(ValueError, match=r"ost\.yaml is no calibration by ROS or OpenCV"):
+        LensSpec.model_validate({"file": save(tmp_path, text, "ost.yaml")})
