@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -61,7 +60,9 @@ class Scene:
             made += self._grow(
                 dict(islice((given or {}).items(), len(self._branches), None)), known
             )
-            if SURROUNDINGS not in self._branches and self._builds_surroundings():
+            names = {entity.path for entity in made} | (before._builders if before else set())
+            self._builders: set[str] = set(filter(self._builds_surroundings, names))
+            if self._builders and SURROUNDINGS not in self._branches:
                 added = {SURROUNDINGS: {"reality": "real"}}
                 data = data | {"entities": data["entities"] | added}
                 self.document = replace(document, data=data, expanded=True)
@@ -73,6 +74,8 @@ class Scene:
         made.append(Entity(GROUND, True, _GROUND_SPEC, solids=floor, index=len(self.entities)))
         self.entities.append(made[-1])
         self._index(made, before)
+        if before and "_digests" in vars(before):
+            self._digests = self._with_digests(before._digests, made)
         for attached in self.behaviours:
             check_references(attached, self._by_path, document)
 
@@ -136,8 +139,7 @@ class Scene:
     def digest(self) -> str:
         """Equal for scenes whose documents and meshes have the same content, on any machine."""
         sections = json.dumps(self.document.data | {"entities": None}, default=str).encode()
-        branches = b"".join([branch.digest for branch in self._branches.values()])
-        return hashlib.sha256(sections + branches).hexdigest()[:16]
+        return hashlib.sha256(sections + self._digests.tobytes()).hexdigest()[:16]
 
     def files(self) -> set[Path]:
         """All that it was read from, with its controllers' and its stand-in's."""
@@ -173,8 +175,20 @@ class Scene:
         scene = load_scene(self._sections.stand_in)
         return scene.with_seed(scene.world.seed + self.world.seed + 1)
 
-    def _builds_surroundings(self) -> bool:
-        return any(map(attrgetter("builds_surroundings"), self._branches.values()))
+    def _builds_surroundings(self, name: str) -> bool:
+        return name in self._branches and self._branches[name].builds_surroundings
+
+    @cached_property
+    def _digests(self) -> NDArray[np.void]:
+        return self._with_digests(np.zeros(0, "V8"), self.entities)
+
+    def _with_digests(self, known: NDArray[np.void], made: list[Entity]) -> NDArray[np.void]:
+        """By index, the digest of the branch that each entity begins, or else zeros."""
+        digests = np.resize(known, len(self.entities))
+        for entity in made:
+            branch = self._branches.get(entity.path)
+            digests[entity.index] = branch.digest if branch else bytes(8)
+        return digests
 
     def _keep(self, given: dict[str, Any], before: "Scene") -> list[Entity]:
         """Takes over at once the first branches, as far as they keep their indices.

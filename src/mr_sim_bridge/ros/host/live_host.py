@@ -41,7 +41,8 @@ if TYPE_CHECKING:
     from mr_sim_bridge.ros.actions import Actions
 
 _CLOCK = "rosgraph_msgs/msg/Clock"
-_COLLECT = 0.1  # seconds from an edit until its garbage is collected
+_COLLECT = 0.1  # seconds from an edit until its garbage is collected, at least
+_COLLECTING = 0.03  # of the time that may go to that
 
 
 class LiveHost(Host):
@@ -95,7 +96,7 @@ class LiveHost(Host):
         )
         if has_world:
             self._add(WorldNode(self, GROUND))
-        self._outdated, self._edited = True, 0.0
+        self._outdated, self._edited, self._collect = True, 0.0, _COLLECT
         self._clock: Any = None
         self._now = self._steady = 0
         self._inbox: list[tuple[str, Message, bytes]] = []
@@ -179,9 +180,11 @@ class LiveHost(Host):
         if isinstance(world := self.nodes.get(GROUND), WorldNode):
             world.run_pending()
         self.reconcile()
-        if self.autostart and self._edited and time.monotonic() > self._edited + _COLLECT:
-            self._edited = 0.0
+        if self.autostart and self._edited and time.monotonic() > self._edited + self._collect:
+            began = time.thread_time()
             gc.collect()  # What an edit replaced is in cycles. Collected often, it is quick.
+            self._edited = 0.0
+            self._collect = max(_COLLECT, (time.thread_time() - began) / _COLLECTING)
 
     def reconcile(self) -> None:
         """After an edit, gives each of this process's entities a node, and no other one."""
