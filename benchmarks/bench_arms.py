@@ -4,6 +4,7 @@ The Panda's and the UR5e's come from moveit_resources_panda_description and ur_d
 must be in a sourced workspace or on ROS_PACKAGE_PATH. FCL measures the depths.
 """
 
+import math
 import statistics
 import sys
 import tempfile
@@ -15,6 +16,7 @@ import numpy as np
 import trimesh
 from scipy.interpolate import CubicHermiteSpline
 
+from bench_live import in_new_graph
 from harness import Result, race, stamped
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
@@ -188,8 +190,8 @@ def goal_time():
     return seconds
 
 
-def pressing(array):
-    """The seconds that a command takes, on average, while the Panda is pressed against a table."""
+def on_a_table(array):
+    """A rig in which the Panda rests on a table, and a command that presses it down."""
     rest, scene = (
         ARMS["Panda"][1],
         crowded(array=array, command_input="mr/command", command_output="command"),
@@ -201,7 +203,12 @@ def pressing(array):
     gap = min(c.distance for c in view.closest(view.now, 0.4) if c.other == "table")
     rig.world.set("table.pose.xyz.2", 0.2 + gap - 0.0005)
     down = np.array([0, 0.3, 0, 0, 0, 0, 0])
-    values = down if array == "velocity" else list(rest.values()) + down / 30
+    return rig, down if array == "velocity" else list(rest.values()) + down / 30
+
+
+def pressing(array):
+    """The seconds that a command takes, on average, while the Panda is pressed against a table."""
+    rest, (rig, values) = ARMS["Panda"][1], on_a_table(array)
     start = time.perf_counter()
     for _ in range(250):
         rig.send("/states", joints(rig.now, **rest))
@@ -209,6 +216,30 @@ def pressing(array):
         rig.run(0.004)
     assert rig.last("/command").data[1] < values[1] - 0.005
     return (time.perf_counter() - start) / 250
+
+
+def lifting(ros, rate):
+    """Seconds until a command to lift the Panda passes, after 4 s of pressing at a rate."""
+    rest, (rig, down) = ARMS["Panda"][1], on_a_table("position")
+    up, state = 2 * np.array(list(rest.values())) - down, bytearray(encode(joints(0, **rest)))
+    press, lift = (bytes(encode(build(ARRAY, {"data": values}))) for values in (down, up))
+    ros.run(save(ros.folder, rig.runtime.scenario.data))
+    heard, commands = [], ros.publisher("/mr/command", ARRAY, subscribers=1)
+    states = ros.publisher("/states", "sensor_msgs/msg/JointState", subscribers=1)
+    ros.listen("/command", ARRAY, lambda raw: heard.append((raw, time.perf_counter())))
+
+    def send(command):
+        states.send(stamped(state))
+        commands.send(command)
+
+    ros.until(lambda: heard and heard[-1][0] == lift, lambda: send(lift))
+    start = time.perf_counter()
+    for number in range(9 * rate):
+        time.sleep(max(start + number / rate - time.perf_counter(), 0))
+        send(press if number < 4 * rate else lift)
+    assert not any(raw == press for raw, _ in heard), "the table did not hold it back"
+    after = (when - start - 4 for raw, when in heard if raw == lift and when > start + 4)
+    return next(after, math.inf)
 
 
 def stream(array):
@@ -284,6 +315,8 @@ def run():
         yield Result(
             "work for each 4 ms, pressed on a table", 1e3 * pressing(array), "ms", at_most=4
         )
+    delay = 1e3 * in_new_graph(lifting, 500)
+    yield Result("from pressing at 500 Hz until a command to lift passes", delay, "ms", at_most=200)
     for name in ARMS:
         deepest, held, clear, changed = trials(name)
         detail = f"{held} of {TRIALS} trials were held back"

@@ -1,35 +1,18 @@
 """One input topic, subscribed with the type and QoS that its publishers offer."""
 
-import math
 import time
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
+from mr_sim_bridge.backlog import Overload
 from mr_sim_bridge.codec import decode
 from mr_sim_bridge.ros.data_thread import DataThread, take_all
 from mr_sim_bridge.ros.endpoints import LARGE, LARGE_DEPTH, is_installed, qos, subscribe
 from mr_sim_bridge.ros.rclpy_compat import Taken, sequence_number
 from mr_sim_core.messages import Message
 from mr_sim_core.runtime.wiring import describe_types
-
-_RECOVERY = 2.0  # seconds of keeping up, after which a reader gets every message again
-
-
-class Overload:
-    """It begins once a queue of large messages is found full twice in a row. A burst is none."""
-
-    def __init__(self) -> None:
-        self._was_full, self._until = False, -math.inf
-
-    def surplus(self, waiting: int, now: float) -> int:
-        """How many of the messages that wait should be skipped."""
-        full = waiting >= LARGE_DEPTH
-        overloaded, self._was_full = now < self._until or (full and self._was_full), full
-        if overloaded and waiting > 1:
-            self._until = now + _RECOVERY
-        return waiting - 1 if overloaded else 0
 
 
 class InputTopic:
@@ -58,7 +41,7 @@ class InputTopic:
         self._subscription: Any = None
         self._matched: tuple[str, bool, bool] | None = None
         self._sequence: int | None = None
-        self._overload = Overload()
+        self._overload = Overload(LARGE_DEPTH)
         self.match()
         if self._matched is None and len(types) == 1:  # Be ready for the usual publisher.
             self._subscribe((types[0], True, False))

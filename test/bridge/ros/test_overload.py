@@ -1,4 +1,4 @@
-"""A behaviour that is too slow for its images gives fewer of them, and not old ones."""
+"""A behaviour that is too slow for its images or commands answers fewer, and not old ones."""
 
 import itertools
 from dataclasses import replace
@@ -6,7 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from mr_sim_bridge.backlog import Overload, replaces
+from mr_sim_bridge.codec import build
 from mr_sim_core.messages import header
+from support.arms import joints
 from support.build import save
 from support.pictures import image
 
@@ -21,11 +24,15 @@ class Slow(Behaviour):
     def process(self, stimulus):
         time.sleep(0.1)
         self.publish("output", UNCHANGED)
+
+class SlowGuard(Slow):
+    def ports(self):
+        array = messages.message_class("std_msgs/Float64MultiArray")
+        return {"input": Input("in", array), "output": Output("out", array, guards="input")}
 """
-IMAGE = "sensor_msgs/msg/Image"
+IMAGE, ARRAY = "sensor_msgs/msg/Image", "std_msgs/msg/Float64MultiArray"
 
 
-@pytest.mark.live
 @pytest.mark.parametrize(
     ("waiting", "skipped"),
     [
@@ -36,10 +43,7 @@ IMAGE = "sensor_msgs/msg/Image"
     ids=["bursts", "overload", "recovery"],
 )
 def test_only_a_lasting_overload_skips_messages(waiting, skipped):
-    pytest.importorskip("rclpy", reason="ROS 2 is not installed")
-    from mr_sim_bridge.ros.input_topic import Overload
-
-    overload = Overload()
+    overload = Overload(10)
     assert [overload.surplus(count, 0.6 * n) for n, count in enumerate(waiting)] == skipped
 
 
@@ -57,3 +61,22 @@ def test_a_slow_behaviour_comes_to_answer_no_two_images_in_a_row(ros):
         images.send(replace(picture, header=header(next(numbers), "camera")))
 
     assert ros.until(only_the_newest, send, period=0.01)
+
+
+def test_a_command_is_replaced_only_by_a_later_one_for_the_same_joints():
+    first, text = joints(0, elbow=1.0), {"data": "open"}
+    assert replaces(joints(1, elbow=2.0), first)
+    assert not replaces(joints(1, wrist=2.0), first)
+    assert not replaces(first, first)
+    assert not replaces(build("std_msgs/msg/String", text), build("std_msgs/msg/String", text))
+
+
+def test_a_slow_guard_goes_on_to_the_newest_command(ros):
+    ros.install(SLOW, slow="SlowGuard")
+    ros.run(save(ros.folder, {"entities": {"it": {"behaviours": [{"type": "slow"}]}}}))
+    heard, commands = ros.collect("/out", ARRAY), ros.publisher("/in", ARRAY, subscribers=1)
+    ros.until(lambda: heard, lambda: commands.send(build(ARRAY, {"data": [0.0]})), period=0.2)
+    for number in range(1, 101):
+        commands.send(build(ARRAY, {"data": [float(number)]}))
+    ros.until(lambda: heard[-1].data[0] == 100)
+    assert sum(message.data[0] > 0 for message in heard) < 50
