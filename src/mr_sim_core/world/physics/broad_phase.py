@@ -1,10 +1,12 @@
 """Finds the pairs of solids that may be near each other, by their boxes along the world's axes."""
 
+import math
+
 import numpy as np
 
 from mr_sim_core.geometry.pose import Floats
 from mr_sim_core.geometry.pose_arrays import Flags, Rows, compose
-from mr_sim_core.kernels import FLOAT, kernel, reads, writes
+from mr_sim_core.kernels import FLOAT, inlined, kernel, reads, writes
 
 _ROWS, _TABLE = reads(np.int64), reads(float, 2)
 
@@ -23,22 +25,47 @@ def enclose(pieces: Rows, owners: Rows, local: Floats, poses: Floats, boxes: Flo
         box[5] = 2 * a * abs(x * z - y * w) + 2 * b * abs(y * z + x * w) + c * abs(zz)
 
 
-@kernel(_ROWS, _ROWS, _ROWS, _TABLE, reads(bool), FLOAT, writes(np.int64, 2))
-def pair_up(
-    mine: Rows, owners: Rows, groups: Rows, boxes: Floats, present: Flags, within: float, out: Rows
-) -> int:
-    """Writes pairs of pieces into ``out``, and returns how many there are, even if more."""
-    count = 0
+@inlined
+def _extent(mine: Rows, boxes: Floats, axis: int, within: float) -> tuple[float, float]:
+    low, high = math.inf, -math.inf
     for a in mine:
-        if not present[owners[a]]:
-            continue
-        for b in range(len(boxes)):
+        start, end = boxes[a, axis] - boxes[a, 3 + axis], boxes[a, axis] + boxes[a, 3 + axis]
+        low, high = start if start < low else low, end if end > high else high
+    return low - within - 1e-6, high + within + 1e-6
+
+
+@kernel(_ROWS, _ROWS, _ROWS, _TABLE, reads(bool), FLOAT, writes(np.int64), writes(np.int64, 2))
+def pair_up(
+    mine: Rows,
+    owners: Rows,
+    groups: Rows,
+    boxes: Floats,
+    present: Flags,
+    within: float,
+    others: Rows,
+    out: Rows,
+) -> int:
+    """Writes pairs of pieces into ``out``, and returns how many there are, even if more.
+
+    ``others`` is room for the pieces that are near the box round all of ``mine``.
+    """
+    own, listed, count = groups[mine[0]] if len(mine) else -1, 0, 0
+    for a in mine:
+        own = own if groups[a] == own else -1
+    (west, east), (south, north) = _extent(mine, boxes, 0, within), _extent(mine, boxes, 1, within)
+    for b in range(len(boxes)):
+        x, y, width, depth = boxes[b, 0], boxes[b, 1], boxes[b, 3], boxes[b, 4]
+        others[listed] = b
+        near = west - width <= x <= east + width and south - depth <= y <= north + depth
+        listed += near and groups[b] != own and present[owners[b]]
+    for a in mine:
+        for k in range(listed if present[owners[a]] else 0):
+            b = others[k]
             if (
                 abs(boxes[a, 0] - boxes[b, 0]) <= boxes[a, 3] + boxes[b, 3] + within
                 and abs(boxes[a, 1] - boxes[b, 1]) <= boxes[a, 4] + boxes[b, 4] + within
                 and abs(boxes[a, 2] - boxes[b, 2]) <= boxes[a, 5] + boxes[b, 5] + within
                 and groups[a] != groups[b]
-                and present[owners[b]]
             ):
                 if count < len(out):
                     out[count, 0], out[count, 1] = a, b

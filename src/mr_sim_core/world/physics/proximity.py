@@ -179,7 +179,8 @@ class Proximity:
         if self._zoned:
             present = present & self._solid
             present[list(zones)] = where.present[list(zones)]
-        given = (mine, self._owners, self._groups, self._boxes, present, float(within))
+        others = np.empty(len(self._boxes), np.int64)
+        given = (mine, self._owners, self._groups, self._boxes, present, float(within), others)
         while (count := pair_up(*given, self._pairs)) > len(self._pairs):
             self._pairs = np.zeros((2 * count, 2), np.int64)
         if not count:
