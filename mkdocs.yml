@@ -6,6 +6,7 @@ theme:
   name: material
   font: false
   features: [navigation.sections, navigation.footer, content.code.copy, search.highlight]
+extra_css: [site.css]
 plugins: [search]
 markdown_extensions:
   - pymdownx.superfences
@@ -15,7 +16,7 @@ validation:
   unrecognized_links: warn
   anchors: warn
 nav:
-  - index.md
+  - Overview: index.md
   - install.md
   - Tasks:
       - your-robot.md
@@ -29,7 +30,7 @@ nav:
   - How it works:
       - concepts.md
       - ros.md
-      - safety.md
+      - Safety: safety.md
       - replay.md
       - world.md
   - What a scene can hold:
@@ -40,7 +41,7 @@ nav:
       - cameras.md
       - registration.md
       - manipulation.md
-      - outdoors.md
+      - Outdoors: outdoors.md
       - faults.md
   - Tools:
       - console.md

@@ -86,7 +86,10 @@ def run(folder: Path, seed: int | None) -> Verdict:
             )
         )
         axes.plot(*np.transpose(places), color=PATH, label="the cube's centre")
-        axes.plot(*stopped, "o", ms=3, color=VIRTUAL, label="a goal is aborted")
+        axes.plot(*stopped, "o", ms=9, color=VIRTUAL)
+        axes.annotate(
+            "a goal is aborted", stopped, (4, -18), textcoords="offset points", ha="right"
+        )
         axes.set(aspect="equal", xlabel="x (m)", ylabel="z (m)", ylim=(0, 0.42))
     ended = {name: event for name, event in picker.endings.items() if event}
     lines = [f"{name}: {event.kind}{_detail(event.data or {})}" for name, event in ended.items()]
