@@ -9,7 +9,6 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from mr_sim_bridge.ros.rclpy_compat import no_publisher_events, no_subscription_events
 
 LARGE = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage", "sensor_msgs/msg/PointCloud2")
-LARGE_DEPTH = 10
 
 
 @cache
@@ -21,7 +20,7 @@ def ros_class(msgtype: str) -> Any:
 def qos(msgtype: str, reliable: bool = True, latched: bool = False) -> QoSProfile:
     """Small messages queue deeply, so that a burst loses none. Large ones would only grow stale."""
     return QoSProfile(
-        depth=LARGE_DEPTH if msgtype in LARGE else 200,
+        depth=10 if msgtype in LARGE else 200,
         reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
         durability=DurabilityPolicy.TRANSIENT_LOCAL if latched else DurabilityPolicy.VOLATILE,
     )

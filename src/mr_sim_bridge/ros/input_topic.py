@@ -1,15 +1,13 @@
 """One input topic, subscribed with the type and QoS that its publishers offer."""
 
-import time
 from collections.abc import Callable
 from typing import Any
 
 from rclpy.qos import DurabilityPolicy, ReliabilityPolicy
 
-from mr_sim_bridge.backlog import Overload
 from mr_sim_bridge.codec import decode
-from mr_sim_bridge.ros.data_thread import DataThread, take_all
-from mr_sim_bridge.ros.endpoints import LARGE, LARGE_DEPTH, is_installed, qos, subscribe
+from mr_sim_bridge.ros.data_thread import DataThread
+from mr_sim_bridge.ros.endpoints import is_installed, qos, subscribe
 from mr_sim_bridge.ros.rclpy_compat import Taken, sequence_number
 from mr_sim_core.messages import Message
 from mr_sim_core.runtime.wiring import describe_types
@@ -41,7 +39,6 @@ class InputTopic:
         self._subscription: Any = None
         self._matched: tuple[str, bool, bool] | None = None
         self._sequence: int | None = None
-        self._overload = Overload(LARGE_DEPTH)
         self.match()
         if self._matched is None and len(types) == 1:  # Be ready for the usual publisher.
             self._subscribe((types[0], True, False))
@@ -92,22 +89,10 @@ class InputTopic:
             self._matched, self.msgtype = wanted, wanted[0]
             group = self._data_thread.group
             self._subscription = subscribe(self.node, self.topic, wanted[0], qos(*wanted), group)
-            large = self.types and wanted[0] in LARGE
-            handler = self._take_large if large else self._take
-            self._data_thread.add(self._subscription, self._rank, handler)
+            self._data_thread.add(self._subscription, self._rank, self._take)
 
-    def _take_large(self, first: Taken) -> None:
-        """A reader that cannot keep up loses messages anyway, so it gets the newest."""
-        waiting = [first, *take_all(self._subscription)]
-        skipped = self._overload.surplus(len(waiting), time.monotonic())
-        self.dropped += skipped
-        for taken in waiting[:skipped]:
-            self._count(taken)
-        for taken in waiting[skipped:]:
-            self._take(taken)
-
-    def _count(self, taken: Taken) -> None:
-        sequence = sequence_number(taken)
+    def _take(self, taken: Taken) -> None:
+        raw, sequence = taken[0], sequence_number(taken)
         self.received += 1
         if sequence is None or self.publishers > 1:
             self.uncounted, self.unnumbered = True, sequence is None
@@ -115,10 +100,6 @@ class InputTopic:
             if self._sequence is not None and sequence > self._sequence:
                 self.dropped += sequence - self._sequence - 1
             self._sequence = sequence
-
-    def _take(self, taken: Taken) -> None:
-        self._count(taken)
-        raw = taken[0]
         assert self.msgtype
         try:
             message = decode(raw, self.msgtype)

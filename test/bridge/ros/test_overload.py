@@ -4,12 +4,9 @@ import itertools
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
-from mr_sim_bridge.backlog import Overload, replaces
 from mr_sim_bridge.codec import build
 from mr_sim_core.messages import header
-from support.arms import joints
 from support.build import save
 from support.pictures import image
 
@@ -33,20 +30,6 @@ class SlowGuard(Slow):
 IMAGE, ARRAY = "sensor_msgs/msg/Image", "std_msgs/msg/Float64MultiArray"
 
 
-@pytest.mark.parametrize(
-    ("waiting", "skipped"),
-    [
-        ([1, 10, 3, 10, 9], [0, 0, 0, 0, 0]),
-        ([10, 10, 1, 2, 1, 2], [0, 9, 0, 1, 0, 1]),
-        ([10, 10, 1, 1, 1, 3], [0, 9, 0, 0, 0, 0]),
-    ],
-    ids=["bursts", "overload", "recovery"],
-)
-def test_only_a_lasting_overload_skips_messages(waiting, skipped):
-    overload = Overload(10)
-    assert [overload.surplus(count, 0.6 * n) for n, count in enumerate(waiting)] == skipped
-
-
 def test_a_slow_behaviour_comes_to_answer_no_two_images_in_a_row(ros):
     ros.install(SLOW, slow="Slow")
     ros.run(save(ros.folder, {"entities": {"it": {"behaviours": [{"type": "slow"}]}}}))
@@ -61,14 +44,6 @@ def test_a_slow_behaviour_comes_to_answer_no_two_images_in_a_row(ros):
         images.send(replace(picture, header=header(next(numbers), "camera")))
 
     assert ros.until(only_the_newest, send, period=0.01)
-
-
-def test_a_command_is_replaced_only_by_a_later_one_for_the_same_joints():
-    first, text = joints(0, elbow=1.0), {"data": "open"}
-    assert replaces(joints(1, elbow=2.0), first)
-    assert not replaces(joints(1, wrist=2.0), first)
-    assert not replaces(first, first)
-    assert not replaces(build("std_msgs/msg/String", text), build("std_msgs/msg/String", text))
 
 
 def test_a_slow_guard_goes_on_to_the_newest_command(ros):

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from mr_sim_bridge.backlog import replaces
+from mr_sim_bridge.backlog import Arrival, Backlog
 from mr_sim_bridge.codec import encode
 from mr_sim_bridge.ros import tf
 from mr_sim_bridge.ros.contexts import hidden_node
@@ -42,7 +42,6 @@ if TYPE_CHECKING:
     from mr_sim_bridge.ros.actions import Actions
 
 _CLOCK = "rosgraph_msgs/msg/Clock"
-_BEHIND = 30_000_000  # nanoseconds of work in one cycle, after which old commands are left out
 _COLLECT = 0.1  # seconds from an edit until its garbage is collected, at least
 _COLLECTING = 0.03  # of the time that may go to that
 
@@ -101,7 +100,8 @@ class LiveHost(Host):
         self._outdated, self._edited, self._collect = True, 0.0, _COLLECT
         self._clock: Any = None
         self._now = self._steady = 0
-        self._inbox: list[tuple[str, Message, bytes]] = []
+        self._inbox: list[Arrival] = []
+        self._backlog = Backlog(self.runtime.deliver, self._is_guarded, time.monotonic)
         self.reconcile()
         self.follow_sim_time()
 
@@ -346,8 +346,10 @@ class LiveHost(Host):
             runtime.advance(self._now)
         else:  # Sim time has not begun.
             runtime.flush()
-        if self._inbox:
-            self._deliver()
+        inbox, self._inbox = self._inbox, []
+        for topic in self._backlog.work_off(inbox) if inbox else ():
+            if topic in self.inputs:
+                self.inputs[topic].dropped += 1
         runtime.watch()
         if self._server:
             self._server.repeat_state()
@@ -359,20 +361,8 @@ class LiveHost(Host):
         )
         return int(max(wait, 0 if self._clock is None else 1_000_000))
 
-    def _deliver(self) -> None:
-        """A guard that checked every command of a long queue would miss its heartbeats."""
-        inbox, self._inbox = self._inbox, []
-        newest = {topic: message for topic, message, _ in inbox}
-        for topic, message, raw in inbox:
-            late = self.steady() - self._steady > _BEHIND
-            if late and self._is_guarded(topic) and replaces(newest[topic], message):
-                self.inputs[topic].dropped += 1
-            else:
-                self.runtime.deliver(topic, message, raw)
-
     def _is_guarded(self, topic: str) -> bool:
-        outputs = self.runtime.wiring.outputs
-        return topic in self.inputs and any(w.guards and w.guards.topic == topic for w in outputs)
+        return any(w.guards and w.guards.topic == topic for w in self.runtime.wiring.outputs)
 
     def _show_life(self) -> None:
         """To the watchdogs, the supervisor and the other processes, at least at 20 Hz."""

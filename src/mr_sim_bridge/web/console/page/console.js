@@ -1,11 +1,12 @@
 // The address loses its token, and the options by which a link could have viser show other content.
-// viser's HTML takes no events, so a click on the tree types the entity's path into "Find".
-// The page judges by itself that the server's beats have stopped, since a hung server cannot say so.
-// viser sends only the last message of any 50 ms, so Enter waits, lest it displace the last key.
 const sharpness = Number(new URLSearchParams(location.search).get("fixedDpr"));
 history.replaceState(null, "", location.pathname + (sharpness > 0 ? `?fixedDpr=${sharpness}` : ""));
+
+// viser's HTML takes no events, so a click on the tree types the entity's path into "Find".
 addEventListener("pointerdown", choose, true);
 addEventListener("click", (event) => event.detail === 0 && choose(event), true);
+
+// The page judges by itself that the server's beats have stopped, since a hung server cannot say so.
 const alarm = Object.assign(document.createElement("div"), { id: "mr-alarm", role: "status" });
 let heard = null;
 function warn(text, stale, lost) {
@@ -23,8 +24,12 @@ setInterval(() => {
   warn(`The console's server has not answered for ${Math.round(seconds)} s: it has ended, hangs or `
     + "is cut off. Nothing here is live, and no button works.", true, true);
 }, 200);
+
+// A tablet gets the layout of a desktop.
 if (screen.width >= 576 && screen.width < 1000) addEventListener("DOMContentLoaded", () =>
   document.querySelector("meta[name=viewport]")?.setAttribute("content", "width=1000"));
+
+// viser sends only the last message of any 50 ms, so Enter waits, lest it displace the last key.
 let settled = false;
 addEventListener("submit", (event) => {
   if (settled) return;
@@ -33,6 +38,7 @@ addEventListener("submit", (event) => {
   const form = event.target;
   setTimeout(() => { settled = true; form.requestSubmit(); settled = false; }, 80);
 }, true);
+
 function choose(event) {
   const row = event.target.closest?.("[data-path]");
   const labels = row ? [...document.querySelectorAll("label")] : [];
