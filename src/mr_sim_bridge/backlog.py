@@ -79,10 +79,8 @@ class Backlog:
                 dropped.append(topic)
             else:
                 self._deliver(topic, message, raw)
-                load.answered, load.seconds = (
-                    load.answered + 1,
-                    load.seconds + self._clock() - start,
-                )
+                load.answered += 1
+                load.seconds += self._clock() - start
         for topic in newest.keys() - skipping:
             if self._loads[topic].seconds < _SLOW:
                 del self._loads[topic]
