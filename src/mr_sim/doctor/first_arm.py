@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from typing import Any, NamedTuple
 from xml.etree import ElementTree
 
@@ -94,8 +95,9 @@ class FirstArm:
 
     def planner(self, arm: str) -> Iterator[str]:
         if any(keys.get("action_input") for _, keys in self.controllers):
-            yield "moveit:   # Tells MoveIt of the virtual bodies. It needs moveit_msgs."
-            yield f"  behaviours: [{{type: planning_scene, arm: {arm}}}]"
+            off = "" if find_spec("moveit_msgs") else "# "
+            yield f"{off}moveit:   # Tells MoveIt of the virtual bodies. It needs moveit_msgs."
+            yield f"{off}  behaviours: [{{type: planning_scene, arm: {arm}}}]"
 
     def moveit_change(self) -> list[str]:
         """MoveIt calls the action NAME/action_ns."""

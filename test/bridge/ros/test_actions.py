@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib.util import find_spec
 
 import pytest
 
@@ -249,4 +250,5 @@ def test_init_finds_an_arms_controllers_and_its_scene_is_valid(ros):
         'link: "palm"',
     ):
         assert line in text
+    assert ("\n  moveit:" in text) == bool(find_spec("moveit_msgs"))
     assert "  hand:\n    action_ns: mr/gripper_cmd" in ros.log()

@@ -55,9 +55,10 @@ class _RosLog(logging.Handler):
 
 
 def preload(scene: Scene) -> None:
-    """Loads the middleware and the scene's message types, without starting anything."""
+    """Loads the middleware and the scene's message and action types, without starting anything."""
     rclpy.get_rmw_implementation_identifier()
-    types = {kind for wire in Wiring(scene, Names()).wires for kind in wire.types}
+    wires = Wiring(scene, Names()).wires
+    types = {kind for wire in wires for kind in (*wire.types, wire.action) if kind}
     for kind in filter(is_installed, types | {BYTES, ARRAY}):
         check_for_type_support(ros_class(kind))
 
