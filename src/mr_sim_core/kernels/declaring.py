@@ -1,5 +1,6 @@
 """The decorators of kernels and of the functions that they call, and the cache of their code."""
 
+import gc
 import hashlib
 import logging
 import os
@@ -145,6 +146,7 @@ def load_declared() -> None:
         taken = processes.Value("i")
 
         def work() -> None:
+            gc.set_threshold(100_000)  # Frequent collections take a tenth of the time.
             for ending in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(ending, signal.SIG_DFL)
             with suppress(Exception):  # The list ends, or ``load`` will meet the error again.

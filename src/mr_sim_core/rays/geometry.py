@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from mr_sim_core.geometry.pose import Pose
 from mr_sim_core.geometry.solids import Gait, Solid
 from mr_sim_core.rays.fan import cast_fan, cast_fan_among_primitives
-from mr_sim_core.rays.scatter import cast_scattered
+from mr_sim_core.rays.scatter import cast_scattered, cast_scattered_among_primitives
 from mr_sim_core.rays.section import SCRATCH
 from mr_sim_core.rays.tables import Tables, pack, replace_bodies, walkers_in
 
@@ -36,7 +36,12 @@ class Geometry:
         self.tables = pack(self.bodies)
         self.walkers = walkers_in(self.bodies, self.tables)
         self.gaits: Mapping[int, Gait] = {}
-        self.fan_kernel = cast_fan.load() if len(self.tables.nodes) else cast_fan_among_primitives
+        self.fan_kernel, self._scatter_kernel = (
+            cast_fan_among_primitives,
+            cast_scattered_among_primitives,
+        )
+        if len(self.tables.nodes):
+            self.fan_kernel, self._scatter_kernel = cast_fan.load(), cast_scattered.load()
         if self.walkers:
             _refit()
 
@@ -114,7 +119,7 @@ class Geometry:
         hits = np.empty(count), np.empty(count, np.int32)
         scratch = np.empty((parts, 4)), np.empty((3, parts), np.int32)
         world = self.state(poses, visible)
-        cast_scattered(*self.posed(world[1]), *world, *rays, *scratch, *hits)
+        self._scatter_kernel(*self.posed(world[1]), *world, *rays, *scratch, *hits)
         return hits
 
     def state(self, poses: ArrayLike, visible: ArrayLike) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -136,7 +141,7 @@ def warm_up(meshes: bool = False) -> None:
     A geometry with meshes loads what those need when it is made.
     """
     (cast_fan if meshes else cast_fan_among_primitives).load()
-    cast_scattered.load()
+    (cast_scattered if meshes else cast_scattered_among_primitives).load()
 
 
 @cache

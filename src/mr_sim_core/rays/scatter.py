@@ -6,14 +6,16 @@ then round each short run within it.
 
 import math
 
-from mr_sim_core.kernels import inlined, kernel, reads, routine, writes
+from mr_sim_core.geometry.pose import Vector
+from mr_sim_core.kernels import inlined, kernel, reads, routine, seldom, writes
 from mr_sim_core.rays.hits import hit_primitive, hit_tree
-from mr_sim_core.rays.sweep import WORLD, begin, finish
+from mr_sim_core.rays.sweep import WORLD, begin, finish, keep
 from mr_sim_core.rays.tables import MESH
 from mr_sim_core.rays.vectors import (
     Array,
     along,
     body_frame,
+    cross,
     dot,
     inward,
     least,
@@ -70,22 +72,14 @@ def enclose(parts: Array, poses: Array, visible: Array, spheres: Array, listed: 
 
 
 @inlined
-def _try(part: Array, trees: Array, poses: Array, rays: Array, run: range, bodies: Array) -> None:
-    origins, directions, ranges = rays
-    own, body = part_frame(part), body_frame(poses, part.body)
-    for i in run:
-        o = point_in(own, point_in(body, row_of(origins, i, 0)))
-        d = inward(own, inward(body, row_of(directions, i, 0)))
-        if not math.isfinite(dot(o, d)):
-            continue
-        if part.kind < MESH:
-            t = hit_primitive(part.kind, triple(part.half), o, d)
-        else:
-            t = hit_tree(part, trees, o, d, ranges[i])
-        if t < ranges[i]:
-            ranges[i], bodies[i] = t, part.body
+def _may_meet(offset: Vector, direction: Vector, up: Vector, girth: float) -> bool:
+    """Whether a ray comes within ``girth`` of an axis that is ``offset`` from its origin."""
+    across = cross(direction, up)
+    aside = dot(offset, across)
+    return math.isfinite(aside) and not aside * aside > girth * girth * dot(across, across) + 1e-18
 
 
+@seldom
 @kernel(
     *WORLD,
     *(reads("f8", 2), reads("f8", 2), reads("f8")),
@@ -115,5 +109,24 @@ def cast_scattered(
         for start in range(first, last, _SHORT):
             end = min(start + _SHORT, last)
             for k in range(_narrow(rays, start, end, spheres, lists[1][:some], lists[2])):
-                _try(parts[lists[2, k]], trees, poses, rays, range(start, end), bodies)
+                part, middle = parts[lists[2, k]], row_of(spheres, lists[2, k], 0)
+                own, body = part_frame(part), body_frame(poses, part.body)
+                for i in range(start, end):
+                    o, d = row_of(origins, i, 0), row_of(directions, i, 0)
+                    if not _may_meet(minus(middle, o), d, body[2], part.girth + 1e-9):
+                        continue
+                    o, d = point_in(own, point_in(body, o)), inward(own, inward(body, d))
+                    if part.kind < MESH:
+                        t = hit_primitive(part.kind, triple(part.half), o, d)
+                    else:
+                        t = hit_tree(part, trees, o, d, ranges[i])
+                    keep(t, part.body, ranges, bodies, i)
     finish(ranges, bodies)
+
+
+@inlined
+def _no_tree(*_: Array) -> float:
+    return math.inf
+
+
+cast_scattered_among_primitives = cast_scattered.replacing(hit_tree=_no_tree)  # It compiles sooner.

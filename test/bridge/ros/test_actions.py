@@ -89,7 +89,8 @@ def to(x, seconds):
 
 class TestOneGraph:
     @pytest.fixture(scope="class")
-    def shared(self, tmp_path_factory):
+    @classmethod
+    def shared(cls, tmp_path_factory):
         with Ros(tmp_path_factory.mktemp("cell")) as ros:
             yield Cell(ros)
 

@@ -123,6 +123,18 @@ def test_rays_along_the_axes_are_exact(kind):
     np.testing.assert_allclose(ranges, [2.5, 2.5, 2.0 if kind == "capsule" else 2.5] * 2)
 
 
+@pytest.mark.parametrize("kind", ["box", "cylinder"])
+def test_rays_down_a_tilted_post_and_at_its_rim_are_not_culled(kind):
+    rng, geometry = np.random.default_rng(5), Geometry([[Solid(kind, (0.2, 0.2, 0.5))]])
+    rim = (0.2 - 1e-7) * np.array([1, kind == "box", 0])
+    starts, ways = np.array([(0, 0, 100), (0, 100, 0)]) + rim, [(0, 0, -1), (0, -1, 0)]
+    for _ in range(200):
+        pose = random_pose(rng, 1000)
+        rays = turned(pose, starts) + pose.xyz, turned(pose, np.array(ways)), np.full(2, 200.0)
+        ranges, _ = geometry.cast(np.array([pose]), np.ones(1, bool), *rays)
+        np.testing.assert_allclose(ranges, [99.5, 100], atol=1e-3)
+
+
 def test_no_ray_leaks_through_the_corners_of_a_closed_mesh():
     ball = trimesh.creation.icosphere(4, radius=2.0)
     geometry = Geometry([[Solid("mesh", mesh=Mesh(ball.vertices, ball.faces.astype(np.int32)))]])
