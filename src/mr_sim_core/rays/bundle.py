@@ -75,8 +75,8 @@ class Bundle(NamedTuple):
         slots, world = len(self.order), geometry.state(poses, visible)
         scratch = np.zeros(slots // TILE, np.bool_), np.empty(slots), np.empty(slots, np.int32)
         hits = np.full(len(limits), np.inf), np.full(len(limits), -1, np.int32)
-        tables = geometry.posed(world[1])
-        cast_bundle(*tables, *world, origin, *self, limits, *scratch, *hits)
+        tables, longest = geometry.posed(world[1]), np.full(len(self.cones), np.inf)
+        cast_bundle(*tables, *world, origin, *self, limits, longest, *scratch, *hits)
         return hits
 
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from mr_sim_core.geometry.pose import Vector
 from mr_sim_core.kernels import FLOAT, POSE, inlined, kernel, reads, routine, writes
-from mr_sim_core.rays.sweep import WORLD, sweep
+from mr_sim_core.rays.sweep import BANDS, WORLD, sweep
 from mr_sim_core.rays.tables import TILE
 from mr_sim_core.rays.vectors import (
     Array,
     Frame,
     along,
+    body_frame,
     dot,
     extent,
     least,
@@ -102,14 +103,19 @@ def _misses(axis: Vector, cosine: float, sine: float, centre: Vector, half: Vect
     return apart
 
 
+@inlined
+def _may_reach(cones: Array, node: int, part: Array, view: Frame) -> bool:
+    centre, half = minus(triple(part.centre), view[3]), triple(part.half)
+    _, cosine, sine = row_of(cones, node, 2)
+    axis = outward(view, row_of(cones, node, 0))
+    return not (cosine == _EMPTY or (cosine > 0 and _misses(axis, cosine, sine, centre, half)))
+
+
 @routine
 def next_leaf(cones: Array, node: int, part: Array, view: Frame) -> int:
     """The first leaf from ``node`` on whose cone may reach the part's box, or 0."""
-    centre, half = minus(triple(part.centre), view[3]), triple(part.half)
     while node:
-        _, cosine, sine = row_of(cones, node, 2)
-        axis = outward(view, row_of(cones, node, 0))
-        if cosine == _EMPTY or (cosine > 0 and _misses(axis, cosine, sine, centre, half)):
+        if not _may_reach(cones, node, part, view):
             node = after(node)
         elif 2 * node < len(cones):
             node *= 2
@@ -123,9 +129,29 @@ def placed(view: Frame) -> bool:
     return math.isfinite(dot(view[3], view[0]))
 
 
+@inlined
+def _shorten(longest: Array, node: int, best: Array, first: int) -> None:
+    """Notes the longest ray of a leaf, and of each cone above it."""
+    a = b = c = d = 0.0  # Four at a time, since each comparison waits for the one before.
+    for slot in range(first, first + TILE, 4):
+        w, x, y, z = best[slot], best[slot + 1], best[slot + 2], best[slot + 3]
+        a, b, c, d = most(w, a), most(x, b), most(y, c), most(z, d)
+    length = most(most(a, b), most(c, d))
+    while node and length < longest[node]:
+        longest[node], length = length, most(length, longest[node ^ 1])
+        node >>= 1
+
+
+@inlined
+def _begin_tile(order: Array, limits: Array, first: int, best: Array, labels: Array) -> None:
+    for slot in range(np.uint64(first), np.uint64(first + TILE)):
+        i = order[slot]
+        best[slot], labels[slot] = limits[i] if 0 <= i < len(limits) else 0.0, -1
+
+
 @kernel(
     *(*WORLD, POSE, *BUNDLE, reads("f8")),
-    *(writes("?"), writes("f8"), writes("i4"), writes("f8"), writes("i4")),
+    *(writes("f8"), writes("?"), writes("f8"), writes("i4"), writes("f8"), writes("i4")),
 )
 def cast_bundle(
     parts: Array,
@@ -140,29 +166,40 @@ def cast_bundle(
     cones: Array,
     tiles: Array,
     limits: Array,
+    longest: Array,
     opened: Array,
     best: Array,
     labels: Array,
     ranges: Array,
     bodies: Array,
 ) -> None:
-    sensor, trees = pose_frame(origin), (members, nodes, triangles)
-    for index in range(len(parts)):
-        part = parts[index]
-        view = seen_from(part, poses, sensor)
-        offset = minus(triple(part.centre), view[3])
-        near = math.sqrt(dot(offset, offset)) - part.radius - 1e-9
-        leaf = next_leaf(cones, 1, part, view) if visible[part.body] and placed(view) else 0
-        while leaf:
-            tile = tiles[leaf - len(tiles)]
-            first = tile * TILE
-            if not opened[tile]:
-                opened[tile] = True
-                for slot in range(np.uint64(first), np.uint64(first + TILE)):
-                    i = order[slot]
-                    best[slot], labels[slot] = limits[i] if 0 <= i < len(limits) else 0.0, -1
-            sweep(part, trees, view, rays, first, first + TILE, near, (best, labels))
-            leaf = next_leaf(cones, after(leaf), part, view)
+    """``longest`` bounds the rays of each cone, so that a hidden part costs few steps."""
+    sensor, trees, low = pose_frame(origin), (members, nodes, triangles), -math.inf
+    for high in BANDS:
+        for index in range(len(parts)):
+            part = parts[index]
+            body = body_frame(poses, part.body)
+            offset = minus(along(body[3], outward(body, triple(part.middle)), 1.0), sensor[3])
+            near = math.sqrt(dot(offset, offset)) - part.radius - 1e-9
+            if not (visible[part.body] and low <= near < high):
+                continue
+            view = seen_from(part, poses, sensor)
+            node = 1 if placed(view) else 0
+            while node:
+                if not (longest[node] > near and _may_reach(cones, node, part, view)):
+                    node = after(node)
+                elif node < len(tiles):
+                    node *= 2
+                else:
+                    tile = tiles[node - len(tiles)]
+                    first = tile * TILE
+                    if not opened[tile]:
+                        opened[tile] = True
+                        _begin_tile(order, limits, first, best, labels)
+                    sweep(part, trees, view, rays, first, first + TILE, near, (best, labels))
+                    _shorten(longest, node, best, first)
+                    node = after(node)
+        low = high
     for tile in range(len(opened)):
         for slot in range(tile * TILE, (tile + opened[tile]) * TILE):
             if labels[slot] >= 0:

@@ -10,7 +10,7 @@ import numpy as np
 
 from mr_sim_core.kernels import FLOAT, POSE, inlined, kernel, reads, routine, seldom, writes
 from mr_sim_core.rays.section import sweep_tree
-from mr_sim_core.rays.sweep import WORLD, begin, finish, sweep_primitive
+from mr_sim_core.rays.sweep import BANDS, WORLD, begin, finish, sweep_primitive
 from mr_sim_core.rays.tables import MESH
 from mr_sim_core.rays.vectors import (
     ANGLE_ERROR,
@@ -108,7 +108,7 @@ def cast_fan(
     count = _list_cut(parts, poses, visible, sensor, sectors)
     _measure(sectors, count, first, math.copysign(1.0, step))
     low = -math.inf
-    for high in (2.0, 4.0, 8.0, 16.0, math.inf):
+    for high in BANDS:
         for listed in range(_list_between(sectors, count, low, high)):
             k = np.uint64(sectors[_BAND, listed])
             near, edge, width = sectors[_NEAR, k], sectors[_EDGE, k], sectors[_WIDTH, k]

@@ -28,6 +28,7 @@ WORLD = (
     *(reads(PART), reads(PART), reads("f8", 2), reads("f8", 2)),
     *(reads("f8", 2), reads("?")),
 )
+BANDS = (2.0, 4.0, 8.0, 16.0, math.inf)  # metres. Near parts go first, since they hide far ones.
 
 
 @inlined

@@ -27,6 +27,21 @@ def test_a_bundle_matches_independent_geometry(arranged):
     np.testing.assert_allclose(ranges, expected, atol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_passing_over_hidden_bodies_loses_no_ray(seed):
+    rng = np.random.default_rng(seed)
+    bodies, poses, visible = random_world(rng, 600, reach=(20, 20, 1))
+    visible &= np.hypot(*poses[:, :2].T) > 2.5
+    rays = directions(np.linspace(-0.1, 0.1, 24)[:, None], np.linspace(-3.1, 3.1, 900))
+    ways, geometry = rays.reshape(3, -1).T, Geometry(bodies)
+    limits = np.repeat(rng.choice([1, 6, 40, np.inf, np.nan], 540), 40)
+    ranges, hit = Bundle.grid(rays).cast(geometry, poses, visible, Pose(), limits)
+    expected, which = geometry.cast(poses, visible, np.zeros_like(ways), ways, limits)
+    assert len(set(which)) > 50
+    np.testing.assert_array_equal(hit, which)
+    np.testing.assert_allclose(ranges, expected, atol=1e-9)
+
+
 def test_a_bundle_without_rays_casts_nothing():
     world = Geometry([[Solid("sphere", (1, 1, 1))]]), np.array([Pose()]), np.ones(1, bool)
     assert len(Bundle.loose(np.empty((3, 0))).cast(*world, Pose(), [])[0]) == 0
