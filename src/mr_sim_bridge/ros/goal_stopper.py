@@ -14,6 +14,7 @@ from mr_sim_bridge.ros.rclpy_compat import send_request, take_request, take_resp
 
 _KEPT = 64  # requests for results
 _RECENT = 0.2  # seconds before a guard's last heartbeat in which it may have taken a goal unsaid
+_REPEAT = 0.1  # seconds between two requests to cancel
 _REASON = "mr_sim: the guard has died or hangs, so the watchdog stopped the arm."
 _PATH_TOLERANCE_VIOLATED = -4
 
@@ -38,16 +39,20 @@ class GoalStopper:
             callback_group=group,
         )
         self._asked: deque[tuple[float, str, Any]] = deque(maxlen=_KEPT)
+        self.cancelling = False  # until the controller answers
+        self._first, self._sent = 0, 0.0  # its first request's number, and its last one's time
 
     def listen(self) -> None:
         while taken := take_request(self._results):
             self._asked.append((time.monotonic(), bytes(taken[0].goal_id.uuid).hex(), taken[1]))
-        while take_response(self._canceller):
-            pass
+        while reply := take_response(self._canceller):
+            self.cancelling &= reply[0] < self._first
+        if self.cancelling and time.monotonic() > self._sent + _REPEAT:
+            self._request_cancel()
 
     def cancel(self) -> None:
-        """A request without an id or a time cancels every goal. The controller then holds."""
-        send_request(self._canceller, CancelGoal.Request())
+        """``listen`` repeats it, since a request is lost if DDS has yet to find the controller."""
+        self.cancelling, self._first = True, self._request_cancel()
 
     def abort(self, goals: Sequence[str], heard: float) -> None:
         """Those that were open when the guard was last ``heard``, and those that came after."""
@@ -63,3 +68,8 @@ class GoalStopper:
     def close(self) -> None:
         self._node.destroy_client(self._canceller)
         self._node.destroy_service(self._results)
+
+    def _request_cancel(self) -> int:
+        """A request without an id or a time cancels every goal. The controller then holds."""
+        self._sent = time.monotonic()
+        return send_request(self._canceller, CancelGoal.Request())

@@ -36,6 +36,7 @@ _ARRAY = "diagnostic_msgs/msg/DiagnosticArray"
 _PERIOD, _CALM, _ANSWERS, _REPORTS = 0.02, 0.06, 0.08, 1.0  # seconds
 _BURST, _LAST_WORD = 25, 5  # stops after a guard that fell silent, and after one that ended
 _BACKUP_DELAY = 0.1  # seconds by which the backup acts later
+_DISCOVERY = 5.0  # seconds that DDS may take to show a robot which its guard already drives
 _OUTLAST = 3.0  # seconds that it waits at exit for the guards to end first
 _WATCHING, _SILENT, _INACTIVE = "watching", "held: the guard is silent", "the guard is not active"
 
@@ -49,12 +50,13 @@ class _Guard:
         self.condition, self.restarted = _WATCHING, False
         self.stopper: Stopper | None = None
         self._goals: GoalStopper | None = None
-        self._heard = 0.0
+        self._heard = self._owed_until = 0.0
 
     def hear(self, sender: str, beat: Heartbeat) -> None:
         if sender != self.sender:
             self.sender, self.restarted = sender, self.beat.driving
         self.beat, self._heard = beat, time.monotonic()
+        came_back = self.condition != _WATCHING
         self.condition = _INACTIVE if beat.ended else _WATCHING
         if self._goals and self._goals.actions != list(beat.actions):
             self._goals.close()
@@ -70,16 +72,23 @@ class _Guard:
                 self.stopper = Stopper(self._node, beat)
         if self.stopper:
             self.stopper.follow(beat.joint_states)
-            self.stopper.left = 0
+            if came_back:
+                self.stopper.left = 0
             if beat.ended:
                 self.stopper.begin(_LAST_WORD)
 
     def tend(self, now: float, delay: float) -> None:
-        """Sends a burst when the guard falls silent, and another to a robot that connects later."""
+        """Stops the robot when the guard falls silent, and one that connects later too.
+
+        A guard that is restarted knows nothing of the last one's commands, so that lasts a while.
+        """
         stopper, silence = self.stopper, now - self._heard
         fell_silent = self.condition == _WATCHING and silence > self.beat.timeout + delay
         self.condition = _SILENT if fell_silent else self.condition
+        self._owed_until = now + _DISCOVERY if fell_silent else self._owed_until
+        owed = self.condition == _SILENT or now < self._owed_until
         if self._goals:
+            self._goals.cancelling &= owed
             self._goals.listen()
             if fell_silent:
                 self._goals.cancel()
@@ -87,15 +96,20 @@ class _Guard:
                 self._goals.abort(self.beat.goals, self._heard)
         if stopper:
             joined = stopper.joined()
-            if fell_silent or (joined and self.condition == _SILENT):
+            if fell_silent or (joined and owed):
                 stopper.begin(_BURST)
             if stopper.left:
                 stopper.send(self.beat, max(silence, 0))
 
+    @property
+    def stopping(self) -> bool:
+        stopper, goals = self.stopper, self._goals
+        return bool((stopper and stopper.left) or (goals and goals.cancelling))
+
     def is_calm(self, until: float) -> bool:
-        if self.condition == _WATCHING:
-            return until < self._heard + self.beat.timeout
-        return self.condition == _INACTIVE and not (self.stopper and self.stopper.left)
+        if self.stopping or self.condition == _SILENT:
+            return False
+        return self.condition == _INACTIVE or until < self._heard + self.beat.timeout
 
     def status(self, name: str) -> DiagnosticStatus:
         failed = self.condition == _SILENT
@@ -125,10 +139,7 @@ class Watchdog:
 
     @property
     def needed(self) -> bool:
-        return any(
-            guard.condition == _WATCHING or (guard.stopper and guard.stopper.left)
-            for guard in self.guards.values()
-        )
+        return any(guard.condition == _WATCHING or guard.stopping for guard in self.guards.values())
 
     @property
     def calm(self) -> bool:
