@@ -9,19 +9,40 @@ import os
 import signal
 import struct
 import tempfile
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from queue import Empty, SimpleQueue
 
 VARIABLE = "MR_SIM_SUPERVISED"  # the page's file descriptor
 _COUNT = struct.Struct("<Q")
 _BEATS, _BUSY, _RESTARTS, _TEXT = 0, 8, 16, 24  # offsets
 
 
-def stop_on_signals() -> threading.Event:
-    """An event that SIGINT, SIGTERM and SIGHUP set from now on."""
-    stop = threading.Event()
+class StopFlag:
+    """A signal handler may set it. In a ``threading.Event`` that can wait for its own lock."""
+
+    def __init__(self) -> None:
+        self._set = False
+        self._wakes: SimpleQueue[None] = SimpleQueue()
+
+    def set(self) -> None:
+        self._set = True
+        self._wakes.put(None)
+
+    def is_set(self) -> bool:
+        return self._set
+
+    def wait(self, timeout: float) -> bool:
+        if not self._set:
+            with suppress(Empty):
+                self._wakes.put(self._wakes.get(timeout=max(timeout, 0)))
+        return self._set
+
+
+def stop_on_signals() -> StopFlag:
+    """A flag that SIGINT, SIGTERM and SIGHUP set from now on."""
+    stop = StopFlag()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stop.set())
     return stop

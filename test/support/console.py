@@ -10,6 +10,7 @@ from PIL import Image
 from scipy.spatial.transform import Rotation
 
 from mr_sim_bridge.offline.lockstep import Lockstep
+from mr_sim_bridge.supervision import StopFlag
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console.app import Console
 from mr_sim_core.scene.tree import Scene, load_scene
@@ -95,7 +96,7 @@ def until(condition, meanwhile=lambda: time.sleep(0.02), timeout=PATIENCE):
 
 @contextmanager
 def serving(source, access=None, save_in=None):
-    stop = threading.Event()
+    stop = StopFlag()
     with Console(source, access or Access(), save_in) as console:
         thread = threading.Thread(target=console.serve, args=(stop,))
         thread.start()

@@ -11,6 +11,7 @@ from pathlib import Path
 from mr_sim._offline import simulate
 from mr_sim.console.opening import announce, preflight
 from mr_sim_bridge.offline.lockstep import Lockstep
+from mr_sim_bridge.supervision import StopFlag
 from mr_sim_bridge.web.console.app import Console
 from mr_sim_bridge.web.console.sources.stepped import SteppedSource
 from mr_sim_core.scene.tree import Scene
@@ -29,7 +30,7 @@ def watching(
 
     With ``wait``, it first waits until someone has opened the page.
     """
-    access, stop, opened = preflight(address), threading.Event(), threading.Event()
+    access, stop, opened = preflight(address), StopFlag(), threading.Event()
     with closing(SteppedSource(run, lock)) as source, Console(source, access, save_in) as console:
         thread = threading.Thread(target=console.serve, args=(stop,), name="mr_sim_console")
         console.server.on_client_connect(lambda _: opened.set())

@@ -23,7 +23,7 @@ from mr_sim_bridge.ros.clients.group import ProgramGroup, labelled
 from mr_sim_bridge.ros.clients.pings import Pings
 from mr_sim_bridge.ros.clients.topics_node import TopicsNode
 from mr_sim_bridge.ros.endpoints import is_installed
-from mr_sim_bridge.supervision import stop_on_signals
+from mr_sim_bridge.supervision import StopFlag, stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.names import Names
 from mr_sim_core.outputs import write_atomically
@@ -44,7 +44,7 @@ class Relay:
         self._refused: set[str] = set()
 
     def run(
-        self, lock: threading.Lock, stop: threading.Event, check: Callable[[], None] = lambda: None
+        self, lock: threading.Lock, stop: StopFlag, check: Callable[[], None] = lambda: None
     ) -> None:
         matched = 0.0
         while not stop.is_set():
@@ -93,7 +93,7 @@ class Hangs:
         pings.send(nodes)
 
 
-def relay(group: ProgramGroup, namespace: str, stop: threading.Event) -> None:
+def relay(group: ProgramGroup, namespace: str, stop: StopFlag) -> None:
     def inwards(topic: str) -> str | None:
         name = topic.removeprefix(namespace)
         inside = topic.startswith(f"{namespace}/") and group.node.node.count_subscribers(name)

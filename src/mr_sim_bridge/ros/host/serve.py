@@ -3,7 +3,6 @@
 import gc
 import logging
 import sys
-import threading
 import time
 from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -23,7 +22,7 @@ from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.live_host import LiveHost
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
 from mr_sim_bridge.ros.private_topics import BYTES
-from mr_sim_bridge.supervision import stop_on_signals
+from mr_sim_bridge.supervision import StopFlag, stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.names import Names
@@ -116,7 +115,7 @@ def _transport(scene: Scene, paths: Sequence[str], names: Names) -> AbstractCont
     return udp_only() if any(wire.guards for wire in wires) and not large else small_segment()
 
 
-def _start(host: LiveHost, stop: threading.Event) -> None:
+def _start(host: LiveHost, stop: StopFlag) -> None:
     """Configures every node, then activates the world's and, once that runs, the entities'."""
     for path in list(host.nodes):
         node = host.nodes.get(path)
@@ -143,7 +142,7 @@ def _start(host: LiveHost, stop: threading.Event) -> None:
     get_logger("mr_sim").info(f"Active: {names}")
 
 
-def _consult(monitor: Monitor, host: LiveHost, stop: threading.Event, last: bool = False) -> None:
+def _consult(monitor: Monitor, host: LiveHost, stop: StopFlag, last: bool = False) -> None:
     with host.data_thread.lock:
         if monitor.look(host.runtime, [t for t, reader in host.inputs.items() if reader.received]):
             stop.set()
@@ -151,7 +150,7 @@ def _consult(monitor: Monitor, host: LiveHost, stop: threading.Event, last: bool
 
 
 def _spin(
-    host: LiveHost, stop: threading.Event, tend: Callable[[Scene], None], monitor: Monitor | None
+    host: LiveHost, stop: StopFlag, tend: Callable[[Scene], None], monitor: Monitor | None
 ) -> None:
     shown = diagnosed = 0.0
     while not stop.is_set():

@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,7 +17,7 @@ from mr_sim_bridge.ros.dds_profiles import frequent_announcements
 from mr_sim_bridge.ros.endpoints import is_installed
 from mr_sim_bridge.ros.input_topic import InputTopic
 from mr_sim_bridge.ros.private_topics import unwrap
-from mr_sim_bridge.supervision import stop_on_signals
+from mr_sim_bridge.supervision import StopFlag, stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.messages import SECOND, Message, TFMessage, type_name
 
@@ -26,7 +25,7 @@ _UPKEEP = 0.2  # seconds between two flushes, which is all that a crash can lose
 
 
 def record(
-    folder: str, topics: Mapping[str, Sequence[str]], poses: Sequence[str], stop: threading.Event
+    folder: str, topics: Mapping[str, Sequence[str]], poses: Sequence[str], stop: StopFlag
 ) -> None:
     """Until ``stop`` is set. The bag's file appears once the topics are subscribed to.
 

@@ -1,11 +1,11 @@
 """The console: keeps each viewer's page up with a source."""
 
-import threading
 import time
 from pathlib import Path
 
 from typing_extensions import Self
 
+from mr_sim_bridge.supervision import StopFlag
 from mr_sim_bridge.web.access import Access
 from mr_sim_bridge.web.console.moment import Moment, WorldSource
 from mr_sim_bridge.web.console.server import ConsoleServer
@@ -39,7 +39,7 @@ class Console:
             viewer.desk.close(wait=True)
         self.server.stop()
 
-    def serve(self, stop: threading.Event) -> None:
+    def serve(self, stop: StopFlag) -> None:
         """Refreshes the pages until ``stop`` is set. It rests at least as long as it works."""
         rest = 0.0
         while not stop.wait(rest):

@@ -8,6 +8,7 @@ from typing import Any
 
 from mr_sim_bridge.offline.bus import Sent
 from mr_sim_bridge.offline.lockstep import LONGEST, Lockstep
+from mr_sim_bridge.supervision import StopFlag
 from mr_sim_bridge.web.console.moment import Moment, WorldSource
 from mr_sim_bridge.web.console.sources.reports import Checkup, entry_of
 from mr_sim_bridge.web.console.sources.world_mirror import WorldMirror
@@ -30,7 +31,7 @@ class SteppedSource(WorldSource):
         self._run, self._lock = run, lock or threading.Lock()
         self._follower, self._checkup = WorldMirror(run.host.runtime), Checkup()
         self._listening: dict[str, Callable[[Sent], None]] = {}
-        self.ended = threading.Event()  # Once it is set, the run ends early.
+        self.ended = StopFlag()  # Once it is set, the run ends early.
         self._last: object = None  # the newest interaction that is in the log
 
     def run(self, duration: float) -> Iterator[int]:
