@@ -53,6 +53,15 @@ class Hold:
         """Whether it waits for ``release``."""
         return bool(self._state.latch)
 
+    @property
+    def outdated(self) -> bool:
+        """Whether the guard has stalled since its last check, so must check again before it sends.
+
+        The watchdog may have stopped the robot meanwhile.
+        """
+        last = self._state.seen
+        return last is not None and self._world.steady - last.steady > self._timeout
+
     def check(self) -> Failed | None:
         """Why the robot must be held now, if it must."""
         state, steady = self._state, self._world.steady

@@ -101,9 +101,12 @@ def fail(robots, names, how):
     return pids, (len(robots.commands), len(robots.goals))
 
 
-def assert_stopped_since(robots, counts):
-    assert {numbers(command) for command in robots.commands[counts[0] - 1 :]} == {(0, 0, 0)}
-    assert all(abs(goal(sent) - robots.x) < 1e-3 for sent in robots.goals[counts[1] - 1 :])
+def assert_stopped_since(robots, counts, in_flight=0):
+    """A guard that is suspended while it publishes a command finishes that, and then stops."""
+    base = [any(numbers(command)) for command in robots.commands[counts[0] - 1 :]]
+    arm = [abs(goal(sent) - robots.x) > 1e-3 for sent in robots.goals[counts[1] - 1 :]]
+    assert max(sum(base), sum(arm)) <= in_flight
+    assert not any((base[-1], arm[-1]))
 
 
 @pytest.mark.parametrize("names", VICTIMS, ids="+".join)
@@ -121,7 +124,7 @@ def test_after_a_hang_both_stop_within_a_second_and_wait_for_release(robots, nam
     for pid in pids:
         os.kill(pid, signal.SIGCONT)
     robots.until_latched()
-    assert_stopped_since(robots, counts)
+    assert_stopped_since(robots, counts, in_flight="guards" in names)
 
 
 def test_processes_that_stay_hung_are_restarted(robots):

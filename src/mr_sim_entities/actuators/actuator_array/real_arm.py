@@ -154,6 +154,7 @@ class RealArm:
             untouched = self._setpoint(allowed) == plan.points[-1]
         else:
             untouched = allowed == plan and not self._blocked_the_other_way(command, plan)
+        self._refuse_if_stalled()
         if not untouched:
             self._send(allowed)
             return
@@ -190,6 +191,7 @@ class RealArm:
                 raise
         for plan in memory.plans:
             if any(name in memory.paced for name in plan.names):
+                self._refuse_if_stalled()
                 self._send(plan)
         self._twin.show(memory.positions)
 
@@ -227,6 +229,7 @@ class RealArm:
             memory.factor,
             self._velocities.factor(path, limits, clearance, steady),
         )
+        self._refuse_if_stalled()
         if fresh and memory.factor == 1:
             self._publish(UNCHANGED)
         elif fresh or memory.factor != before:
@@ -310,6 +313,7 @@ class RealArm:
             self._send_stop(positions, _STOPPING)
         else:
             allowed, self.memory.outcome = self._vet(rest)
+            self._refuse_if_stalled()
             self._send(allowed, _STOPPING if plan.times[-1] <= now else PERIOD)
         if self._kept_out() and not self._twin.plans:
             self._twin.play(rest)
@@ -346,6 +350,12 @@ class RealArm:
             memory.outcome = Outcome("failed", held.reason) if held else None
         memory.held = held is not None
         return memory.held
+
+    def _refuse_if_stalled(self) -> None:
+        """Call it between working a motion out and sending it."""
+        if self._hold.outdated and (held := self._hold.check()):
+            self._holding()
+            raise held
 
     def _stale_joint(self) -> str:
         oldest = self._world.steady - self._world.scene.world.stale_after

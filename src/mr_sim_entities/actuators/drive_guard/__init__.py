@@ -166,6 +166,8 @@ class DriveGuard(Behaviour):
     def respond(self, response: tuple[Message, BaseState, Decision] | None) -> Outcome:
         if response is None:
             return self._memory.outcome if self._memory.command else FULL
+        if self._hold.outdated and (held := self._check_hold()):
+            raise held
         memory, (message, fix, decision) = self._memory, response
         if memory.command and (memory.owed or min(decision.scale, memory.scale) < 1):
             self._send(memory.command, decision.scale, message)
