@@ -109,6 +109,19 @@ def assert_stopped_since(robots, counts, in_flight=0):
     assert not any((base[-1], arm[-1]))
 
 
+def with_shared_memory(robots):
+    robots.ros.until(lambda: all(robots.moving), robots.release_both, period=0.1)
+    maps = {
+        name: f"/proc/{robots.ros.pid(name)}/maps" for some in PROCESSES.values() for name in some
+    }
+    return [name for name, file in maps.items() if "/dev/shm/fast" in Path(file).read_text()]
+
+
+def test_neither_a_guard_nor_the_watchdog_uses_shared_memory(robots):
+    """The stand-ins do not either, since a killed world's lock would hold them up."""
+    assert with_shared_memory(robots) == ["main", "sensors"]
+
+
 @pytest.mark.parametrize("names", VICTIMS, ids="+".join)
 def test_after_a_kill_both_stop_within_a_second_and_wait_for_release(robots, names):
     _, counts = fail(robots, names, signal.SIGKILL)
@@ -136,11 +149,7 @@ def test_processes_that_stay_hung_are_restarted(robots):
     robots.ros.until(lambda: all(robots.moving), robots.release_both, period=0.1)
 
 
-def test_neither_a_guard_nor_the_watchdog_uses_shared_memory(robots):
-    """The stand-ins do not either, since a killed world's lock would hold them up."""
-    robots.ros.until(lambda: all(robots.moving), robots.release_both, period=0.1)
-    maps = {
-        name: Path(f"/proc/{robots.ros.pid(name)}/maps")
-        for name in ("main", "robot", "arm", "watchdog")
-    }
-    assert [name for name, file in maps.items() if "/dev/shm/fast" in file.read_text()] == ["main"]
+def test_no_restarted_process_uses_shared_memory(robots):
+    fail(robots, ("world", "sensors"), signal.SIGKILL)
+    robots.until_latched()
+    assert with_shared_memory(robots) == []

@@ -22,7 +22,7 @@ from mr_sim_bridge.ros.graph import processes
 from mr_sim_bridge.ros.host.live_host import LiveHost
 from mr_sim_bridge.ros.nodes.world_node import WorldNode
 from mr_sim_bridge.ros.private_topics import BYTES
-from mr_sim_bridge.supervision import StopFlag, stop_on_signals
+from mr_sim_bridge.supervision import StopFlag, Supervised, stop_on_signals
 from mr_sim_core.errors import InputError
 from mr_sim_core.expect.judge import Judge
 from mr_sim_core.names import Names
@@ -105,11 +105,17 @@ def serve(
 
 
 def _transport(scene: Scene, paths: Sequence[str], names: Names) -> AbstractContextManager[None]:
-    """The least that a process needs. The world's sends meshes and files."""
+    """The least that a process needs. The world's sends meshes and files.
+
+    A restarted one would get its predecessor's shared-memory port, which a peer that still has
+    the old one open can break for good.
+    """
     wires = [wire for wire in Wiring(scene, names).wires if wire.owner.entity.path in paths]
     large = [wire for wire in wires if not wire.types or set(wire.types) & set(LARGE)]
     if large:
         keep_large_blocks()
+    elif Supervised.from_environment().restarted:
+        return udp_only()
     if GROUND in paths or any(wire.role == "output" for wire in large):
         return nullcontext()
     return udp_only() if any(wire.guards for wire in wires) and not large else small_segment()
