@@ -57,6 +57,7 @@ class _Guard:
             self.sender, self.restarted = sender, self.beat.driving
         self.beat, self._heard = beat, time.monotonic()
         came_back = self.condition != _WATCHING
+        self._owed_until = 0.0 if beat.free else self._owed_until
         self.condition = _INACTIVE if beat.ended else _WATCHING
         if self._goals and self._goals.actions != list(beat.actions):
             self._goals.close()
@@ -72,7 +73,7 @@ class _Guard:
                 self.stopper = Stopper(self._node, beat)
         if self.stopper:
             self.stopper.follow(beat.joint_states)
-            if came_back:
+            if came_back or beat.free:
                 self.stopper.left = 0
             if beat.ended:
                 self.stopper.begin(_LAST_WORD)
@@ -80,7 +81,8 @@ class _Guard:
     def tend(self, now: float, delay: float) -> None:
         """Stops the robot when the guard falls silent, and one that connects later too.
 
-        A guard that is restarted knows nothing of the last one's commands, so that lasts a while.
+        A guard that is restarted knows nothing of the last one's commands, so that lasts until
+        it is released, or DDS has had its time.
         """
         stopper, silence = self.stopper, now - self._heard
         fell_silent = self.condition == _WATCHING and silence > self.beat.timeout + delay

@@ -36,6 +36,10 @@ class HoldState:
     seen: HoldCheck | None = None
     newest: tuple[int | None, float] = (None, 0.0)  # a pose's stamp, and when it came
 
+    @property
+    def free(self) -> bool:
+        return self.engaged and self.since is None and not self.latch
+
     def begin(self) -> None:
         """A new activation is a new start, unless a release is still owed."""
         self.engaged, self.since, self.seen = bool(self.latch), None, None

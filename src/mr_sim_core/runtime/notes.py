@@ -126,6 +126,7 @@ class Heartbeat:
     timeout: float  # seconds of silence
     driving: bool  # whether a successor must wait for ``release``
     ended: bool = False  # it was deactivated, and sends no more of these
+    free: bool = False  # it is not held, so a watchdog's stop would cross its commands
     topic: str = ""
     msgtype: str = ""  # empty while it is unknown
     message: str = ""  # the stop command's bytes in hexadecimal, once there is something to stop

@@ -48,9 +48,14 @@ def test_the_base_gets_its_zeros(ros):
     assert not any(command.linear.x for command in commands)
 
 
-def test_a_much_later_subscriber_causes_no_stop(ros, monkeypatch):
-    monkeypatch.setattr(watchdog, "_DISCOVERY", 0.0)
+@pytest.mark.parametrize(("seconds", "released"), [(0.0, False), (99.0, True)])
+def test_a_subscriber_causes_no_stop_much_later_or_after_a_release(
+    ros, monkeypatch, seconds, released
+):
+    monkeypatch.setattr(watchdog, "_DISCOVERY", seconds)
     graph = Restarted(ros, **BASE)
+    graph.beat = replace(graph.beat, free=released)
+    graph.until(lambda: graph.guard.beat.free == released)
     commands, later = ros.collect("/cmd_vel", TWIST), time.monotonic() + 0.5
     graph.until(lambda: time.monotonic() > later)
     assert not commands

@@ -71,8 +71,9 @@ class Heartbeats:
             self._publish(beat)
 
     def before_command(self, key: str) -> None:
-        """The watchdogs learn how to stop a robot before its first command goes out."""
-        if key in self._last and not self._last[key].message:
+        """The watchdogs first learn how to stop the robot, and that a hold is over."""
+        last = self._last.get(key)
+        if last and (not last.message or last.free != self._runtime.hold_state(key).free):
             self.send()
 
     def _publish(self, beat: Heartbeat) -> None:
@@ -81,7 +82,9 @@ class Heartbeats:
     def _of(self, part: MessagePart) -> Heartbeat:
         key = part.attached.key
         hold = self._runtime.hold_state(key)
-        beat = Heartbeat(key, hold.timeout, driving=hold.engaged or bool(hold.latch))
+        beat = Heartbeat(
+            key, hold.timeout, driving=hold.engaged or bool(hold.latch), free=hold.free
+        )
         wires = {wire.port: wire for wire in self._runtime.wiring.by_owner[key]}
         guarded = [wires[port] for port in part.guarded]
         for wire in (wire for wire in guarded if wire.action):
