@@ -127,15 +127,16 @@ def test_no_process_outlives_a_run_that_is_killed(tmp_path):
 
 GOAL = """
 import rclpy
-from rclpy.parameter import Parameter
 from rclpy.parameter_client import AsyncParameterClient
 
 rclpy.init()
 node = rclpy.create_node("sender")
 while node.get_clock().now().nanoseconds < 5e8:
     rclpy.spin_once(node)
-asked = AsyncParameterClient(node, "driver").get_parameters(["limits.speed"])
-rclpy.spin_until_future_complete(node, asked)
+client, asked = AsyncParameterClient(node, "driver"), None
+while not (asked and asked.done()):  # A request is lost until DDS has matched both ends.
+    asked = client.get_parameters(["limits.speed"])
+    rclpy.spin_until_future_complete(node, asked, timeout_sec=1)
 print("the limit is", asked.result().values[0].double_value)
 rclpy.shutdown()
 """
@@ -145,9 +146,15 @@ rclpy.shutdown()
 def test_clients_call_each_others_services_and_one_may_finish(tmp_path):
     scene = load_scene(scene_with(tmp_path)).document.data
     scene["clients"]["sender"] = {"command": [sys.executable, "-c", GOAL]}
-    summary = mr_sim.simulate(save(tmp_path, scene), 3)
-    assert summary.ok, summary
-    assert "[sender] the limit is 0.5" in summary.clients.output
+    with mr_sim.Simulation(save(tmp_path, scene)) as run:
+
+        def answered():  # Time does not wait for the sender.
+            run.run(0.5)
+            return "[sender] the limit is 0.5" in run.summary().clients.output
+
+        until(answered)
+        run.run(3)
+        assert run.summary().ok, run.summary()
 
 
 @slow
