@@ -16,6 +16,7 @@ from mr_sim_core.rays.vectors import (
     dot,
     extent,
     least,
+    middle_of,
     minus,
     most,
     outward,
@@ -179,7 +180,7 @@ def cast_bundle(
         for index in range(len(parts)):
             part = parts[index]
             body = body_frame(poses, part.body)
-            offset = minus(along(body[3], outward(body, triple(part.middle)), 1.0), sensor[3])
+            offset = minus(middle_of(part, body), sensor[3])
             near = math.sqrt(dot(offset, offset)) - part.radius - 1e-9
             if not (visible[part.body] and low <= near < high):
                 continue

@@ -16,15 +16,14 @@ from mr_sim_core.rays.vectors import (
     ANGLE_ERROR,
     Array,
     Frame,
-    along,
     body_frame,
     dot,
     extent,
     inward,
     least,
+    middle_of,
     minus,
     most,
-    outward,
     point_in,
     pose_frame,
     rough_angle,
@@ -43,7 +42,7 @@ def _list_cut(parts: Array, poses: Array, visible: Array, sensor: Frame, sectors
     for index in range(len(parts)):
         part = parts[index]
         body = body_frame(poses, part.body)
-        x, y, z = point_in(sensor, along(body[3], outward(body, triple(part.middle)), 1.0))
+        x, y, z = point_in(sensor, middle_of(part, body))
         k = np.uint64(count)
         sectors[_PART, k], sectors[_X, k], sectors[_Y, k] = index, x, y
         # A part that stands square to the plane, as most do, is narrower than its sphere.

@@ -13,15 +13,14 @@ from mr_sim_core.rays.sweep import WORLD, begin, finish, keep
 from mr_sim_core.rays.tables import MESH
 from mr_sim_core.rays.vectors import (
     Array,
-    along,
     body_frame,
     cross,
     dot,
     inward,
     least,
+    middle_of,
     minus,
     most,
-    outward,
     part_frame,
     point_in,
     row_of,
@@ -63,7 +62,7 @@ def enclose(parts: Array, poses: Array, visible: Array, spheres: Array, listed: 
         part = parts[index]
         if visible[part.body]:
             body = body_frame(poses, part.body)
-            x, y, z = along(body[3], outward(body, triple(part.middle)), 1.0)
+            x, y, z = middle_of(part, body)
             spheres[index, 0], spheres[index, 1], spheres[index, 2] = x, y, z
             spheres[index, 3] = part.radius + 1e-9
             listed[count] = index

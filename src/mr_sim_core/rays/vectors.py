@@ -112,6 +112,12 @@ def part_frame(part: Array) -> Frame:
 
 
 @inlined
+def middle_of(part: Array, body: Frame) -> Vector:
+    """The centre of a part's sphere in the world, given its body's frame."""
+    return along(body[3], outward(body, triple(part.middle)), 1.0)
+
+
+@inlined
 def seen_from(part: Array, poses: Array, sensor: Frame) -> Frame:
     """A sensor's frame, given in the world, in a part's."""
     return frame_in(part_frame(part), frame_in(body_frame(poses, part.body), sensor))
