@@ -57,7 +57,8 @@ class _Guard:
             self.sender, self.restarted = sender, self.beat.driving
         self.beat, self._heard = beat, time.monotonic()
         came_back = self.condition != _WATCHING
-        self._owed_until = 0.0 if beat.free else self._owed_until
+        if beat.free:
+            self._owed_until = 0.0
         self.condition = _INACTIVE if beat.ended else _WATCHING
         if self._goals and self._goals.actions != list(beat.actions):
             self._goals.close()
@@ -86,8 +87,8 @@ class _Guard:
         """
         stopper, silence = self.stopper, now - self._heard
         fell_silent = self.condition == _WATCHING and silence > self.beat.timeout + delay
-        self.condition = _SILENT if fell_silent else self.condition
-        self._owed_until = now + _DISCOVERY if fell_silent else self._owed_until
+        if fell_silent:
+            self.condition, self._owed_until = _SILENT, now + _DISCOVERY
         owed = self.condition == _SILENT or now < self._owed_until
         if self._goals:
             self._goals.cancelling &= owed
