@@ -6,6 +6,7 @@ from mr_sim_core.messages import SECOND
 
 SAME_CLOCK = SECOND // 2  # a smaller difference is transport delay
 _PATIENCE = 5  # messages that must disagree with an offset before it changes
+_LASTING = SECOND // 10  # and for how long, since the backlog of a stalled process comes at once
 
 
 class Clocks:
@@ -18,7 +19,7 @@ class Clocks:
     def __init__(self) -> None:
         self.offsets: dict[str, int] = {}
         self._declared: set[str] = set()
-        self._doubts: dict[str, int] = {}
+        self._doubts: dict[str, tuple[int, int]] = {}  # how many, and when the first came
 
     def declare(self, robot: str, offset: int) -> None:
         self.offsets[robot] = offset
@@ -39,11 +40,12 @@ class Clocks:
         skew, offset = received - stamp, self.offsets.get(robot)
         if offset is not None:
             if abs(skew - offset) <= SAME_CLOCK or robot in self._declared:
-                self._doubts[robot] = 0
+                self._doubts.pop(robot, None)
                 return
-            self._doubts[robot] = self._doubts.get(robot, 0) + 1
-            if self._doubts[robot] < _PATIENCE:
+            count, since = self._doubts.get(robot, (0, received))
+            self._doubts[robot] = count + 1, since
+            if count + 1 < _PATIENCE or received - since < _LASTING:
                 return
         known = (0, *self.offsets.values())
         self.offsets[robot] = next((o for o in known if abs(skew - o) <= SAME_CLOCK), skew)
-        self._doubts[robot] = 0
+        self._doubts.pop(robot, None)
