@@ -44,6 +44,7 @@ _WALKS = {  # waypoints after each one's entrance
 }
 _DRIVE = [(1.0, -1.5), (-1.5, -0.9), (-3.0, 0.2)]
 _GOAL, _PACE, _BEAT = (3.5, 1.4), 1.1, 1 / 30  # the guide's first waypoint; m/s; seconds
+_NEAR = 0.9  # metres from the guide at which a person ends their walk
 _START_UP, _LIMIT = 120.0, 60.0  # seconds
 _LOOKS = {
     "person_1": ("a walker", "#2978d6"),
@@ -104,7 +105,8 @@ async def _play(port: int, room: Room) -> bool:
         while not guide() or math.dist(guide(), _GOAL) > 0.6:
             await asyncio.sleep(0.05)
 
-    parts = [*map(_walk, people, _WALKS.values()), _drive(operator), arrival()]
+    walks = (_walk(one, way, guide) for one, way in zip(people, _WALKS.values(), strict=True))
+    parts = [*walks, _drive(operator), arrival()]
     try:
         await asyncio.wait_for(asyncio.gather(*parts), _LIMIT)
     except asyncio.TimeoutError:
@@ -114,13 +116,18 @@ async def _play(port: int, room: Room) -> bool:
     return True
 
 
-async def _walk(person: Guest, waypoints: list[tuple[float, float]]) -> None:
+async def _walk(
+    person: Guest, waypoints: list[tuple[float, float]], guide: Callable[[], tuple[float, ...]]
+) -> None:
+    """The guide may have set off before the people came, and they must not walk into it."""
     for start, end in itertools.pairwise([person.told["welcome"]["start"][:2], *waypoints]):
         began, share, way = time.monotonic(), 0.0, np.subtract(end, start)
         while share < 1:
             await asyncio.sleep(_BEAT)
             share = min((time.monotonic() - began) * _PACE / math.hypot(*way), 1.0)
             x, y = (start + way * share).tolist()
+            if (at := guide()) and math.dist(at, (x, y)) < _NEAR:
+                return
             await person.stand(x, y, math.atan2(way[1], way[0]))
 
 
@@ -154,8 +161,8 @@ def _judge(tracks: Tracks, finished: bool) -> Verdict:
     lines = [
         f"Two scripted people walked {far['person_1']:.1f} m and {far['person_2']:.1f} m, and a "
         f"scripted operator drove a robot {far['telepresence']:.1f} m.",
-        f"The autonomous robot drove {far['guide']:.1f} m. It went round the person in its way, "
-        f"who is only in its augmented scan, at {gap:.2f} m between centres.",
+        f"The autonomous robot drove {far['guide']:.1f} m. The person in its way is only in "
+        f"its augmented scan, and it came within {gap:.2f} m of them, between centres.",
         f"The log holds {sum(map(len, tracks.values()))} rows on one clock.",
     ]
     if not finished:
