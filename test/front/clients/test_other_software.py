@@ -113,8 +113,10 @@ def test_ros2_run_starts_a_node(mr_sim_simulate):
 @pytest.mark.parametrize(
     ("file", "answers"),
     [
-        ("avoid_collision.py", ANSWERS),  # of salvingeorge/Agile-development-AST, driven by scans
-        ("stop_lidar.py", {"clock": "mr/cmd_vel"}),  # of tywin812/RoboticsNSU, driven by a timer
+        # Driven by scans. From salvingeorge/Agile-development-AST at commit fec6b4f.
+        ("avoid_collision.py", ANSWERS),
+        # Driven by a timer. From tywin812/RoboticsNSU at commit 1a5c1e6.
+        ("stop_lidar.py", {"clock": "mr/cmd_vel"}),
     ],
 )
 def test_a_public_node_stops_for_a_crate_and_hits_a_pallet_below_its_laser(file, answers):
